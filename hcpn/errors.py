@@ -1,0 +1,29 @@
+"""Every error that the packages raise on purpose. Each also subclasses the builtin a caller would expect."""
+
+
+class HcpnError(Exception):
+    """The root of the hierarchy: bad input, with a message that names the cause."""
+
+
+class NetError(HcpnError, ValueError):
+    """A net, or a request about one, is ill-formed."""
+
+
+class ColourError(HcpnError, TypeError):
+    """A term or value is not of the colour set that its position needs."""
+
+
+class LimitError(NetError):
+    """The input is past a stated limit of size or nesting."""
+
+
+class FiringError(HcpnError, RuntimeError):
+    """A step cannot occur: it is not enabled, an inscription is undefined, or a token has no colour."""
+
+
+class FormatError(HcpnError, ValueError):
+    """A file cannot be read or written."""
+
+
+class ModelError(HcpnError, ValueError):
+    """A model cannot be compiled exactly, or data does not fit it."""

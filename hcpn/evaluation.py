@@ -1,0 +1,179 @@
+"""The value of a term under a binding.
+
+A term is turned into nested Python closures on first use. No source text is generated, so nothing that a
+user or a file wrote can run as code.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+from hcpn.colours import Value
+from hcpn.errors import FiringError
+from hcpn.multiset import EMPTY, Multiset
+from hcpn.operators import Op
+from hcpn.terms import Term, Variable
+
+Binding: TypeAlias = Mapping[Variable, Value]
+Evaluator: TypeAlias = Callable[[Binding], Value]
+
+_NO_BINDING: Binding = {}
+
+
+def evaluate(term: Term, binding: Binding = _NO_BINDING) -> Value:
+    """Evaluate with IEEE arithmetic on reals, and `div` and `mod` rounding down as in CPN ML."""
+    return (term.compiled or _evaluator(term))(binding)
+
+
+def evaluate_tokens(term: Term, binding: Binding = _NO_BINDING) -> Multiset:
+    value = evaluate(term, binding)
+    return value if term.is_multiset else Multiset.from_counts({value: 1})
+
+
+def _evaluator(term: Term) -> Evaluator:
+    if term.compiled is None:
+        term.compiled = _compile(term, list(map(_evaluator, term.args)))
+    return term.compiled
+
+
+def _compile(term: Term, args: list[Evaluator]) -> Evaluator:
+    if term.op in _SPECIAL_FORMS:
+        return _SPECIAL_FORMS[term.op](term, args)
+    function = meaning(term)
+    match args:
+        case [only]:
+            return lambda binding: function(only(binding))
+        case [left, right]:
+            return lambda binding: function(left(binding), right(binding))
+    return lambda binding: function(*[arg(binding) for arg in args])
+
+
+def meaning(term: Term) -> Callable[..., Value]:
+    """What the term's operator does with the values of its operands."""
+    payload = term.payload
+    match term.op:
+        case Op.CALL:
+            parameters, body = payload.parameters, _evaluator(payload.body)
+            return lambda *values: body(dict(zip(parameters, values, strict=True)))
+        case Op.FIELD:
+            return operator.itemgetter(payload)
+        case Op.VARIANT:
+            return lambda carried=(): (payload[1], carried)
+        case Op.IS_VARIANT:
+            return lambda value: value[0] == payload
+        case Op.PAYLOAD:
+            return lambda value: _payload_of(value, payload)
+        case Op.ALL:
+            return lambda: Multiset(payload.values)
+        case Op.EQ if term.args[0].sort.holds_reals:
+            return _equal
+        case Op.NE if term.args[0].sort.holds_reals:
+            return lambda left, right: not _equal(left, right)
+    return _MEANINGS[term.op]
+
+
+def _constant(term: Term, _: list[Evaluator]) -> Evaluator:
+    value = term.payload
+    return lambda _: value
+
+
+def _if(_: Term, args: list[Evaluator]) -> Evaluator:
+    test, then, otherwise = args
+    return lambda binding: then(binding) if test(binding) else otherwise(binding)
+
+
+def _equal(left: Value, right: Value) -> bool:
+    """Tuple equality would call a NaN equal to itself."""
+    if type(left) is tuple:
+        return len(left) == len(right) and all(map(_equal, left, right))
+    return bool(left == right)
+
+
+def _payload_of(value: Value, tag: str) -> Value:
+    if value[0] != tag:
+        raise FiringError(f"a {value[0]} has no {tag} payload")
+    return value[1]
+
+
+def _not_empty(items: Value) -> Value:
+    if not items:
+        raise FiringError("the empty list has no head or tail")
+    return items
+
+
+def _divisor(number: int) -> int:
+    if number == 0:
+        raise FiringError("an integer is divided by zero")
+    return number
+
+
+def _divide(dividend: float, divisor: float) -> float:
+    return dividend / divisor if divisor else dividend * math.copysign(math.inf, divisor)
+
+
+def _overflowing(function: Callable[[Value], float]) -> Callable[[Value], float]:
+    def total(number: Value) -> float:
+        try:
+            return function(number)
+        except OverflowError:
+            return math.inf if number > 0 else -math.inf
+
+    return total
+
+
+def _times(count: int, token: Value) -> Multiset:
+    if count < 0:
+        raise FiringError(f"a multiset cannot hold a token {count} times")
+    return Multiset.from_counts({token: count}) if count else EMPTY
+
+
+def _sum(*summands: Multiset) -> Multiset:
+    counts: dict[Value, int] = {}
+    for summand in summands:
+        for token, count in summand.items():
+            counts[token] = counts.get(token, 0) + count
+    return Multiset.from_counts(counts)
+
+
+_SPECIAL_FORMS: dict[Op, Callable[[Term, list[Evaluator]], Evaluator]] = {
+    Op.CONSTANT: _constant,
+    Op.VARIABLE: lambda term, _: operator.itemgetter(term),
+    Op.IF: _if,
+    Op.AND: lambda _, args: lambda binding: all(arg(binding) for arg in args),
+    Op.OR: lambda _, args: lambda binding: any(arg(binding) for arg in args),
+}
+
+_MEANINGS: dict[Op, Callable[..., Value]] = {
+    **dict.fromkeys([Op.TUPLE, Op.RECORD, Op.LIST], lambda *items: items),
+    **dict.fromkeys([Op.INDEX, Op.NUMBER], lambda number: number),
+    Op.CONS: lambda head, tail: (head, *tail),
+    Op.CONCAT: operator.add,
+    Op.HEAD: lambda items: _not_empty(items)[0],
+    Op.TAIL: lambda items: _not_empty(items)[1:],
+    Op.LENGTH: len,
+    Op.NOT: operator.not_,
+    Op.EQ: operator.eq,
+    Op.NE: operator.ne,
+    Op.LT: operator.lt,
+    Op.LE: operator.le,
+    Op.GT: operator.gt,
+    Op.GE: operator.ge,
+    Op.ADD: operator.add,
+    Op.SUBTRACT: operator.sub,
+    Op.MULTIPLY: operator.mul,
+    Op.DIVIDE: _divide,
+    Op.DIV: lambda dividend, divisor: dividend // _divisor(divisor),
+    Op.MOD: lambda dividend, divisor: dividend % _divisor(divisor),
+    Op.NEGATE: operator.neg,
+    Op.ABS: abs,
+    # As in Standard ML, the extreme of a NaN and a number is the number.
+    Op.MAX: lambda left, right: right if right > left or left != left else left,
+    Op.MIN: lambda left, right: right if right < left or left != left else left,
+    Op.EXP: _overflowing(math.exp),
+    Op.TO_REAL: _overflowing(float),
+    Op.TIMES: _times,
+    Op.SUM: _sum,
+}

@@ -1,0 +1,143 @@
+"""Named functions and values, and the operators that Python has no symbol for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from hcpn.colours import BOOL, INT, REAL, ColourSet, List, Value
+from hcpn.errors import NetError
+from hcpn.evaluation import evaluate
+from hcpn.operators import Op
+from hcpn.structural import Structural
+from hcpn.terms import Term, Variable, as_multiset, inscription, make, term
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Function(Structural):
+    """A named term over parameters. Call it to use it in a term.
+
+    >>> n = Variable("n", INT)
+    >>> double = Function("double", [n], n * 2)
+    >>> double(n + 1), double.apply(4)
+    (double(n + 1), 8)
+    """
+
+    name: str
+    parameters: tuple[Variable, ...]
+    body: Term
+
+    def __init__(self, name: str, parameters: Iterable[Variable], body: object) -> None:
+        object.__setattr__(self, "name", name)
+        object.__setattr__(self, "parameters", tuple(parameters))
+        object.__setattr__(self, "body", term(body))
+        names = {parameter.name for parameter in self.parameters if isinstance(parameter, Variable)}
+        if not (isinstance(name, str) and name) or len(names) != len(self.parameters):
+            raise NetError(f"function {name!r} needs a name, and variables of different names as parameters")
+        if free := sorted(variable.name for variable in self.body.variables - set(self.parameters)):
+            raise NetError(f"function {name} uses {', '.join(free)}: add that to its parameters")
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.body))
+
+    def __call__(self, *arguments: object) -> Term:
+        if len(arguments) != len(self.parameters):
+            raise NetError(f"function {self.name} takes {len(self.parameters)} arguments, not {len(arguments)}")
+        return make(Op.CALL, tuple(map(term, arguments, (p.colour for p in self.parameters))), self)
+
+    def apply(self, *values: Value) -> Value:
+        """The function's value on colours."""
+        return evaluate(self.body, dict(zip(self.parameters, values, strict=True)))
+
+
+def val(name: str, value: object, colour: ColourSet | None = None) -> Term:
+    """A named value: a function without parameters, declared as `val name = value`."""
+    return Function(name, (), term(value, colour))()
+
+
+def if_(test: object, then: object, otherwise: object) -> Term:
+    """A conditional. If one branch is a multiset, the other may be a single token."""
+    typed = [branch for branch in (then, otherwise) if isinstance(branch, Term)]
+    if multisets := [branch for branch in typed if branch.is_multiset]:
+        branches = [as_multiset(inscription(b, multisets[0].token_sort)) for b in (then, otherwise)]
+    else:
+        branches = _alike(then, otherwise)
+    return make(Op.IF, (term(test, BOOL), *branches))
+
+
+def times(count: object, token: object) -> Term:
+    """`count` tokens of one colour. Add multisets with `+`."""
+    return make(Op.TIMES, (term(count, INT), term(token)))
+
+
+def empty(colour: ColourSet) -> Term:
+    """No tokens."""
+    return make(Op.SUM, (), colour.sort)
+
+
+def every(colour: ColourSet) -> Term:
+    """One token of each colour of a finite colour set."""
+    if not colour.values:
+        raise NetError(f"colour set {colour} has no colours")
+    return make(Op.ALL, (), colour)
+
+
+def maximum(first: object, second: object) -> Term:
+    """The greater of two numbers."""
+    return make(Op.MAX, tuple(_alike(first, second)))
+
+
+def minimum(first: object, second: object) -> Term:
+    """The lesser of two numbers."""
+    return make(Op.MIN, tuple(_alike(first, second)))
+
+
+def exp(exponent: object) -> Term:
+    """The exponential of a real."""
+    return make(Op.EXP, (term(exponent, REAL),))
+
+
+def to_real(integer: object) -> Term:
+    """The real nearest to an integer."""
+    return make(Op.TO_REAL, (term(integer, INT),))
+
+
+def number(index: Term) -> Term:
+    """The integer of an index: 3 for ph(3)."""
+    return make(Op.NUMBER, (index,))
+
+
+def cons(first: object, rest: Term) -> Term:
+    """The list `first :: rest`. On an input arc it takes a list apart."""
+    return make(Op.CONS, (term(first, rest.sort.element if isinstance(rest.sort, List) else None), rest))
+
+
+def head(items: Term) -> Term:
+    """The first element of a list."""
+    return make(Op.HEAD, (items,))
+
+
+def tail(items: Term) -> Term:
+    """A list without its first element."""
+    return make(Op.TAIL, (items,))
+
+
+def length(items: Term) -> Term:
+    """The number of elements in a list."""
+    return make(Op.LENGTH, (items,))
+
+
+def has_tag(value: Term, tag: str) -> Term:
+    """Whether a union's colour has this tag."""
+    return make(Op.IS_VARIANT, (value,), tag)
+
+
+def payload(value: Term, tag: str) -> Term:
+    """What a union's colour carries; undefined if it has another tag."""
+    return make(Op.PAYLOAD, (value,), tag)
+
+
+def _alike(first: object, second: object) -> list[Term]:
+    """Two operands of one sort, which either may supply."""
+    sort = (second if isinstance(second, Term) and not isinstance(first, Term) else term(first)).sort
+    return [term(first, sort), term(second, sort)]

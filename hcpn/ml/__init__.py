@@ -1,0 +1,1 @@
+"""CPN ML, the inscription language of CPN Tools."""

@@ -1,0 +1,266 @@
+"""Terms, colours and declarations as CPN ML text.
+
+`Printer` keeps the net's own names, for people to read. Subclasses change the spelling for a file or a figure.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from typing import Literal, NamedTuple, TypeAlias
+
+from hcpn import colours
+from hcpn.colours import ColourSet, Value
+from hcpn.declarations import Declaration
+from hcpn.functions import Function
+from hcpn.multiset import Multiset
+from hcpn.operators import COMPARISONS, Op
+from hcpn.terms import Term, Variable, fold, term
+
+NameKind: TypeAlias = Literal["colour", "variable", "function", "field", "constructor"]
+
+
+class Binds(IntEnum):
+    """Standard ML's precedence levels, loosest first."""
+
+    CONDITIONAL = 0
+    OR = 1
+    AND = 2
+    MULTISET_SUM = 3
+    MULTIPLICITY = 4
+    COMPARISON = 5
+    CONS = 6
+    ADDITION = 7
+    MULTIPLICATION = 8
+    APPLICATION = 9
+    ATOM = 10
+
+
+class Text(NamedTuple):
+    """A printed term, and how tightly its outermost operator binds."""
+
+    text: str
+    binds: Binds = Binds.ATOM
+
+    def within(self, level: int) -> str:
+        return self.text if self.binds >= level else f"({self.text})"
+
+
+_INFIX = {
+    Op.OR: ("orelse", Binds.OR),
+    Op.AND: ("andalso", Binds.AND),
+    **{op: (op.value, Binds.COMPARISON) for op in COMPARISONS},
+    **{op: (op.value, Binds.ADDITION) for op in (Op.ADD, Op.SUBTRACT)},
+    **{op: (op.value, Binds.MULTIPLICATION) for op in (Op.MULTIPLY, Op.DIVIDE, Op.DIV, Op.MOD)},
+}
+_PREFIX = {
+    Op.NOT: "not",
+    Op.NEGATE: "~",
+    Op.ABS: "abs",
+    Op.EXP: "Math.exp",
+    Op.TO_REAL: "Real.fromInt",
+    Op.HEAD: "List.hd",
+    Op.TAIL: "List.tl",
+    Op.LENGTH: "List.length",
+}
+_PRIMITIVE = {
+    colours.Unit: "unit",
+    colours.Bool: "bool",
+    colours.Int: "int",
+    colours.Real: "real",
+    colours.String: "string",
+}
+
+
+class Printer:
+    """Prints each distinct term once, so keep one printer for a whole net."""
+
+    def __init__(self) -> None:
+        self._printed: dict[Term, Text] = {}
+
+    def term(self, root: Term) -> str:
+        return fold(root, self.node, self._printed).text
+
+    def guard(self, items: Sequence[Term]) -> str:
+        return f"[{', '.join(map(self.term, items))}]" if items else ""
+
+    def value(self, value: Value, colour: ColourSet) -> str:
+        return self.term(term(value, colour))
+
+    def tokens(self, tokens: Multiset, colour: ColourSet) -> str:
+        counted = [
+            self._times(Text(str(count)), Text(self.value(token, colour))) for token, count in sorted(tokens.items())
+        ]
+        return " ++ ".join(item.text for item in counted) or "empty"
+
+    def declaration(self, declaration: Declaration) -> str:
+        if isinstance(declaration, Variable):
+            return f"var {self._typed(declaration)};"
+        if isinstance(declaration, Function):
+            name, body = self.name("function", declaration.name), self.term(declaration.body)
+            parameters = ", ".join(map(self._typed, declaration.parameters))
+            return f"fun {name} ({parameters}) = {body};" if parameters else f"val {name} = {body};"
+        return f"colset {self.colour(declaration)} = {self.colour_definition(declaration)};"
+
+    def name(self, kind: NameKind, name: str) -> str:
+        return name
+
+    def colour(self, colour: ColourSet) -> str:
+        return self.name("colour", colour.name)
+
+    def integer(self, value: int) -> str:
+        return str(value).replace("-", "~")
+
+    def real(self, value: float) -> str:
+        if math.isinf(value):
+            return "Real.posInf" if value > 0 else "Real.negInf"
+        mantissa, _, exponent = repr(value).partition("e")
+        return (f"{mantissa}E{int(exponent)}" if exponent else mantissa).replace("-", "~")
+
+    def string(self, value: str) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    def colour_definition(self, colour: ColourSet) -> str:
+        """What follows `colset NAME =`."""
+        match colour:
+            case colours.Index():
+                constructor = self.name("constructor", colour.constructor)
+                return f"index {constructor} with {self._range(colour.low, colour.high)}"
+            case colours.Int(low=int(low), high=int(high)):
+                return f"int with {self._range(low, high)}"
+            case colours.Enumeration():
+                return "with " + " | ".join(self.name("constructor", constant) for constant in colour.constants)
+            case colours.Product():
+                return "product " + " * ".join(map(self.colour, colour.components))
+            case colours.Record():
+                fields = zip(colour.fields, colour.components, strict=True)
+                return "record " + " * ".join(f"{self.name('field', f)} : {self.colour(c)}" for f, c in fields)
+            case colours.Union():
+                return "union " + " + ".join(
+                    self.name("constructor", tag) + (f" : {self.colour(payload)}" if payload else "")
+                    for tag, payload in colour.variants
+                )
+            case colours.List():
+                return f"list {self.colour(colour.element)}"
+            case colours.Subset():
+                return f"subset {self.colour(colour.parent)} by {self.name('function', colour.predicate.name)}"
+            case colours.Alias():
+                return self.colour(colour.parent)
+        return _PRIMITIVE[type(colour)]
+
+    def node(self, node: Term, args: Sequence[Text]) -> Text:
+        """One term, given its printed operands."""
+        if node.op in _INFIX:
+            return self.infix(*_INFIX[node.op], args)
+        if node.op in _PREFIX:
+            return Text(f"{_PREFIX[node.op]} {args[0].within(Binds.ATOM)}", Binds.APPLICATION)
+        return _SPELLINGS[node.op](self, node, args)
+
+    def infix(self, symbol: str, binds: Binds, args: Sequence[Text]) -> Text:
+        """Associates to the left, so the order of real additions is kept."""
+        first = args[0].within(binds + (binds is Binds.COMPARISON))
+        return Text(f" {symbol} ".join([first, *(arg.within(binds + 1) for arg in args[1:])]), binds)
+
+    def _typed(self, variable: Variable) -> str:
+        return f"{self.term(variable)} : {self.colour(variable.colour)}"
+
+    def _range(self, low: int, high: int) -> str:
+        return f"{self.integer(low)}..{' ' * (high < 0)}{self.integer(high)}"
+
+    def _constant(self, node: Term, _: Sequence[Text]) -> Text:
+        match node.sort:
+            case colours.Real():
+                return Text(self.real(node.payload))
+            case colours.Int():
+                return Text(self.integer(node.payload))
+            case colours.String():
+                return Text(self.string(node.payload))
+            case colours.Enumeration():
+                return Text(self.name("constructor", node.payload))
+        return Text(str(node.payload).lower())
+
+    def _call(self, node: Term, args: Sequence[Text]) -> Text:
+        return _applied(self.name("function", node.payload.name), args)
+
+    def _extreme(self, node: Term, args: Sequence[Text]) -> Text:
+        return _applied(f"{'Real' if node.sort is colours.REAL else 'Int'}.{node.op}", args)
+
+    def _record(self, node: Term, args: Sequence[Text]) -> Text:
+        fields = zip(node.payload.fields, args, strict=True)
+        return Text("{" + ", ".join(f"{self.name('field', field)} = {arg.text}" for field, arg in fields) + "}")
+
+    def _field(self, node: Term, args: Sequence[Text]) -> Text:
+        owner = node.args[0].sort
+        label = (
+            self.name("field", owner.fields[node.payload]) if isinstance(owner, colours.Record) else node.payload + 1
+        )
+        return Text(f"#{label} {args[0].within(Binds.ATOM)}", Binds.APPLICATION)
+
+    def _is_variant(self, node: Term, args: Sequence[Text]) -> Text:
+        union = node.args[0].sort
+        assert isinstance(union, colours.Union)
+        pattern = self.name("constructor", node.payload) + " _" * bool(union.payloads[node.payload])
+        return _case(args[0], f"{pattern} => true" + " | _ => false" * (len(union.variants) > 1))
+
+    def _payload(self, node: Term, args: Sequence[Text]) -> Text:
+        return _case(args[0], f"{self.name('constructor', node.payload)} v' => v'")
+
+    def _number(self, node: Term, args: Sequence[Text]) -> Text:
+        index = node.args[0].sort
+        assert isinstance(index, colours.Index)
+        return _case(args[0], f"{self.name('constructor', index.constructor)} v' => v'")
+
+    def _concat(self, node: Term, args: Sequence[Text]) -> Text:
+        if node.sort is colours.STRING:
+            return self.infix("^", Binds.ADDITION, args)
+        return Text(" ^^ ".join(arg.within(Binds.APPLICATION) for arg in args), Binds.CONDITIONAL)
+
+    def _times(self, count: Text, token: Text) -> Text:
+        # "`~" would be read as one symbol.
+        operand = f"({token.text})" if token.text.startswith("~") else token.within(Binds.ATOM)
+        if token.binds is Binds.APPLICATION and token.text[0].isalpha():
+            operand = token.text
+        return Text(f"{count.within(Binds.ATOM)}`{operand}", Binds.MULTIPLICITY)
+
+
+def _listed(args: Sequence[Text]) -> str:
+    return ", ".join(arg.text for arg in args)
+
+
+def _applied(function: str, args: Sequence[Text]) -> Text:
+    return Text(f"{function}({_listed(args)})", Binds.APPLICATION) if args else Text(function)
+
+
+def _case(subject: Text, clauses: str) -> Text:
+    return Text(f"(case {subject.within(Binds.OR)} of {clauses})")
+
+
+def _conditional(args: Sequence[Text]) -> Text:
+    test, then, otherwise = args
+    return Text(f"if {test.within(Binds.OR)} then {then.within(Binds.OR)} else {otherwise.text}", Binds.CONDITIONAL)
+
+
+_SPELLINGS: dict[Op, Callable[[Printer, Term, Sequence[Text]], Text]] = {
+    Op.CONSTANT: Printer._constant,
+    Op.VARIABLE: lambda printer, node, _: Text(printer.name("variable", node.payload[0])),
+    Op.CALL: Printer._call,
+    Op.TUPLE: lambda _, __, args: Text(f"({_listed(args)})"),
+    Op.RECORD: Printer._record,
+    Op.FIELD: Printer._field,
+    Op.VARIANT: lambda printer, node, args: _applied(printer.name("constructor", node.payload[1]), args),
+    Op.IS_VARIANT: Printer._is_variant,
+    Op.PAYLOAD: Printer._payload,
+    Op.INDEX: lambda printer, node, args: _applied(printer.name("constructor", node.payload.constructor), args),
+    Op.NUMBER: Printer._number,
+    Op.LIST: lambda _, __, args: Text(f"[{_listed(args)}]"),
+    Op.CONS: lambda _, __, args: Text(f"{args[0].within(Binds.ADDITION)} :: {args[1].within(Binds.CONS)}", Binds.CONS),
+    Op.CONCAT: Printer._concat,
+    Op.IF: lambda _, __, args: _conditional(args),
+    Op.MAX: Printer._extreme,
+    Op.MIN: Printer._extreme,
+    Op.TIMES: lambda printer, _, args: printer._times(*args),
+    Op.SUM: lambda printer, _, args: printer.infix("++", Binds.MULTISET_SUM, args) if args else Text("empty"),
+    Op.ALL: lambda printer, node, _: Text(f"{printer.colour(node.payload)}.all()", Binds.APPLICATION),
+}

@@ -1,0 +1,170 @@
+"""The elements of a net. All are immutable and check themselves: edit one with `dataclasses.replace`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, TypeAlias, get_args
+
+from hcpn.binding import BindingPlan, plan_binding, variables_of
+from hcpn.colours import BOOL, ColourSet
+from hcpn.errors import ColourError, NetError
+from hcpn.operators import Op
+from hcpn.structural import Structural
+from hcpn.terms import Term, operands
+
+PortKind: TypeAlias = Literal["in", "out", "io"]
+ArcKind: TypeAlias = Literal["input", "output", "double", "inhibitor", "reset"]
+
+#: CPN Tools' P_NORMAL. A smaller number is a higher priority.
+NORMAL_PRIORITY = 1000
+
+TAKING = ("input", "double")
+_INSCRIBED = ("output", *TAKING)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Place(Structural):
+    """A place. As a `port` it stands for a socket above it; places of one `fusion` name are one place."""
+
+    name: str
+    colour: ColourSet
+    initial: Term | None = None
+    port: PortKind | None = None
+    fusion: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_name(self.name, "place")
+        if not isinstance(self.colour, ColourSet):
+            raise ColourError(f"place {self.name}: {self.colour!r} is not a colour set")
+        if self.port not in (None, *get_args(PortKind)):
+            raise NetError(f"place {self.name}: a port is 'in', 'out' or 'io', not {self.port!r}")
+        if self.fusion is not None:
+            _check_name(self.fusion, "fusion set")
+        if self.initial is not None:
+            if not isinstance(self.initial, Term) or self.initial.token_sort != self.colour.sort:
+                raise ColourError(f"place {self.name}: the initial marking is not a term of {self.colour}")
+            if self.initial.variables:
+                raise NetError(f"place {self.name}: an initial marking cannot use variables")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Arc(Structural):
+    """An arc between a transition and the place of this name.
+
+    A double arc needs its tokens and leaves them there. An inhibitor arc needs the place empty, and a reset
+    arc empties it before the outputs arrive; those two have no inscription.
+    """
+
+    place: str
+    kind: ArcKind
+    inscription: Term | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind in _INSCRIBED:
+            if not isinstance(self.inscription, Term):
+                raise NetError(f"the {self.kind} arc at {self.place} needs a term as its inscription")
+        elif self.kind not in get_args(ArcKind):
+            raise NetError(f"an arc's kind is one of {', '.join(get_args(ArcKind))}, not {self.kind!r}")
+        elif self.inscription is not None:
+            raise NetError(f"the {self.kind} arc at {self.place} takes no inscription")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Transition(Structural):
+    """A transition with its arcs. Every item of the guard must hold."""
+
+    name: str
+    guard: tuple[Term, ...] = ()
+    arcs: tuple[Arc, ...] = ()
+    priority: int = NORMAL_PRIORITY
+    plan: BindingPlan = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        _check_name(self.name, "transition")
+        if type(self.priority) is not int:
+            raise NetError(f"transition {self.name}: a priority is an integer, not {self.priority!r}")
+        guard: list[Term] = []
+        for item in (self.guard,) if isinstance(self.guard, Term) else self.guard:
+            if not isinstance(item, Term) or item.sort is not BOOL:
+                raise ColourError(f"transition {self.name}: the guard item {item!r} is not a term of BOOL")
+            guard += operands(item, Op.AND)
+        object.__setattr__(self, "guard", tuple(guard))
+        object.__setattr__(self, "arcs", tuple(self.arcs))
+        inputs = tuple([(a.place, a.inscription) for a in self.arcs if a.kind in TAKING and a.inscription is not None])
+        try:
+            object.__setattr__(self, "plan", plan_binding(inputs, self.guard, variables_of(self.terms)))
+        except NetError as error:
+            raise NetError(f"transition {self.name}: {error}") from None
+
+    @property
+    def terms(self) -> list[Term]:
+        """The guard's items and the arcs' inscriptions."""
+        return [*self.guard, *[arc.inscription for arc in self.arcs if arc.inscription is not None]]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Substitution(Structural):
+    """A substitution transition: an instance of a module, with a (port, socket) pair for each of its ports."""
+
+    name: str
+    module: str
+    sockets: tuple[tuple[str, str], ...]
+
+    def __post_init__(self) -> None:
+        _check_name(self.name, "substitution transition")
+        object.__setattr__(self, "sockets", tuple(self.sockets))
+
+
+@dataclass(frozen=True, eq=False)
+class Module(Structural):
+    """One page of a net."""
+
+    name: str
+    places: tuple[Place, ...] = ()
+    transitions: tuple[Transition, ...] = ()
+    substitutions: tuple[Substitution, ...] = ()
+
+    def __post_init__(self) -> None:
+        _check_name(self.name, "module")
+        for nodes in ("places", "transitions", "substitutions"):
+            object.__setattr__(self, nodes, tuple(getattr(self, nodes)))
+        names = Counter(node.name for nodes in (self.places, self.transitions, self.substitutions) for node in nodes)
+        for name, count in names.items():
+            if count > 1:
+                raise NetError(f"module {self.name} has {count} nodes named {name}: rename all but one")
+        sorts = {place.name: place.colour.sort for place in self.places}
+        for transition in self.transitions:
+            for arc in transition.arcs:
+                if arc.inscription is None or sorts.get(arc.place) is not arc.inscription.sort:
+                    self._check_arc(transition, arc)
+
+    def _check_arc(self, transition: Transition, arc: Arc) -> None:
+        colour = self.place(arc.place).colour
+        if arc.inscription is not None and arc.inscription.token_sort != colour.sort:
+            raise ColourError(
+                f"module {self.name}: the arc between {transition.name} and {arc.place} carries "
+                f"{arc.inscription.token_sort}, but the place holds {colour}"
+            )
+
+    @cached_property
+    def _places(self) -> Mapping[str, Place]:
+        return {place.name: place for place in self.places}
+
+    def place(self, name: str) -> Place:
+        if name not in self._places:
+            raise NetError(f"module {self.name} has no place {name!r}")
+        return self._places[name]
+
+    def transition(self, name: str) -> Transition:
+        for transition in self.transitions:
+            if transition.name == name:
+                return transition
+        raise NetError(f"module {self.name} has no transition {name!r}")
+
+
+def _check_name(name: object, kind: str) -> None:
+    if not isinstance(name, str) or not name:
+        raise NetError(f"a {kind} needs a name, not {name!r}")

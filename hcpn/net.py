@@ -1,0 +1,95 @@
+"""A hierarchical coloured Petri net."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from hcpn.declarations import Declaration, collect_declarations
+from hcpn.errors import NetError
+from hcpn.flattening import FlatNet, abridged
+from hcpn.functions import Function
+from hcpn.hierarchy import top_modules
+from hcpn.modules import Module, Place, Transition
+from hcpn.structural import Structural
+from hcpn.terms import Term
+
+Named = TypeVar("Named", Module, Place, Transition)
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Net(Structural):
+    """Modules and declarations, checked as a whole. A net never changes: each edit returns a new one.
+
+    `declarations` need list only what no module uses; the net's own attribute lists them all.
+    """
+
+    modules: tuple[Module, ...]
+    declarations: tuple[Declaration, ...]
+    tops: tuple[Module, ...] = field(compare=False)
+    flat: FlatNet = field(compare=False)
+    _by_name: dict[str, Module] = field(compare=False)
+
+    def __init__(self, modules: Iterable[Module], declarations: Iterable[Declaration | Term] = ()) -> None:
+        by_name: dict[str, Module] = {}
+        for module in modules:
+            if module.name in by_name:
+                raise NetError(f"two modules are named {module.name}: rename one")
+            by_name[module.name] = module
+        if not by_name:
+            raise NetError("a net needs at least one module")
+        object.__setattr__(self, "_by_name", by_name)
+        object.__setattr__(self, "modules", tuple(by_name.values()))
+        object.__setattr__(self, "tops", top_modules(by_name))
+        object.__setattr__(self, "declarations", collect_declarations(declarations, self.modules))
+        object.__setattr__(self, "flat", FlatNet(self.tops, by_name))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Net, (self.modules, self.declarations)
+
+    def __repr__(self) -> str:
+        places, transitions = len(self.flat.places), len(self.flat.transitions)
+        return f"<Net {self.tops[0].name}: {len(self.modules)} modules, {places} places, {transitions} transitions>"
+
+    def module(self, name: str) -> Module:
+        if name not in self._by_name:
+            raise NetError(f"the net has no module {name!r}; it has {abridged(self._by_name)}")
+        return self._by_name[name]
+
+    def function(self, name: str) -> Function | None:
+        """The function or named value that is declared under this name, if any."""
+        return next((d for d in self.declarations if isinstance(d, Function) and d.name == name), None)
+
+    def with_module(self, module: Module) -> Net:
+        """This net with the module added, or put in the place of its namesake."""
+        return Net(_put(self.modules, module), self.declarations)
+
+    def with_place(self, module: str, place: Place) -> Net:
+        """This net with the place added to a module, or put in the place of its namesake."""
+        page = self.module(module)
+        return self.with_module(replace(page, places=_put(page.places, place)))
+
+    def with_transition(self, module: str, transition: Transition) -> Net:
+        """This net with the transition added to a module, or put in the place of its namesake."""
+        page = self.module(module)
+        return self.with_module(replace(page, transitions=_put(page.transitions, transition)))
+
+    def without_transition(self, module: str, name: str) -> Net:
+        page = self.module(module)
+        removed = page.transition(name)
+        return self.with_module(replace(page, transitions=tuple(t for t in page.transitions if t is not removed)))
+
+
+def require_net(net: object) -> Net:
+    """Answer the likeliest slips, a model or a path where a net belongs, with the call that was meant."""
+    if isinstance(net, Net):
+        return net
+    raise NetError(
+        f"expected a Net, not a {type(net).__name__}: compile a model with boosting.to_net(model), "
+        "open a file with hcpn.read(path), or finish a Builder with build()"
+    )
+
+
+def _put(elements: tuple[Named, ...], new: Named) -> tuple[Named, ...]:
+    return tuple(({element.name: element for element in elements} | {new.name: new}).values())

@@ -1,0 +1,220 @@
+"""The closed set of operators in the term language, and the sort that each one gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+from typing import Any
+
+from hcpn.colours import (
+    BOOL,
+    INT,
+    REAL,
+    STRING,
+    ColourSet,
+    Composite,
+    Index,
+    List,
+    MultisetSort,
+    Product,
+    Record,
+    Union,
+)
+from hcpn.errors import ColourError
+
+
+class Op(StrEnum):
+    """An operator. A comment gives the payload of its terms, where they have one."""
+
+    CONSTANT = "constant"  # a unit, bool, int, real, string or enumeration value
+    VARIABLE = "variable"  # (name, colour set)
+    CALL = "call"  # the Function
+
+    TUPLE = "tuple"
+    RECORD = "record"  # the Record
+    FIELD = "field"  # the position in a tuple or record
+    VARIANT = "variant"  # (Union, tag)
+    IS_VARIANT = "is_variant"  # the tag
+    PAYLOAD = "payload"  # the tag
+    INDEX = "index"  # the Index
+    NUMBER = "number"
+
+    LIST = "list"  # the elements' sort
+    CONS = "cons"
+    CONCAT = "concat"
+    HEAD = "head"
+    TAIL = "tail"
+    LENGTH = "length"
+
+    IF = "if"
+    AND = "and"
+    OR = "or"
+    NOT = "not"
+    EQ = "="
+    NE = "<>"
+    LT = "<"
+    LE = "<="
+    GT = ">"
+    GE = ">="
+
+    ADD = "+"
+    SUBTRACT = "-"
+    MULTIPLY = "*"
+    DIVIDE = "/"
+    DIV = "div"
+    MOD = "mod"
+    NEGATE = "negate"
+    ABS = "abs"
+    MAX = "max"
+    MIN = "min"
+    EXP = "exp"
+    TO_REAL = "to_real"
+
+    TIMES = "times"
+    SUM = "sum"  # the tokens' sort
+    ALL = "all"  # the colour set
+
+
+ORDERINGS = frozenset({Op.LT, Op.LE, Op.GT, Op.GE})
+COMPARISONS = ORDERINGS | {Op.EQ, Op.NE}
+CONSTRUCTORS = frozenset({Op.TUPLE, Op.RECORD, Op.VARIANT, Op.INDEX, Op.LIST})
+#: Operators that are undefined on some operands: a zero divisor, an empty list, another tag, a negative count.
+PARTIAL = frozenset({Op.DIV, Op.MOD, Op.HEAD, Op.TAIL, Op.PAYLOAD, Op.TIMES})
+
+Sorts = Sequence[ColourSet]
+#: From the operands' sorts and the payload to the result's sort, or None if they do not fit.
+Typing = Callable[[Sorts, Any], ColourSet | None]
+
+
+def result_sort(op: Op, sorts: Sorts, payload: Any) -> ColourSet:
+    """The sort of a compound term."""
+    sort = _TYPINGS[op](sorts, payload)
+    if sort is None:
+        what = f"function {payload.name}" if op is Op.CALL else f"'{op}'"
+        mend = "; write reals with a point, or use hcpn.to_real" if {INT, REAL} <= set(sorts) else ""
+        raise ColourError(f"{what} does not apply to ({', '.join(map(str, sorts))}){mend}")
+    return sort
+
+
+def _uniform(arity: int, allowed: tuple[ColourSet, ...], result: ColourSet | None = None) -> Typing:
+    def typing(sorts: Sorts, _: Any) -> ColourSet | None:
+        fits = len(sorts) == arity and sorts.count(sorts[0]) == arity and sorts[0] in allowed
+        return (result or sorts[0]) if fits else None
+
+    return typing
+
+
+def _expecting(sorts: Sorts, expected: Sorts, result: ColourSet) -> ColourSet | None:
+    return result if list(sorts) == [colour.sort for colour in expected] else None
+
+
+def _are_tokens(sorts: Sorts) -> bool:
+    return not any(isinstance(sort, MultisetSort) for sort in sorts)
+
+
+def _field(sorts: Sorts, position: int) -> ColourSet | None:
+    match sorts:
+        case [Composite(components=components)] if 0 <= position < len(components):
+            return components[position].sort
+    return None
+
+
+def _variant(sorts: Sorts, payload: tuple[Union, str]) -> ColourSet | None:
+    union, tag = payload
+    if tag not in union.payloads:
+        return None
+    carried = union.payloads[tag]
+    return _expecting(sorts, [carried] if carried else [], union)
+
+
+def _is_variant(sorts: Sorts, tag: str) -> ColourSet | None:
+    match sorts:
+        case [Union(payloads=payloads)] if tag in payloads:
+            return BOOL
+    return None
+
+
+def _payload(sorts: Sorts, tag: str) -> ColourSet | None:
+    match sorts:
+        case [Union(payloads=payloads)] if carried := payloads.get(tag):
+            return carried.sort
+    return None
+
+
+def _on_list(result: Callable[[List], ColourSet]) -> Typing:
+    return lambda sorts, _: result(sorts[0]) if len(sorts) == 1 and isinstance(sorts[0], List) else None
+
+
+def _cons(sorts: Sorts, _: None) -> ColourSet | None:
+    match sorts:
+        case [head, List() as tail] if tail.element == head:
+            return tail
+    return None
+
+
+def _concat(sorts: Sorts, _: None) -> ColourSet | None:
+    match sorts:
+        case [left, right] if left == right and (isinstance(left, List) or left == STRING):
+            return left
+    return None
+
+
+def _if(sorts: Sorts, _: None) -> ColourSet | None:
+    return sorts[1] if len(sorts) == 3 and sorts[0] == BOOL and sorts[1] == sorts[2] else None
+
+
+def _connective(sorts: Sorts, _: None) -> ColourSet | None:
+    return BOOL if 2 <= len(sorts) == sorts.count(BOOL) else None
+
+
+def _equality(sorts: Sorts, _: None) -> ColourSet | None:
+    return BOOL if len(sorts) == 2 and sorts[0] == sorts[1] and _are_tokens(sorts) else None
+
+
+def _times(sorts: Sorts, _: None) -> ColourSet | None:
+    return MultisetSort("", sorts[1]) if len(sorts) == 2 and sorts[0] == INT and _are_tokens(sorts) else None
+
+
+def _sum(sorts: Sorts, element: ColourSet) -> ColourSet | None:
+    result = MultisetSort("", element)
+    return result if len(sorts) != 1 and sorts.count(result) == len(sorts) else None
+
+
+def _record(sorts: Sorts, record: Record) -> ColourSet | None:
+    return _expecting(sorts, record.components, record)
+
+
+_NUMBERS = (REAL, INT)
+_TYPINGS: dict[Op, Typing] = {
+    Op.CALL: lambda sorts, function: _expecting(sorts, function.parameters, function.body.sort),
+    Op.TUPLE: lambda sorts, _: Product("", sorts) if len(sorts) >= 2 and _are_tokens(sorts) else None,
+    Op.RECORD: _record,
+    Op.FIELD: _field,
+    Op.VARIANT: _variant,
+    Op.IS_VARIANT: _is_variant,
+    Op.PAYLOAD: _payload,
+    Op.INDEX: lambda sorts, index: _expecting(sorts, [INT], index),
+    Op.NUMBER: lambda sorts, _: INT if len(sorts) == 1 and isinstance(sorts[0], Index) else None,
+    Op.LIST: lambda sorts, element: _expecting(sorts, [element] * len(sorts), List("", element)),
+    Op.CONS: _cons,
+    Op.CONCAT: _concat,
+    Op.HEAD: _on_list(lambda sort: sort.element),
+    Op.TAIL: _on_list(lambda sort: sort),
+    Op.LENGTH: _on_list(lambda _: INT),
+    Op.IF: _if,
+    Op.AND: _connective,
+    Op.OR: _connective,
+    Op.NOT: _uniform(1, (BOOL,)),
+    Op.EQ: _equality,
+    Op.NE: _equality,
+    **dict.fromkeys(ORDERINGS, _uniform(2, (*_NUMBERS, STRING), BOOL)),
+    **dict.fromkeys([Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.MAX, Op.MIN], _uniform(2, _NUMBERS)),
+    **dict.fromkeys([Op.DIV, Op.MOD], _uniform(2, (INT,))),
+    **dict.fromkeys([Op.NEGATE, Op.ABS], _uniform(1, _NUMBERS)),
+    Op.DIVIDE: _uniform(2, (REAL,)),
+    Op.EXP: _uniform(1, (REAL,)),
+    Op.TO_REAL: _uniform(1, (INT,), REAL),
+    Op.TIMES: _times,
+    Op.SUM: _sum,
+    Op.ALL: lambda sorts, colour: None if sorts else MultisetSort("", colour.sort),
+}

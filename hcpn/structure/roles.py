@@ -1,0 +1,77 @@
+"""The parts that a classifier net plays: input, output, stages and channels. None is found by its name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from hcpn.flattening import FlatNet, Instance
+from hcpn.modules import PortKind
+from hcpn.operators import Op
+from hcpn.structure.dispatch import component_of
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """A module instance with stages directly below it. Its result appears in its output ports."""
+
+    instance: Instance
+    stages: tuple[Instance, ...]
+    results: tuple[int, ...]
+
+
+def input_candidates(flat: FlatNet) -> list[int]:
+    """The top module's input ports, or else its marked places that hold reals. One candidate is the input."""
+    marked = [p for p in _top_places(flat) if flat.places[p].initial and flat.places[p].colour.holds_reals]
+    return _top_places(flat, "in") or _top_places(flat, "io") or marked
+
+
+def output_candidates(flat: FlatNet) -> list[int]:
+    """The top module's output ports, or else its places that nothing takes from. One candidate is the output."""
+    return _top_places(flat, "out") or [p for p in _top_places(flat) if p not in flat.cached(awaited_places)]
+
+
+def awaited_places(flat: FlatNet) -> frozenset[int]:
+    """The places whose tokens some transition takes or reads."""
+    return frozenset(
+        instance.places[name]
+        for instance in flat.instances
+        for plan in {transition.plan for transition in instance.module.transitions}
+        for name in [take.place for take in plan.takes] + [place for place, _ in plan.demands]
+    )
+
+
+def channels(flat: FlatNet) -> list[Channel]:
+    """A stage is an instance of a leaf module below the top, and its channel is the instance above it."""
+    stages: dict[Instance, list[Instance]] = {}
+    for instance in flat.instances:
+        if instance.parent and not instance.module.substitutions:
+            stages.setdefault(instance.parent, []).append(instance)
+    return [Channel(parent, tuple(below), tuple(_ports(parent, "out"))) for parent, below in stages.items()]
+
+
+def score_places(flat: FlatNet, output: int) -> list[int]:
+    """Where the channels' results appear.
+
+    They are in the order in which the output's function takes them, which survives an editor that reorders
+    a page; if there is no such function, they are in the channels' order.
+    """
+    results = [place for channel in flat.cached(channels) for place in channel.results]
+    for instance in flat.instances:
+        for transition in instance.module.transitions if output in instance.places.values() else ():
+            for arc in transition.arcs:
+                call = arc.inscription
+                if instance.places[arc.place] == output and call is not None and call.op is Op.CALL:
+                    components = [component_of(arg, transition.plan) for arg in call.args]
+                    ordered = [instance.places[component[0]] for component in components if component]
+                    if sorted(ordered) == sorted(results):
+                        return ordered
+    return results
+
+
+def _top_places(flat: FlatNet, port: PortKind | None = None) -> list[int]:
+    tops = [instance for instance in flat.instances if instance.parent is None]
+    return list(dict.fromkeys(p for top in tops for p in (_ports(top, port) if port else top.places.values())))
+
+
+def _ports(instance: Instance, kind: PortKind) -> list[int]:
+    return [instance.places[place.name] for place in instance.module.places if place.port == kind]

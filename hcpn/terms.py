@@ -1,0 +1,343 @@
+"""Terms: the one language of guards, arc inscriptions and initial markings.
+
+Terms are immutable and typed as they are built. Equal terms are one object, so compare them with `is`:
+`==` builds a term, like every other operator.
+"""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Final, NoReturn, TypeVar
+from weakref import WeakValueDictionary
+
+from hcpn import colours
+from hcpn.colours import BOOL, INT, REAL, STRING, UNIT, ColourSet, MultisetSort, Value
+from hcpn.errors import ColourError, LimitError, NetError
+from hcpn.multiset import Multiset
+from hcpn.operators import PARTIAL, Op, result_sort
+from hcpn.structural import Interned
+
+#: Both count the bodies of called functions, so they also bound the cost of evaluation.
+MAX_DEPTH = 200
+MAX_SIZE = 20_000_000
+
+Result = TypeVar("Result")
+
+_NO_VARIABLES: frozenset[Variable] = frozenset()
+_shared: WeakValueDictionary[object, Term] = WeakValueDictionary()
+
+
+class Term(Interned):
+    """An expression. Build it from variables with Python's operators; `&`, `|` and `~` are the logic.
+
+    >>> n = Variable("n", INT)
+    >>> print((n + 1 < 5) & ~(n % 2 == 0))
+    n + 1 < 5 andalso not (n mod 2 = 0)
+    """
+
+    __slots__ = (
+        "__weakref__",
+        "args",
+        "compiled",
+        "depth",
+        "may_fail",
+        "op",
+        "payload",
+        "size",
+        "sort",
+        "variables",
+    )
+    __array_ufunc__ = None  # makes NumPy's scalars defer to the operators below
+    __iter__ = None
+
+    def __init__(self, op: Op, args: tuple[Term, ...], payload: Any, sort: ColourSet) -> None:
+        variables, depth, size, may_fail = _NO_VARIABLES, 0, 1, op in PARTIAL
+        if op is Op.CALL:
+            depth, size, may_fail = payload.body.depth, payload.body.size, payload.body.may_fail
+        for arg in args:
+            if not arg.variables <= variables:
+                variables = variables | arg.variables if variables else arg.variables
+            if arg.depth > depth:
+                depth = arg.depth
+            size += arg.size
+            may_fail |= arg.may_fail
+        if depth >= MAX_DEPTH or size > MAX_SIZE:
+            raise LimitError(f"a term is nested more than {MAX_DEPTH} deep or has more than {MAX_SIZE:,} parts")
+        self.op: Final = op
+        self.args: Final = args
+        self.payload: Final = payload
+        self.sort: Final = sort
+        self.variables: frozenset[Variable] = variables
+        self.depth: Final[int] = depth + 1
+        self.size: Final[int] = size
+        self.may_fail: Final[bool] = may_fail
+        self.compiled: Callable[[Mapping[Variable, Value]], Value] | None = None
+
+    @property
+    def is_multiset(self) -> bool:
+        return type(self.sort) is MultisetSort
+
+    @property
+    def token_sort(self) -> ColourSet:
+        """The sort of the tokens that this term stands for on an arc."""
+        return self.sort.parts[0] if self.is_multiset else self.sort
+
+    def __bool__(self) -> NoReturn:
+        raise ColourError(
+            "a term has no truth value in Python: write `(a < b) & (b < c)` for `a < b < c`, "
+            "& | ~ for and, or, not, and hcpn.if_ for if"
+        )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if self.op is Op.CONSTANT:
+            return term, (self.payload, self.sort)
+        return make, (self.op, self.args, self.payload)
+
+    def __repr__(self) -> str:
+        from hcpn.ml.printer import Printer
+
+        return Printer().term(self)
+
+    __hash__ = object.__hash__
+
+    def _binary(self, op: Op, other: object) -> Term:
+        return make(op, (self, self._like(other)))
+
+    def _reflected(self, op: Op, other: object) -> Term:
+        return make(op, (self._like(other), self))
+
+    def _like(self, other: object) -> Term:
+        return other if isinstance(other, Term) and other.sort in (INT, REAL) else term(other, self.sort)
+
+    def __eq__(self, other: object) -> Term:  # type: ignore[override]
+        return self._binary(Op.EQ, other)
+
+    def __ne__(self, other: object) -> Term:  # type: ignore[override]
+        return self._binary(Op.NE, other)
+
+    def __lt__(self, other: object) -> Term:
+        return self._binary(Op.LT, other)
+
+    def __le__(self, other: object) -> Term:
+        return self._binary(Op.LE, other)
+
+    def __gt__(self, other: object) -> Term:
+        return self._binary(Op.GT, other)
+
+    def __ge__(self, other: object) -> Term:
+        return self._binary(Op.GE, other)
+
+    def __add__(self, other: object) -> Term:
+        """Addition, the sum of multisets, or the concatenation of lists or strings."""
+        if self.is_multiset:
+            return multiset_sum([self, inscription(other, self.token_sort)], self.token_sort)
+        return self._binary(Op.ADD if self.sort in (REAL, INT) else Op.CONCAT, other)
+
+    def __radd__(self, other: object) -> Term:
+        return (as_multiset(inscription(other, self.token_sort)) if self.is_multiset else self._like(other)) + self
+
+    def __sub__(self, other: object) -> Term:
+        return self._binary(Op.SUBTRACT, other)
+
+    def __rsub__(self, other: object) -> Term:
+        return self._reflected(Op.SUBTRACT, other)
+
+    def __mul__(self, other: object) -> Term:
+        return self._binary(Op.MULTIPLY, other)
+
+    def __rmul__(self, other: object) -> Term:
+        return self._reflected(Op.MULTIPLY, other)
+
+    def __truediv__(self, other: object) -> Term:
+        return self._binary(Op.DIVIDE, other)
+
+    def __rtruediv__(self, other: object) -> Term:
+        return self._reflected(Op.DIVIDE, other)
+
+    def __floordiv__(self, other: object) -> Term:
+        return self._binary(Op.DIV, other)
+
+    def __rfloordiv__(self, other: object) -> Term:
+        return self._reflected(Op.DIV, other)
+
+    def __mod__(self, other: object) -> Term:
+        return self._binary(Op.MOD, other)
+
+    def __rmod__(self, other: object) -> Term:
+        return self._reflected(Op.MOD, other)
+
+    def __neg__(self) -> Term:
+        return make(Op.NEGATE, (self,))
+
+    def __abs__(self) -> Term:
+        return make(Op.ABS, (self,))
+
+    def __and__(self, other: object) -> Term:
+        return make(Op.AND, (*operands(self, Op.AND), *operands(term(other, BOOL), Op.AND)))
+
+    def __or__(self, other: object) -> Term:
+        return make(Op.OR, (*operands(self, Op.OR), *operands(term(other, BOOL), Op.OR)))
+
+    def __invert__(self) -> Term:
+        return make(Op.NOT, (self,))
+
+    def __getitem__(self, field: str | int) -> Term:
+        """A record's field by name, or a tuple's component by position from 0."""
+        if isinstance(field, str):
+            if not isinstance(self.sort, colours.Record) or field not in self.sort.positions:
+                raise ColourError(f"{self.sort} has no field {field!r}")
+            field = self.sort.positions[field]
+        return make(Op.FIELD, (self,), field)
+
+
+class Variable(Term):
+    """A variable of a colour set. Two with the same name and colour set are the same variable."""
+
+    __slots__ = ("colour", "name")
+    name: str
+    colour: ColourSet
+
+    def __new__(cls, name: str, colour: ColourSet) -> Variable:
+        if not (isinstance(name, str) and name and isinstance(colour, ColourSet)):
+            raise NetError(f"a variable takes a name and a colour set, not {name!r} and {colour!r}")
+        variable = _shared.get((Op.VARIABLE, name, colour))
+        if not isinstance(variable, Variable):
+            variable = _shared[Op.VARIABLE, name, colour] = super().__new__(cls)
+            Term.__init__(variable, Op.VARIABLE, (), (name, colour), colour.sort)
+            variable.name, variable.colour, variable.variables = name, colour, frozenset([variable])
+        return variable
+
+    def __init__(self, name: str, colour: ColourSet) -> None:
+        """Everything happens in `__new__`, which may return an existing variable."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Variable, self.payload
+
+
+def make(op: Op, args: tuple[Term, ...], payload: Any = None) -> Term:
+    """The compound term with this operator, operands and payload."""
+    key = (op, payload, *args)
+    found = _shared.get(key)
+    if found is None:
+        found = _shared[key] = Term(op, args, payload, result_sort(op, [arg.sort for arg in args], payload))
+    return found
+
+
+def constant(value: Value, sort: ColourSet) -> Term:
+    """The term for a unit, bool, int, real, string or enumeration value."""
+    # The sort keeps 1, 1.0 and True apart, and the text keeps the two zeros apart.
+    key = (sort, value, value == 0 and repr(value))
+    found = _shared.get(key)
+    if found is None:
+        if value not in sort:
+            raise ColourError(f"{value!r} is not a colour of {sort}")
+        found = _shared[key] = Term(Op.CONSTANT, (), value, sort)
+    return found
+
+
+TRUE, FALSE, ONE = constant(True, BOOL), constant(False, BOOL), constant(1, INT)
+
+
+def term(value: object, colour: ColourSet | None = None) -> Term:
+    """A Python value, which may have terms inside it, as a term of a colour set.
+
+    Write a product as a tuple, a record as a dict, a list as a list, an enumeration's constant as its name,
+    an index as its number, and a union's colour as `(tag, payload)` or the bare tag.
+
+    >>> n = Variable("n", INT)
+    >>> term({"seq": n + 1, "ok": True}, colours.Record("ACK", {"seq": INT, "ok": BOOL}))
+    {seq = n + 1, ok = true}
+    """
+    sort = _evident_sort(value) if colour is None else colour.sort
+    if isinstance(value, Term) and value.sort == sort:
+        return value
+    if isinstance(sort, colours.Index):
+        return make(Op.INDEX, (term(value, INT),), sort)
+    if isinstance(value, Term):
+        raise ColourError(f"{value} is of {value.sort}, where {colour} is needed")
+    built = _compound(value, sort) if sort.parts or isinstance(sort, colours.Union) else _scalar(value, sort)
+    if built is None:
+        raise ColourError(f"{value!r} is not a colour of {colour or sort}")
+    return built
+
+
+def _scalar(value: object, sort: ColourSet) -> Term | None:
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        if sort is REAL:
+            value = float(value)
+        elif isinstance(value, numbers.Integral):
+            value = int(value)
+    elif isinstance(value, str):
+        value = str(value)
+    return constant(value, sort) if value in sort else None
+
+
+def _compound(value: object, sort: ColourSet) -> Term | None:
+    match sort, value:
+        case colours.Record(), Mapping() if isinstance(value, Mapping) and set(value) == set(sort.fields):
+            return _compound(tuple(value[field] for field in sort.fields), sort)
+        case colours.Composite(), tuple(items) if len(items) == len(sort.parts):
+            args = tuple(map(term, items, sort.parts))
+            return make(Op.RECORD, args, sort) if isinstance(sort, colours.Record) else make(Op.TUPLE, args)
+        case colours.List(element=element), [*elements]:
+            return make(Op.LIST, tuple(term(item, element) for item in elements), element)
+        case colours.Union(), str(tag):
+            return _compound((tag, ()), sort)
+        case colours.Union(payloads=payloads), (str(tag), payload) if tag in payloads:
+            carried = term(payload, payloads[tag] or UNIT)
+            return make(Op.VARIANT, (carried,) if payloads[tag] else (), (sort, tag))
+    return None
+
+
+def _evident_sort(value: object) -> ColourSet:
+    if isinstance(value, Term):
+        return value.sort
+    if isinstance(value, tuple):
+        return colours.Product("", map(_evident_sort, value)) if value else UNIT
+    if isinstance(value, list) and value:
+        return colours.List("", _evident_sort(value[0]))
+    for kind, sort in ((bool, BOOL), (numbers.Integral, INT), (numbers.Real, REAL), (str, STRING)):
+        if isinstance(value, kind):
+            return sort
+    raise ColourError(f"the colour set of {value!r} is not evident: write hcpn.term(value, colour_set)")
+
+
+def inscription(value: object, colour: ColourSet) -> Term:
+    """What may stand on an arc or as an initial marking: one token, or several as a list or a `Multiset`.
+
+    On a place that holds lists, a Python list is one token.
+    """
+    if isinstance(value, Term) and value.is_multiset:
+        if value.token_sort != colour.sort:
+            raise ColourError(f"{value} is a {value.sort}, where tokens of {colour} are needed")
+        return value
+    if isinstance(value, Multiset):
+        counted = [make(Op.TIMES, (term(count), term(token, colour))) for token, count in value.items()]
+        return multiset_sum(counted, colour.sort)
+    if isinstance(value, list) and not isinstance(colour.sort, colours.List):
+        return multiset_sum([inscription(item, colour) for item in value], colour.sort)
+    return term(value, colour)
+
+
+def as_multiset(tokens: Term) -> Term:
+    return tokens if tokens.is_multiset else make(Op.TIMES, (ONE, tokens))
+
+
+def multiset_sum(summands: Iterable[Term], sort: ColourSet) -> Term:
+    flat = tuple(part for summand in summands for part in operands(as_multiset(summand), Op.SUM))
+    return flat[0] if len(flat) == 1 else make(Op.SUM, flat, sort)
+
+
+def operands(root: Term, op: Op) -> tuple[Term, ...]:
+    """The operands of a chain of one associative operator; any other term is a chain of one."""
+    if root.op is not op:
+        return (root,)
+    return tuple(operand for arg in root.args for operand in operands(arg, op))
+
+
+def fold(root: Term, visit: Callable[[Term, Sequence[Result]], Result], done: dict[Term, Result]) -> Result:
+    """Visit each distinct subterm once, operands first. `done` carries results from one call to the next."""
+    if root not in done:
+        done[root] = visit(root, [fold(arg, visit, done) for arg in root.args])
+    return done[root]

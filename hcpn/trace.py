@@ -1,0 +1,92 @@
+"""Markings and firing sequences, as people read them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from hcpn.firing import BindingElement, Tokens
+from hcpn.flattening import FlatNet
+from hcpn.ml.printer import Printer
+from hcpn.multiset import Multiset
+
+_WIDEST_VALUE = 40
+
+
+class Marking(Mapping[str, Multiset]):
+    """The tokens in each place, by the place's path: `marking["sender/buffer"]`."""
+
+    def __init__(self, flat: FlatNet, tokens: Tokens) -> None:
+        self._flat = flat
+        self.tokens = tuple(tokens)
+
+    def __getitem__(self, place: str) -> Multiset:
+        return self.tokens[self._flat.place_position(place)]
+
+    def __contains__(self, place: object) -> bool:
+        return self._flat.has_place(place)
+
+    def __iter__(self) -> Iterator[str]:
+        return (place.name for place in self._flat.places)
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __hash__(self) -> int:
+        return hash(self.tokens)
+
+    def __repr__(self) -> str:
+        return "; ".join(self.lines()) or "no tokens"
+
+    def lines(self) -> list[str]:
+        """A line for each marked place."""
+        printer = Printer()
+        marked = zip(self._flat.places, self.tokens, strict=True)
+        return [f"{place.name}: {printer.tokens(tokens, place.colour)}" for place, tokens in marked if tokens]
+
+
+@dataclass(frozen=True, slots=True)
+class Step(BindingElement):
+    """A binding element that occurred, with the new contents of the places that it changed."""
+
+    changes: Mapping[str, Multiset]
+
+
+@dataclass(frozen=True, repr=False)
+class Trace:
+    """A firing sequence. It is `dead` if nothing is enabled at its end."""
+
+    initial: Marking
+    steps: tuple[Step, ...]
+    final: Marking
+    dead: bool
+
+    def __repr__(self) -> str:
+        ending = "nothing is enabled" if self.dead else "the net can go on"
+        return "\n".join(
+            [
+                "Initial marking",
+                *(f"  {line}" for line in self.initial.lines()),
+                "Steps",
+                *(f"  {line}" for line in self.step_lines()),
+                f"Marking after {len(self.steps)} step{'s' * (len(self.steps) != 1)} ({ending})",
+                *(f"  {line}" for line in self.final.lines()),
+            ]
+        )
+
+    def step_lines(self) -> list[str]:
+        """A line for each step: its number, the transition, its short variables and what it left behind."""
+        flat, printer = self.initial._flat, Printer()
+        width = max((len(step.transition) for step in self.steps), default=0)
+        lines = []
+        for number, step in enumerate(self.steps, start=1):
+            variables = flat.transition(step.transition).transition.plan.variables
+            values = {v.name: printer.value(step.binding[v.name], v.colour) for v in variables if v.colour.width < 8}
+            binding = ", ".join(f"{name} = {text}" for name, text in values.items() if len(text) <= _WIDEST_VALUE)
+            changes = "; ".join(
+                f"{name}: {printer.tokens(tokens, flat.places[flat.place_position(name)].colour)}"
+                for name, tokens in step.changes.items()
+            )
+            position = f"{number:>{len(str(len(self.steps)))}}"
+            lines.append(f"{position}  {step.transition:<{width}}  <{binding}>  ->  {changes or 'no change'}")
+        return lines
