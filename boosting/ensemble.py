@@ -1,0 +1,149 @@
+"""The one neutral form of a tree model: channels of stages of rules."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+
+from hcpn.errors import ModelError
+
+Label: TypeAlias = bool | int | float | str
+#: From scores to probabilities: the sigmoid or softmax, or the sigmoid of twice the score.
+Link: TypeAlias = Literal["logit", "half-logit"]
+
+
+class Condition(NamedTuple):
+    """`feature <= threshold` or `feature > threshold`, on doubles."""
+
+    feature: str
+    operator: Literal["<=", ">"]
+    threshold: float
+
+
+@dataclass(frozen=True, slots=True, init=False)
+class Rule:
+    """A leaf: the conditions under which it applies, and its value.
+
+    A condition is (feature, operator, threshold). `<` and `>=` become `<=` and `>` on the double below.
+
+    >>> Rule([("age", "<", 65), ("dose", ">", 2.5)], 0.3).conditions[0]
+    Condition(feature='age', operator='<=', threshold=64.99999999999999)
+    """
+
+    conditions: tuple[Condition, ...]
+    value: float
+
+    def __init__(self, conditions: Iterable[tuple[str, str, float]], value: float) -> None:
+        object.__setattr__(
+            self, "conditions", tuple([c if type(c) is Condition else _condition(c) for c in conditions])
+        )
+        object.__setattr__(self, "value", _finite(value, "a rule's value"))
+
+
+@dataclass(frozen=True, init=False)
+class Channel:
+    """One score: where it starts, and the rules of each stage that adds to it."""
+
+    start: float
+    stages: tuple[tuple[Rule, ...], ...]
+
+    def __init__(self, start: float, stages: Iterable[Iterable[Rule]]) -> None:
+        object.__setattr__(self, "start", _finite(start, "a channel's start"))
+        listed = tuple(tuple(stage) if isinstance(stage, Iterable) else () for stage in stages)
+        if not listed or not all(stage and all(isinstance(rule, Rule) for rule in stage) for stage in listed):
+            raise ModelError("a channel needs one or more stages, each a list of one or more Rule objects")
+        object.__setattr__(self, "stages", listed)
+
+
+@dataclass(frozen=True, repr=False)
+class Ensemble:
+    """A boosted model. Each channel's score is its start plus, stage by stage, `learning_rate * value`.
+
+    Without `classes` it is a regressor with one channel. With two classes and one channel the label is the
+    second class if the score is at least 0. Otherwise each class has a channel, and the first greatest wins.
+
+    Nothing here assumes that a stage's rules partition the inputs: `verification.verify` decides that.
+
+    >>> stump = [Rule([("x", "<=", 3.0)], 2.4), Rule([("x", ">", 3.0)], -1.8)]
+    >>> Ensemble(["x"], [Channel(0.0, [stump])], learning_rate=0.1, classes=["no", "yes"])
+    <Ensemble: features=1 channels=1 trees=1 rules=2>
+    """
+
+    features: Sequence[str]
+    channels: Sequence[Channel]
+    _: KW_ONLY
+    learning_rate: float = 1.0
+    classes: Sequence[Label] | None = None
+    link: Link = "logit"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "features", _features(self.features))
+        object.__setattr__(self, "channels", tuple(self.channels))
+        object.__setattr__(self, "learning_rate", _finite(self.learning_rate, "the learning rate"))
+        if self.classes is not None:
+            object.__setattr__(self, "classes", _labels(self.classes))
+        if not all(isinstance(channel, Channel) for channel in self.channels):
+            raise ModelError("channels must be Channel objects")
+        class_count = len(self.classes or ())
+        if len(self.channels) not in ({1} if class_count == 0 else {1, 2} if class_count == 2 else {class_count}):
+            raise ModelError(
+                f"{len(self.channels)} channels do not fit {class_count} classes: regression and two classes "
+                "take one channel, and more classes take one each"
+            )
+        if self.link not in get_args(Link) or (self.link == "half-logit" and len(self.channels) > 1):
+            raise ModelError(f"the link is 'logit', or 'half-logit' with one channel, not {self.link!r}")
+        tested = {condition.feature for rule in self.rules() for condition in rule.conditions}
+        if unknown := tested - set(self.features):
+            raise ModelError(f"a rule tests {min(map(repr, unknown))}, which is not among the features")
+
+    def rules(self) -> Iterable[Rule]:
+        return (rule for channel in self.channels for stage in channel.stages for rule in stage)
+
+    def __repr__(self) -> str:
+        stages = sum(len(channel.stages) for channel in self.channels)
+        rules = sum(1 for _ in self.rules())
+        return f"<Ensemble: features={len(self.features)} channels={len(self.channels)} trees={stages} rules={rules}>"
+
+
+def _condition(written: object) -> Condition:
+    match written:
+        case (str(feature), "<=" | ">" | "<" | ">=" as operator, numbers.Real() as number) if number == number:
+            threshold = float(number)
+            if operator in ("<", ">="):
+                if threshold == -math.inf:  # no double lies below it
+                    return Condition(feature, ">" if operator == "<" else "<=", math.inf)
+                threshold = math.nextafter(threshold, -math.inf)
+            return Condition(feature, "<=" if operator in ("<", "<=") else ">", threshold)
+    raise ModelError(f"a condition is (feature, one of <= > < >=, number), not {written!r}")
+
+
+def _finite(number: object, what: str) -> float:
+    if not (isinstance(number, float | numbers.Real) and math.isfinite(number)):
+        raise ModelError(f"{what} must be a finite number, not {number!r}")
+    return float(number)
+
+
+def _features(names: Iterable[str]) -> tuple[str, ...]:
+    listed = () if isinstance(names, str) else tuple(names)
+    if not listed or not all(isinstance(name, str) for name in listed):
+        raise ModelError(f"features must be a list of one or more names, not {names!r}")
+    for name, count in Counter(listed).items():
+        if count > 1:
+            raise ModelError(f"{count} features are named {name!r}: give each its own name")
+    return tuple(map(str, listed))
+
+
+def _labels(classes: Iterable[Any]) -> tuple[Label, ...]:
+    labels = [label.item() if isinstance(label, np.generic) else label for label in classes]
+    kinds = set(map(type, labels))
+    if len(kinds) != 1 or not kinds <= {bool, int, float, str} or any(label != label for label in labels):
+        raise ModelError(f"class labels must be all int, all float, all bool or all str, not {labels!r}")
+    if len(set(labels)) != len(labels) or len(labels) < 2:
+        raise ModelError(f"a classifier needs two or more different class labels, not {labels!r}")
+    return tuple(labels)

@@ -1,0 +1,100 @@
+"""What makes a net self-contained: ordinary declarations of its features, classes and probabilities."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import hcpn
+from boosting import activation
+from boosting.ensemble import Ensemble
+from hcpn import Function, ModelError, Net, Term, Variable
+from hcpn.colours import Composite, Value
+from hcpn.flattening import FlatPlace, abridged
+from hcpn.structure import roles
+
+#: The version of the declarations below. A change to their names or meaning needs a new one.
+FORMAT_VERSION = 1
+
+
+def input_colour(features: Sequence[str]) -> hcpn.Record:
+    """A record with a real for each feature. A field cannot be nameless, though a data frame's column can."""
+    spare_name = "_" * (1 + max(map(len, features)))
+    return hcpn.Record("VEC", {feature or spare_name: hcpn.REAL for feature in features})
+
+
+def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | Function]:
+    declared: list[Term | Function] = [
+        hcpn.val("format_version", FORMAT_VERSION),
+        hcpn.val("feature_names", list(ensemble.features)),
+    ]
+    if ensemble.classes is not None:
+        declared.append(hcpn.val("classes", list(ensemble.classes)))
+        declared.append(Function("probability", scores, activation.probabilities(ensemble, scores)))
+    return declared
+
+
+@dataclass(frozen=True)
+class Features:
+    """How a row of data becomes the input token: `names[i]` goes into the component `positions[i]`."""
+
+    place: FlatPlace
+    names: tuple[str, ...]
+    positions: tuple[int, ...]
+
+    @classmethod
+    def of(cls, net: Net, input_place: int | None = None) -> Features:
+        """The real components of the input, under their declared names or else their field names."""
+        version = net.function("format_version")
+        if version and not version.parameters and version.apply() != FORMAT_VERSION:
+            raise ModelError(
+                f"the net has format version {version.apply()!r}, which this hcpn does not know: upgrade it"
+            )
+        if input_place is None:
+            input_place = only_place(net, roles.input_candidates(net.flat), "input")
+        place = net.flat.places[input_place]
+        sort = place.colour.sort
+        components = sort.components if isinstance(sort, Composite) else ()
+        positions = tuple(position for position, part in enumerate(components) if part.sort is hcpn.REAL)
+        if not positions:
+            raise ModelError(f"the input place {place.name} holds {place.colour}, not a record or product of features")
+        declared = net.function("feature_names")
+        if declared and not declared.parameters and declared.body.sort == hcpn.List("", hcpn.STRING):
+            names = declared.apply()
+        else:
+            names = [sort.fields[p] if isinstance(sort, hcpn.Record) else f"x{p + 1}" for p in positions]
+        if len(names) != len(positions):
+            raise ModelError(
+                f"the net declares {len(names)} feature_names, but {place.colour} has {len(positions)} reals"
+            )
+        return cls(place, tuple(names), positions)
+
+    def token(self, row: Sequence[float]) -> Value:
+        """The input token for a row. Components that are no features keep their initial values."""
+        if len(self.positions) == len(self.place.colour.sort.parts):
+            return tuple(row)
+        if self.place.initial.size != 1:
+            raise ModelError(f"{self.place.name} needs one initial token, for the components that are no features")
+        components = list(next(iter(self.place.initial)))
+        for position, value in zip(self.positions, row, strict=True):
+            components[position] = value
+        return tuple(components)
+
+    def row(self, token: Value) -> list[float]:
+        return [token[position] for position in self.positions]
+
+
+def only_place(net: Net, candidates: list[int], role: str) -> int:
+    if len(candidates) != 1:
+        found = abridged(net.flat.places[position].name for position in candidates)
+        raise ModelError(f"the net needs exactly one {role} port in its top module; the candidates are: {found}")
+    return candidates[0]
+
+
+def probability_function(net: Net, score_count: int) -> Function:
+    function = net.function("probability")
+    if function is None:
+        raise ModelError("the net declares no function `probability`; a regressor's net has none")
+    if [parameter.sort for parameter in function.parameters] != [hcpn.REAL] * score_count:
+        raise ModelError(f"the net's function `probability` does not take its {score_count} scores")
+    return function

@@ -1,0 +1,68 @@
+"""Where nets come from: a model, a model's file, or a net's file."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import hcpn
+from boosting.compile import compile_ensemble
+from boosting.loading import MODEL_SUFFIXES, load
+from boosting.readers import to_ensemble
+from boosting.rows import as_row
+from boosting.signature import Features
+from hcpn import Net
+
+
+def to_net(model: object, *, sample: Any = None, compact: bool = False) -> Net:
+    """Compile a fitted model, an `Ensemble` or a model's file into a net that computes exactly what it does.
+
+    `sample` is the initial marking of the input place: one row, in order or by feature name. Without it
+    every feature is 0. With `compact`, each tree is one transition with a function, not a transition a leaf.
+    """
+    if isinstance(model, Net):
+        raise hcpn.ModelError("this is a net already, and to_net compiles models")
+    ensemble = to_ensemble(opened(model))
+    row = (0.0,) * len(ensemble.features) if sample is None else as_row(sample, ensemble.features)
+    return compile_ensemble(ensemble, row, compact)
+
+
+def opened(source: object, *, allow_pickle: bool = False) -> object:
+    """The net or model in a file; anything but a path is returned as it is."""
+    if not isinstance(source, str | os.PathLike):
+        return source
+    if Path(source).suffix.lower() in MODEL_SUFFIXES:
+        return load(source, allow_pickle=allow_pickle)
+    return hcpn.read(source)
+
+
+def as_net(source: object) -> Net:
+    """A net, from a net, a model or a file of either."""
+    source = opened(source)
+    return source if isinstance(source, Net) else to_net(source)
+
+
+def with_sample(net: Net, sample: Any) -> Net:
+    """The net with another row in its input place."""
+    features = Features.of(net)
+    token = hcpn.times(1, hcpn.term(features.token(as_row(sample, features.names)), features.place.colour))
+    position = net.flat.place_position(features.place.name)
+    # Every member of a fusion set must be marked alike; a port takes its socket's marking.
+    members = {
+        (instance.module.name, place.name): place
+        for instance in net.flat.instances
+        for place in instance.module.places
+        if instance.places[place.name] == position and not (place.port and instance.parent)
+    }
+    modules = [
+        replace(
+            module,
+            places=tuple(replace(p, initial=token) if (module.name, p.name) in members else p for p in module.places),
+        )
+        if any((module.name, place.name) in members for place in module.places)
+        else module
+        for module in net.modules
+    ]
+    return Net(modules, net.declarations)
