@@ -24,6 +24,7 @@ from hcpn.colours import (
 )
 from hcpn.errors import ColourError, FiringError, FormatError, HcpnError, LimitError, ModelError, NetError
 from hcpn.firing import BindingElement
+from hcpn.formats import read, write
 from hcpn.functions import (
     Function,
     cons,
@@ -108,10 +109,12 @@ __all__ = [
     "minimum",
     "number",
     "payload",
+    "read",
     "simulate",
     "tail",
     "term",
     "times",
     "to_real",
     "val",
+    "write",
 ]

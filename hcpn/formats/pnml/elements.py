@@ -1,0 +1,146 @@
+"""Strict access to parsed elements. What the reader does not know might change the net, so it is refused."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+
+from lxml import etree
+
+from hcpn.formats.markup import Element
+from hcpn.formats.pnml.vocabulary import FORMAT_VERSION, MAX_DIGITS, NAMESPACE, TOOL, unescape
+
+PREFIX = f"{{{NAMESPACE}}}"
+
+_INTEGER = re.compile(rf"[+-]?[0-9]{{1,{MAX_DIGITS}}}")
+_ATTRIBUTES = {
+    "net": {"id", "type"},
+    **{tag: {"id"} for tag in ("page", "place", "transition")},
+    "referencePlace": {"id", "ref"},
+    "arc": {"id", "source", "target"},
+    **{tag: {"id", "name"} for tag in ("namedsort", "arbitrarysort", "variabledecl", "feconstant")},
+    **{tag: {"id", "name"} for tag in ("namedoperator", "arbitraryoperator")},
+    **{tag: {"declaration"} for tag in ("usersort", "useroperator")},
+    **{tag: {"value"} for tag in ("numberconstant", "booleanconstant", "priority")},
+    "variable": {"refvariable"},
+    "finiteintrange": {"start", "end"},
+    "memberatindex": {"index"},
+    "toolspecific": {"tool", "version"},
+    **{tag: {"name"} for tag in ("module", "field", "variant", "fusion")},
+    **{tag: {"place", "position"} for tag in ("inhibitor", "reset")},
+    "instance": {"module"},
+    "index": {"constructor"},
+    "subset": {"predicate"},
+    "port": {"kind", "position"},
+}
+
+
+class Refusal(Exception):
+    """Why a file is not read. `read_pnml` adds the file's name."""
+
+    def __init__(self, where: Element | int | None, reason: str) -> None:
+        super().__init__(reason)
+        self.line = where.sourceline if etree.iselement(where) else where
+
+
+def tag_of(element: Element) -> str:
+    """The element's name, once its attributes are checked. One from another namespace keeps its braces."""
+    qualified = str(element.tag)
+    tag = qualified.removeprefix(PREFIX) if qualified.startswith("{") else "{}" + qualified
+    for name in element.keys():  # noqa: SIM118 (an element iterates over its children)
+        if name not in _ATTRIBUTES.get(tag, ()):
+            raise Refusal(element, f"hcpn does not know <{tag}> with the attribute {name}")
+    return tag
+
+
+def children(element: Element, allowed: Collection[str]) -> list[Element]:
+    """The children, which must all have one of these tags."""
+    found = list(element)
+    for child in found:
+        if tag_of(child) not in allowed:
+            raise unexpected(child)
+    return found
+
+
+def only_child(element: Element) -> Element:
+    if len(element) != 1:
+        raise Refusal(element, f"<{tag_of(element)}> needs exactly one element in it, not {len(element)}")
+    return element[0]
+
+
+def leaf(element: Element) -> Element:
+    if len(element):
+        raise unexpected(element[0])
+    return element
+
+
+def unexpected(element: Element) -> Refusal:
+    parent = element.getparent()
+    assert parent is not None
+    return Refusal(element, f"hcpn does not read <{tag_of(element)}> in <{tag_of(parent)}>")
+
+
+class Parts(dict[str, Element]):
+    """The children of an element by tag, where each may occur once. Graphics are passed over."""
+
+    def __init__(self, owner: Element, *allowed: str, among: Iterable[Element] | None = None) -> None:
+        self._owner = owner
+        owner_tag = tag_of(owner)
+        for child in owner if among is None else among:
+            if child.tag == PREFIX + "graphics":
+                continue
+            tag = tag_of(child)
+            if tag not in allowed:
+                raise unexpected(child)
+            if tag in self:
+                raise Refusal(child, f"<{owner_tag}> has a second <{tag}>")
+            self[tag] = child
+
+    def __missing__(self, tag: str) -> Element:
+        raise Refusal(self._owner, f"<{tag_of(self._owner)}> needs a <{tag}>")
+
+    @property
+    def name(self) -> str:
+        return text_of(Parts(self["name"], "text")["text"])
+
+    @property
+    def details(self) -> list[Element]:
+        """What hcpn keeps in the `toolspecific` child."""
+        if "toolspecific" not in self:
+            return []
+        check_tool(self["toolspecific"])
+        return list(self["toolspecific"])
+
+
+def check_tool(toolspecific: Element) -> None:
+    tool, version = attribute(toolspecific, "tool"), attribute(toolspecific, "version")
+    if tool != TOOL:
+        raise Refusal(toolspecific, f"this part is specific to the tool {tool!r} and may change how the net behaves")
+    if version != str(FORMAT_VERSION):
+        raise Refusal(
+            toolspecific,
+            f"the file has format version {version}, and this hcpn reads version {FORMAT_VERSION}: upgrade hcpn",
+        )
+
+
+def text_of(element: Element) -> str:
+    return unescape(leaf(element).text or "")
+
+
+def attribute(element: Element, name: str) -> str:
+    value = element.get(name)
+    if value is None:
+        raise Refusal(element, f"<{tag_of(element)}> needs the attribute {name}")
+    return value
+
+
+def name_of(element: Element, name: str = "name") -> str:
+    """An attribute that holds the user's text."""
+    return unescape(attribute(element, name))
+
+
+def integer(element: Element, name: str) -> int:
+    text = attribute(element, name)
+    if not _INTEGER.fullmatch(text):
+        raise Refusal(element, f"{name}={text[:40]!r} is not an integer of at most {MAX_DIGITS:,} digits")
+    return int(text)
