@@ -1,0 +1,1 @@
+"""Page layout, and figures in Jensen's notation."""

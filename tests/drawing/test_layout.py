@@ -1,0 +1,147 @@
+"""The layout's promises, checked from its geometry alone."""
+
+import math
+import random
+from itertools import combinations, pairwise
+
+import pytest
+
+from hcpn.drawing.layout import NO_SIZE, Link, Node, Size, lay_out
+
+NAME, TEXT = Size(30, 11), Size(40, 11)
+KINDS = ["input", "input", "output", "output", "double", "inhibitor", "reset"]
+
+
+def box(centre, size):
+    return centre.x - size.width / 2, centre.y - size.height / 2, centre.x + size.width / 2, centre.y + size.height / 2
+
+
+def passes_through(start, end, rectangle, tolerance=0.01):
+    """Clips the segment to the rectangle, which is not how the layout decides it."""
+    first, last = 0.0, 1.0
+    for axis in (0, 1):
+        low, high = rectangle[axis] + tolerance - start[axis], rectangle[axis + 2] - tolerance - start[axis]
+        step = end[axis] - start[axis]
+        if step:
+            first, last = max(first, min(low / step, high / step)), min(last, max(low / step, high / step))
+        elif not low < 0 < high:
+            return False
+    return first < last
+
+
+def collisions(places, transitions, links):
+    layout = lay_out(places, transitions, links)
+    boxes = {}
+    for kind, nodes, results in (("place", places, layout.places), ("transition", transitions, layout.transitions)):
+        for number, (node, placed) in enumerate(zip(nodes, results, strict=True)):
+            boxes[kind, number] = box(placed.centre, placed.size)
+            labels = enumerate(zip(placed.above + placed.below, node.above + node.below, strict=True))
+            boxes |= {(kind, number, "label", n): box(centre, size) for n, (centre, size) in labels if size.height}
+    for number, (link, route) in enumerate(zip(links, layout.routes, strict=True)):
+        if link.inscription.height:
+            boxes["inscription", number] = box(route.inscription, link.inscription)
+    found = [
+        (one, other)
+        for (one, a), (other, b) in combinations(boxes.items(), 2)
+        if a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+    ]
+    for link, route in zip(links, layout.routes, strict=True):
+        for position, (start, end) in enumerate(pairwise(route.points)):
+            (left, right), (bottom, top) = sorted([start.x, end.x]), sorted([start.y, end.y])
+            near = (name for name, b in boxes.items() if b[0] < right and left < b[2] and b[1] < top and bottom < b[3])
+            own_ellipse = ("place", link.place) if position == 0 else None
+            found += [(link, name) for name in near if name != own_ellipse and passes_through(start, end, boxes[name])]
+    return found
+
+
+def random_page(seed, place_count, group_count):
+    rng = random.Random(seed)
+
+    def label():
+        return rng.choice([NO_SIZE, Size(6, 11), Size(rng.uniform(5, 140), rng.choice([11, 11, 22, 44]))])
+
+    def node():
+        return Node(Size(rng.uniform(5, 60), rng.choice([11, 11, 11, 22])), (label(),), (label(), label()))
+
+    places, transitions, links = [node() for _ in range(place_count)], [], []
+    for _ in range(group_count):
+        arcs = [(rng.randrange(place_count), rng.choice(KINDS)) for _ in range(rng.randint(0, 5))]
+        for _ in range(rng.choice([1, 1, 1, 1, 2, 5])):
+            links += [Link(place, len(transitions), kind, label()) for place, kind in arcs]
+            transitions.append(node())
+    return places, transitions, links
+
+
+def hub(count):
+    arcs = [(0, "double"), (1, "input"), (1, "output"), (2, "input"), (2, "output")]
+    links = [Link(place, transition, kind, TEXT) for transition in range(count) for place, kind in arcs]
+    return [Node(NAME, (TEXT,), (TEXT,))] * 3, [Node(NAME, (Size(200, 22),))] * count, links
+
+
+def chain(count):
+    links = [Link(t + step, t, kind, TEXT) for t in range(count) for step, kind in enumerate(["input", "output"])]
+    return [Node(NAME)] * (count + 1), [Node(NAME)] * count, links
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_nothing_collides_on_a_random_page(seed):
+    assert collisions(*random_page(seed, 1 + seed % 9, 1 + seed % 7)) == []
+
+
+def test_nothing_collides_on_a_page_too_large_for_graphviz():
+    assert collisions(*random_page(0, 100, 150)) == []
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_arcs_end_on_the_outlines_of_their_nodes(seed):
+    places, transitions, links = random_page(seed, 5, 5)
+    layout = lay_out(places, transitions, links)
+
+    def scaled(point, node):
+        return [abs(2 * (point[axis] - node.centre[axis]) / node.size[axis]) for axis in (0, 1)]
+
+    for link, route in zip(links, layout.routes, strict=True):
+        assert math.hypot(*scaled(route.points[0], layout.places[link.place])) == pytest.approx(1)
+        assert max(scaled(route.points[-1], layout.transitions[link.transition])) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("count", [4, 2000])
+def test_an_acyclic_page_flows_to_the_right(count):
+    places, transitions, links = chain(count)
+    links.append(Link(0, count - 1, "input", TEXT))
+    layout = lay_out(places, transitions, links)
+    for link in links:
+        is_left = layout.places[link.place].centre.x < layout.transitions[link.transition].centre.x
+        assert is_left == (link.kind == "input")
+
+
+def test_like_transitions_stand_in_order_with_their_places_at_the_head():
+    layout = lay_out(*hub(10_000))
+    assert len({node.centre.x for node in layout.transitions}) == 1
+    assert all(upper.centre.y > lower.centre.y for upper, lower in pairwise(layout.transitions))
+    assert all(abs(place.centre.y) < 500 for place in layout.places)
+    assert max(len(route.bends) for route in layout.routes) <= 4
+
+
+def test_a_tangle_costs_bends_in_proportion_to_its_arcs():
+    places, transitions, links = chain(1500)
+    links += [Link(0, transition, "input", TEXT) for transition in range(1, 1500)]
+    assert sum(len(route.bends) for route in lay_out(places, transitions, links).routes) <= 8 * len(links)
+
+
+def test_opposite_arcs_have_different_bends():
+    there, back = lay_out([Node(NAME)], [Node(NAME)], [Link(0, 0, "input"), Link(0, 0, "output")]).routes
+    assert there.bends != back.bends
+
+
+def test_nodes_of_a_kind_have_one_size_that_holds_every_name():
+    nodes = [Node(Size(10, 11)), Node(Size(120, 22))]
+    layout = lay_out(nodes, nodes, [])
+    (ellipse,), (rectangle,) = ({node.size for node in kind} for kind in (layout.places, layout.transitions))
+    assert math.hypot(120 / ellipse.width, 22 / ellipse.height) <= 1
+    assert rectangle.width > 120
+    assert rectangle.height > 22
+
+
+def test_an_empty_page_has_an_empty_layout():
+    assert lay_out([], [], []) == ([], [], [])
