@@ -22,6 +22,7 @@ from hcpn.colours import (
     Union,
     Unit,
 )
+from hcpn.drawing.figure import Figure, draw
 from hcpn.errors import ColourError, FiringError, FormatError, HcpnError, LimitError, ModelError, NetError
 from hcpn.firing import BindingElement
 from hcpn.formats import read, write
@@ -66,6 +67,7 @@ __all__ = [
     "ColourError",
     "ColourSet",
     "Enumeration",
+    "Figure",
     "FiringError",
     "FormatError",
     "Function",
@@ -98,6 +100,7 @@ __all__ = [
     "Variable",
     "__version__",
     "cons",
+    "draw",
     "empty",
     "every",
     "exp",

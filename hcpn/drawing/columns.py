@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from hcpn.drawing.geometry import Point
+from hcpn.drawing.geometry import POINTS_PER_INCH, Point
 
 CELL_GAP = 12.0
 #: How much of a tall cell its neighbours gather around. The rest hangs below them.
@@ -16,10 +17,9 @@ HEAD_HEIGHT = 720.0
 #: Graphviz needs more than linear time, so a page with more cells is arranged without it.
 MOST_CELLS_FOR_GRAPHVIZ = 1000
 
-_NARROWEST_GAP = 14.0
+_NARROWEST_GAP = 4.0
 _WIDEST_GAP = 120.0
-_GAP_PER_RISE = 0.3
-_POINTS_PER_INCH = 72
+_GAP_PER_RISE = 0.35
 
 
 @dataclass(eq=False, slots=True)
@@ -30,6 +30,8 @@ class Cell:
     width: float
     above: float
     below: float
+    #: How far above or below `y` an arc can still come in level.
+    leeway: float = 0.0
     x: float = 0.0
     y: float = 0.0
 
@@ -60,7 +62,7 @@ class Columns:
             _push_down(column)
         rises = [0.0] * len(self._columns)
         for left, right in self._steps:
-            rises[left.column] = max(rises[left.column], abs(left.y - right.y))
+            rises[left.column] = max(rises[left.column], abs(left.y - right.y) - left.leeway - right.leeway)
         gaps = [min(_NARROWEST_GAP + rise * _GAP_PER_RISE, _WIDEST_GAP) for rise in rises]
         edge = -(sum(self._widths) + sum(gaps[:-1])) / 2
         for column, width, gap in zip(self._columns, self._widths, gaps, strict=True):
@@ -74,8 +76,11 @@ class Columns:
 
     def _align_by_graphviz(self) -> None:
         numbers = {cell: number for number, cell in enumerate(cell for column in self._columns for cell in column)}
-        heights = tuple(math.ceil(min(2 * max(cell.above, cell.below), HEAD_HEIGHT)) for cell in numbers)
-        offsets = _dot_offsets(heights, tuple((numbers[left], numbers[right]) for left, right in self._steps))
+        heights = tuple(2 * math.ceil(min(max(cell.above, cell.below), HEAD_HEIGHT / 2)) for cell in numbers)
+        # A step that shares neither end with another pulls harder, so arcs bend only where they fan out.
+        lefts, rights = Counter(left for left, _ in self._steps), Counter(right for _, right in self._steps)
+        steps = ((numbers[a], numbers[b], 2 if lefts[a] == rights[b] == 1 else 1) for a, b in self._steps)
+        offsets = _dot_offsets(heights, tuple(steps))
         middle = (min(offsets) + max(offsets)) / 2
         for cell, offset in zip(numbers, offsets, strict=True):
             cell.y = middle - offset
@@ -98,16 +103,16 @@ def _push_down(column: Sequence[Cell]) -> None:
 
 
 @lru_cache(maxsize=256)
-def _dot_offsets(extents: tuple[int, ...], steps: tuple[tuple[int, int], ...]) -> tuple[float, ...]:
+def _dot_offsets(extents: tuple[int, ...], steps: tuple[tuple[int, int, int], ...]) -> tuple[float, ...]:
     """Where `dot` puts each cell along its rank. Our columns are its rows, which it fills in the given order."""
     import pygraphviz
 
     # Empty labels keep fonts, and so the machine, out of the result.
     statements = [
-        f"nodesep={CELL_GAP / _POINTS_PER_INCH:.4f} splines=none nslimit=20",
+        f"nodesep={CELL_GAP / POINTS_PER_INCH} splines=none nslimit=20",
         'node [shape=box fixedsize=true label=""]',
-        *(f"{cell} [width={extent / _POINTS_PER_INCH:.4f}]" for cell, extent in enumerate(extents)),
-        *(f"{left} -> {right}" for left, right in steps),
+        *(f"{cell} [width={extent / POINTS_PER_INCH}]" for cell, extent in enumerate(extents)),
+        *(f"{left} -> {right} [weight={weight}]" for left, right, weight in steps),
     ]
     graph = pygraphviz.AGraph(string="digraph {" + "\n".join(statements) + "}")
     graph.layout("dot")

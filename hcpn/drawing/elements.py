@@ -9,6 +9,8 @@ from hcpn.modules import ArcKind
 
 #: Between a label and what it belongs to.
 LABEL_GAP = 2.0
+#: Between a node and the nearest bend of an arc.
+ARROW_ROOM = 13.0
 
 
 class Node(NamedTuple):

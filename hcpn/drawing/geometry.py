@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+POINTS_PER_INCH = 72
+
 
 class Point(NamedTuple):
     x: float

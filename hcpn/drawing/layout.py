@@ -26,7 +26,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from hcpn.drawing.columns import Cell, Columns
-from hcpn.drawing.elements import Layout, Link, Node, PlacedNode, Route
+from hcpn.drawing.elements import ARROW_ROOM, Layout, Link, Node, PlacedNode, Route
 from hcpn.drawing.flow import Edge, assign_columns
 from hcpn.drawing.geometry import NO_SIZE, Point, Rectangle, Size, leave_ellipse, leave_rectangle
 from hcpn.drawing.stacks import Stack, Trunk
@@ -213,8 +213,8 @@ def _even_size(nodes: Sequence[Node], growth: Size) -> Size:
 
 
 def _cell(node: Node, size: Size, column: int) -> Cell:
-    half = size.height / 2
-    return Cell(column, max(size.width, node.label_width), half + node.height_above, half + node.height_below)
+    width, half = max(size.width + 2 * ARROW_ROOM, node.label_width), size.height / 2
+    return Cell(column, width, half + node.height_above, half + node.height_below)
 
 
 def _in_order(numbered: dict[int, _Result]) -> list[_Result]:

@@ -12,12 +12,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hcpn.drawing.columns import CELL_GAP, HEAD_HEIGHT, Cell
-from hcpn.drawing.elements import LABEL_GAP, Node, PlacedNode, Route
+from hcpn.drawing.elements import ARROW_ROOM, LABEL_GAP, Node, PlacedNode, Route
 from hcpn.drawing.geometry import Point, Size
 
 _TRUNK_GAP = 9.0
 _NARROWEST_PITCH = 10.0
-_ARROW_ROOM = 13.0
 _CORNER_ROOM = 8.0
 _ROW_GAP = 14.0
 
@@ -57,7 +56,7 @@ class Stack:
         left, right = (self._reach(side, label_width) for side in sides)
         self._shift = (left - right) / 2
         head = min(height, HEAD_HEIGHT) / 2
-        self.cell = Cell(column, left + right, head, height - head)
+        self.cell = Cell(column, left + right, head, height - head, leeway=head)
 
     def arrange(self, top_down: Sequence[Trunk]) -> None:
         """Put the trunks of one side in this order."""
@@ -88,7 +87,7 @@ class Stack:
         junction = Point(self.cell.x + side * (self.cell.width / 2 - trunk.inset), lead[-1].y)
         shared = (*lead[:-1], junction) if lead[-2].y == junction.y else (*lead, junction)
         outline = self.cell.x + self._shift + side * self._size.width / 2
-        arrow = outline + side * _ARROW_ROOM
+        arrow = outline + side * ARROW_ROOM
         squeeze = min(1.0, (self._size.height / 2 - LABEL_GAP) / (self._outermost_level or 1.0))
         for row, label in zip(self._rows(), trunk.inscriptions, strict=True):
             y = row + trunk.level
@@ -105,5 +104,5 @@ class Stack:
     def _reach(self, trunks: Sequence[Trunk], label_width: float) -> float:
         """How far one side extends from the middle of the transitions."""
         inscription_width = max((label.width for trunk in trunks for label in trunk.inscriptions), default=0.0)
-        content = max(self._size.width / 2 + _ARROW_ROOM + inscription_width, label_width / 2)
+        content = max(self._size.width / 2 + ARROW_ROOM + inscription_width, label_width / 2)
         return content + _CORNER_ROOM + len(trunks) * _TRUNK_GAP

@@ -1,0 +1,95 @@
+"""The Graphviz inside the pygraphviz wheel, as a typesetter: it measures text and renders pinned graphs."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hcpn.drawing.geometry import NO_SIZE, POINTS_PER_INCH, Size
+from hcpn.drawing.wrapping import Lines
+from hcpn.errors import FormatError
+
+TYPEFACE = "Helvetica"
+TYPE_SIZE = 9
+#: The engine that keeps the positions of nodes, arcs and labels.
+PINNED = "nop2"
+
+_PNG_DEFAULTS = {"dpi": "200", "size": "50,50"}  # a larger figure is scaled down to so many inches
+_PDF_DATE = re.compile(rb"/CreationDate \([^)]*\)")
+_STANDARD_ERROR = 2
+
+
+def dot_label(lines: Lines) -> str:
+    """A label in which no character has a meaning to Graphviz."""
+    import graphviz
+
+    escaped = (line.replace("\\", "\\\\").replace("&", "&amp;") for line in lines)
+    label: str = graphviz.nohtml("\\n".join(escaped))
+    return label
+
+
+def measure(texts: Iterable[Lines]) -> dict[Lines, Size]:
+    """The size of each text in the figures' typeface, as this machine sets it."""
+    import graphviz
+
+    distinct = [lines for lines in dict.fromkeys(texts) if lines]
+    sheet = graphviz.Graph(node_attr={"shape": "plain", "fontname": TYPEFACE, "fontsize": str(TYPE_SIZE), "pos": "0,0"})
+    for number, lines in enumerate(distinct):
+        sheet.node(str(number), dot_label(lines))
+    graph = _parsed(sheet.source)
+    graph.layout(PINNED)
+    sizes = (Size(*(float(node.attr[side]) * POINTS_PER_INCH for side in Size._fields)) for node in graph)
+    return {(): NO_SIZE, **dict(zip(distinct, sizes, strict=True))}
+
+
+def render(source: str, file_format: str) -> bytes:
+    """A DOT graph whose positions are all given, as `svg`, `pdf` or `png`."""
+    if file_format != "svg":
+        _require_font(file_format)
+    graph = _parsed(source)
+    if file_format == "png":
+        graph.graph_attr.update(_PNG_DEFAULTS | dict(graph.graph_attr))
+    rendered: bytes = graph.draw(format=file_format, prog=PINNED)
+    # Spaces in place of the date keep the offsets in the PDF's index true.
+    return _PDF_DATE.sub(lambda date: b" " * len(date[0]), rendered) if file_format == "pdf" else rendered
+
+
+def _require_font(file_format: str) -> None:
+    """Without a font every letter is set as a box holding its code, and only then is í wider than W."""
+    sizes = measure([("í",), ("W",)])
+    if sizes["í",].width > sizes["W",].width:
+        raise FormatError(
+            f"this machine has no font to set the text of a {file_format.upper()} in: "
+            "install one, such as DejaVu Sans (fonts-dejavu-core on Debian), or save the figure as .svg"
+        )
+
+
+def _parsed(source: str) -> Any:
+    import pygraphviz
+
+    _load_fonts()
+    return pygraphviz.AGraph(string=source)
+
+
+@cache
+def _load_fonts() -> None:
+    """Set one word with standard error muted.
+
+    The wheel's fontconfig is older than the system's. As it starts it complains, from C, of harmless elements in
+    the system's sample files, which it reads whatever its configuration says.
+    """
+    import pygraphviz
+
+    graph = pygraphviz.AGraph(string="graph { word }")
+    with Path(os.devnull).open("wb") as nowhere:
+        original = os.dup(_STANDARD_ERROR)
+        try:
+            os.dup2(nowhere.fileno(), _STANDARD_ERROR)
+            graph.layout("dot")
+        finally:
+            os.dup2(original, _STANDARD_ERROR)
+            os.close(original)

@@ -1,0 +1,126 @@
+"""Terms as a paper prints them: mathematical signs, Greek letters, bare field names and rounded numbers."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from hcpn.colours import REAL, Record
+from hcpn.ml.printer import Binds, NameKind, Printer, Text
+from hcpn.operators import COMPARISONS, Op
+from hcpn.terms import Term, Variable, fold
+
+_DIGITS = 4
+_EXACT_DIGITS = 17
+_MOST_ITEMS = 4
+
+_SIGNS = {"<=": "≤", ">=": "≥", "<>": "≠", "*": "·", "-": "−", "andalso": "∧", "orelse": "∨"}
+_PREFIXES = {Op.NOT: "¬", Op.NEGATE: "−"}
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
+    "sigma tau upsilon phi chi psi omega"
+)
+_GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξοπρστυφχψω", strict=True))
+_GREEK |= {name.capitalize(): letter.upper() for name, letter in _GREEK.items()}
+_GREEK_NAME = re.compile(rf"^(?:{'|'.join(_GREEK)})(?=[0-9']*$)")
+
+
+class FigurePrinter(Printer):
+    """Prints the terms of one page. It is given them all, because what may be left out depends on the rest."""
+
+    def __init__(self, terms: Iterable[Term] = ()) -> None:
+        super().__init__()
+        subterms: dict[Term, None] = {}
+        for root in terms:
+            fold(root, lambda _, __: None, subterms)
+        self._variable_names = {node.name for node in subterms if isinstance(node, Variable)}
+        self._records = {node.args[0] for node in subterms if _is_named_field(node)}
+        thresholds: dict[Term, set[float]] = {}
+        for node in subterms:
+            for subject, _, threshold in _thresholds(node):
+                thresholds.setdefault(subject, set()).add(threshold)
+        self._digits = {subject: dict(_telling_digits(sorted(values))) for subject, values in thresholds.items()}
+
+    def name(self, kind: NameKind, name: str) -> str:
+        return _GREEK_NAME.sub(lambda match: _GREEK[match[0]], name) if kind in ("variable", "function") else name
+
+    def integer(self, value: int) -> str:
+        return str(value).replace("-", "−")
+
+    def real(self, value: float, digits: int = _DIGITS) -> str:
+        return super().real(_rounded(value, digits)).replace("~", "−") if math.isfinite(value) else _infinity(value)
+
+    def infix(self, symbol: str, binds: Binds, args: Sequence[Text]) -> Text:
+        if binds in (Binds.ADDITION, Binds.MULTIPLICATION):
+            args = [args[0], *(Text(f"({arg.text})") if _is_signed_atom(arg) else arg for arg in args[1:])]
+        return super().infix(_SIGNS.get(symbol, symbol), binds, args)
+
+    def node(self, node: Term, args: Sequence[Text]) -> Text:
+        if _is_named_field(node):
+            return self._field_name(node, args[0])
+        if node.op in _PREFIXES:
+            operand = f"({args[0].text})" if _is_signed_atom(args[0]) else args[0].within(Binds.APPLICATION)
+            return Text(_PREFIXES[node.op] + operand)
+        if node.op is Op.VARIANT and args and node.args[0].op is Op.TUPLE:
+            return Text(node.payload[1] + args[0].text, Binds.APPLICATION)
+        printed = list(args)
+        for subject, position, threshold in _thresholds(node):
+            printed[position] = Text(self.real(threshold, self._digits.get(subject, {}).get(threshold, _DIGITS)))
+        return super().node(node, printed)
+
+    def _field_name(self, node: Term, printed_record: Text) -> Text:
+        record = node.args[0]
+        assert isinstance(record.sort, Record)
+        field = record.sort.fields[node.payload]
+        is_evident = isinstance(record, Variable) and len(self._records) == 1 and field not in self._variable_names
+        return Text(field if is_evident else f"{printed_record.within(Binds.APPLICATION)}.{field}")
+
+
+class MarkingPrinter(FigurePrinter):
+    """Shows only the first few items of a long record, tuple, list or multiset."""
+
+    def node(self, node: Term, args: Sequence[Text]) -> Text:
+        if len(args) <= _MOST_ITEMS:
+            return super().node(node, args)
+        shown = args[: _MOST_ITEMS - 1]
+        rest = Text(f"… {len(args) - len(shown):,} more")
+        if node.op is Op.RECORD:
+            fields = [f"{field} = {value.text}" for field, value in zip(node.payload.fields, shown, strict=False)]
+            return Text("{" + ", ".join([*fields, rest.text]) + "}")
+        return super().node(node, [*shown, rest])
+
+
+def _is_named_field(node: Term) -> bool:
+    return node.op is Op.FIELD and isinstance(node.args[0].sort, Record)
+
+
+def _is_signed_atom(printed: Text) -> bool:
+    return printed.binds is Binds.ATOM and printed.text.startswith("−")
+
+
+def _thresholds(node: Term) -> Iterator[tuple[Term, int, float]]:
+    """For a comparison with a real constant: what is compared, and the constant's position and value."""
+    for position, arg in enumerate(node.args if node.op in COMPARISONS else ()):
+        if arg.op is Op.CONSTANT and arg.sort is REAL:
+            yield node.args[1 - position], position, arg.payload
+
+
+def _telling_digits(ascending: Sequence[float]) -> Iterator[tuple[float, int]]:
+    """Each value, with the fewest digits that tell it from its neighbours."""
+    for position, value in enumerate(ascending):
+        nearby = ascending[max(position - 1, 0) : position + 2]
+        counts = range(_DIGITS, _EXACT_DIGITS + 1)
+        yield value, next(d for d in counts if [_rounded(near, d) for near in nearby].count(_rounded(value, d)) == 1)
+
+
+def _rounded(value: float, digits: int) -> float:
+    """To so many significant digits, but without turning the end of a whole number into zeros."""
+    if 10 ** (digits - 1) <= abs(value) < 1e15:
+        return round(value, 1)
+    rounded = float(f"{value:.{digits}g}")
+    return rounded if math.isfinite(rounded) else value
+
+
+def _infinity(value: float) -> str:
+    return "∞" if value > 0 else "−∞"
