@@ -14,8 +14,10 @@ from boosting.readers import to_ensemble
 from boosting.rows import as_row
 from boosting.signature import Features
 from hcpn import Net
+from hcpn.collector import paused_collector
 
 
+@paused_collector()
 def to_net(model: object, *, sample: Any = None, compact: bool = False) -> Net:
     """Compile a fitted model, an `Ensemble` or a model's file into a net that computes exactly what it does.
 

@@ -38,7 +38,7 @@ def bindings(transition: FlatTransition, tokens: Tokens) -> list[Binding]:
     try:
         return [
             binding
-            for matched, taken in _matches(transition, tokens)
+            for matched, taken in token_matches(transition, tokens)
             for binding in _completions(transition, matched)
             if _holds(transition.transition.guard, binding) and _demands_are_met(transition, binding, taken, tokens)
         ]
@@ -99,7 +99,7 @@ def _by_priority(flat: FlatNet) -> dict[int, list[FlatTransition]]:
 _Taken: TypeAlias = dict[tuple[int, Value], int]
 
 
-def _matches(transition: FlatTransition, tokens: Tokens) -> list[tuple[dict[Variable, Value], _Taken]]:
+def token_matches(transition: FlatTransition, tokens: Tokens) -> list[tuple[dict[Variable, Value], _Taken]]:
     """Each way to give every pattern its own tokens."""
     ways: list[tuple[dict[Variable, Value], _Taken]] = [({}, {})]
     for place, pattern, copies in transition.transition.plan.takes:

@@ -2,20 +2,36 @@
 
 from __future__ import annotations
 
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
 from boosting.ensemble import Ensemble
 from hcpn.errors import ModelError
 
 
-def to_ensemble(model: object) -> Ensemble:
-    """The model's trees in neutral form, exactly, or an error that says why that cannot be done."""
-    if isinstance(model, Ensemble):
-        return model
+class Reader(Protocol):
+    """What each library's file provides."""
+
+    def read(self, model: Any) -> Ensemble: ...
+
+    def predictions(self, model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]: ...
+
+
+def reader_for(model: object) -> Reader:
+    """A library is imported only for a model that came from it."""
     if any(kind.__module__.startswith("sklearn.") for kind in type(model).__mro__):
         from boosting.readers import scikit_learn
 
         if scikit_learn.supports(model):
-            return scikit_learn.read(model)
+            return scikit_learn
     raise ModelError(
-        f"a {type(model).__name__} is not supported: give a fitted GradientBoostingClassifier or "
+        f"a model of type {type(model).__name__} is not supported: give a fitted GradientBoostingClassifier or "
         "GradientBoostingRegressor, or a boosting.Ensemble"
     )
+
+
+def to_ensemble(model: object) -> Ensemble:
+    """The model's trees in neutral form, exactly, or an error that says why that cannot be done."""
+    return model if isinstance(model, Ensemble) else reader_for(model).read(model)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,15 @@ def read(model: Any) -> Ensemble:
         classes=model.classes_ if isinstance(model, GradientBoostingClassifier) else None,
         link="half-logit" if model.loss == "exponential" else "logit",
     )
+
+
+def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+    """The library's own raw scores, a column a channel, and its answers."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        answers = model.predict(rows)
+        scores = model.decision_function(rows) if isinstance(model, GradientBoostingClassifier) else answers
+    return scores.reshape(len(rows), -1), answers.tolist()
 
 
 def _start_scores(model: Any) -> list[float]:

@@ -1,0 +1,306 @@
+"""What a counterexample claims, each checked on concrete runs alone. Nothing here trusts the prover."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from hcpn import FiringError, Net, Step, Trace
+from hcpn.binding import variables_of
+from hcpn.colours import Value
+from hcpn.evaluation import evaluate
+from hcpn.firing import BindingElement, bindings, enabled, occur, resolve, token_matches
+from hcpn.flattening import FlatNet, FlatTransition, Instance, abridged
+from hcpn.ml.printer import Printer
+from hcpn.operators import Op
+from hcpn.terms import Variable
+from hcpn.trace import Marking
+
+
+class Replay(NamedTuple):
+    """A run that the plain firing rule has accepted. `loop_entry` is its marking where a loop starts."""
+
+    input: Value
+    trace: Trace
+    loop: Sequence[Step] = ()
+    loop_entry: Marking | None = None
+
+
+class Evidence(NamedTuple):
+    message: str
+    rules: Sequence[str] = ()
+
+
+class Claim:
+    #: Completes "possibly ...".
+    suspicion: ClassVar[str]
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        """What the runs show, or None if they do not bear the claim out."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Overlap(Claim):
+    suspicion = "two rules of a stage are enabled together"
+    stage: str
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        elements = _enabled_rules(net.flat, self.stage, runs[0].trace.final)
+        if len(elements) < 2:
+            return None
+        rules = list(dict.fromkeys(element.transition for element in elements))
+        if len(rules) > 1:
+            return Evidence(f"{abridged(rules)} are enabled together", rules)
+        first, second = elements[0].binding, elements[1].binding
+        differing = ", ".join(name for name in first if first[name] != second[name])
+        return Evidence(f"{rules[0]} is enabled with {len(elements)} bindings, which differ in {differing}", rules)
+
+
+@dataclass(frozen=True)
+class Gap(Claim):
+    suspicion = "a stage has no enabled rule"
+    stage: str
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        trace, stage = runs[0].trace, _instance(net.flat, self.stage)
+        if _firings(net.flat, self.stage, trace) or any(bindings(t, trace.final.tokens) for t in stage.transitions):
+            return None
+        return Evidence(f"the stage {self.stage} is reached, but none of its rules is enabled", _nearest(stage, trace))
+
+
+@dataclass(frozen=True)
+class Repeated(Claim):
+    suspicion = "a stage fires twice"
+    stage: str
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        rules = _firings(net.flat, self.stage, runs[0].trace)
+        return Evidence(f"the stage {self.stage} fires {len(rules)} times", rules) if len(rules) > 1 else None
+
+
+@dataclass(frozen=True)
+class Skipped(Claim):
+    suspicion = "a run ends before a stage has fired"
+    stage: str
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        trace = runs[0].trace
+        if _firings(net.flat, self.stage, trace) or not trace.dead:
+            return None
+        return Evidence(f"the run ends, and no rule of the stage {self.stage} has fired")
+
+
+@dataclass(frozen=True)
+class Early(Claim):
+    suspicion = "a result appears before a stage has fired"
+    place: str
+    stage: str
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        trace = runs[0].trace
+        if _firings(net.flat, self.stage, trace) or not trace.final[self.place]:
+            return None
+        return Evidence(f"a result is in {self.place} before the stage {self.stage} has fired", _last(trace))
+
+
+@dataclass(frozen=True)
+class Disordered(Claim):
+    suspicion = "a channel's stages fire in two orders"
+    channel: str
+    one: str
+    other: str
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        channel = _instance(net.flat, self.one).parent
+        orders = []
+        for run in runs:
+            instances = (net.flat.transition(step.transition).instance for step in run.trace.steps)
+            orders.append([i.path for i in instances if i.parent is channel and not i.module.substitutions])
+        for turn, (one, other) in enumerate(zip(*orders, strict=False), start=1):
+            if one != other:
+                message = f"stage number {turn} of {self.channel} is {one} in one run and {other} in another"
+                return Evidence(message, [*_last(runs[0].trace), *_last(runs[1].trace)])
+        return None
+
+
+@dataclass(frozen=True)
+class Altered(Claim):
+    """The component at `path` of a token in `place` should be the input or, if not `is_whole`, a part of it."""
+
+    suspicion = "a rule tests something other than the input"
+    stage: str
+    place: str
+    path: tuple[int, ...]
+    is_whole: bool
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        original, trace = runs[0].input, runs[0].trace
+        values = list(trace.final[self.place])
+        for position in self.path:
+            values = [value[position] for value in values]
+        allowed = [original] if self.is_whole else list(leaves(original))
+        rules = [element.transition for element in _enabled_rules(net.flat, self.stage, trace.final)]
+        if not rules or all(value in allowed for value in values):
+            return None
+        writers = [step.transition for step in trace.steps if self.place in step.changes][-1:]
+        origin = f"what {writers[0]} left" if writers else "the initial token"
+        return Evidence(f"{rules[0]} tests {origin} in {self.place}, which is not the input", [*writers, rules[0]])
+
+
+@dataclass(frozen=True)
+class Unsafe(Claim):
+    suspicion = "a place holds two tokens"
+    place: str
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        count = runs[0].trace.final[self.place].size
+        return Evidence(f"{self.place} holds {count} tokens", _last(runs[0].trace)) if count > 1 else None
+
+
+@dataclass(frozen=True)
+class NoResult(Claim):
+    suspicion = "a run ends without exactly one output token"
+    place: str
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        count = runs[0].trace.final[self.place].size
+        if count == 1 or not runs[0].trace.dead:
+            return None
+        return Evidence(f"the run ends with {count or 'no'} tokens in {self.place}")
+
+
+@dataclass(frozen=True)
+class Failure(Claim):
+    suspicion = "an inscription is undefined, or gives a token outside its colour set"
+    transition: str
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        transition, tokens = net.flat.transition(self.transition), runs[0].trace.final.tokens
+        try:
+            for element in _enabled_among(net.flat, [transition], runs[0].trace.final):
+                occur(net.flat, *resolve(net.flat, element, tokens), tokens)
+        except FiringError as error:
+            return Evidence(f"the run stops with an error in {error}", [self.transition])
+        return None
+
+
+@dataclass(frozen=True)
+class Endless(Claim):
+    suspicion = "a run never ends"
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        _, trace, loop, entry = runs[0]
+        if not loop or entry is None or not _can_repeat(net.flat, loop, entry, trace.final):
+            return None
+        rules = list(dict.fromkeys(step.transition for step in loop))
+        return Evidence(f"the run need never end: {abridged(rules)} can fire again and again", rules)
+
+
+@dataclass(frozen=True)
+class Diverging(Claim):
+    suspicion = "two runs on one input end differently"
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        first, second = (run.trace for run in runs)
+        if first.initial != second.initial or not (first.dead and second.dead) or first.final == second.final:
+            return None
+        place = next(p for p in reversed(net.flat.places) if first.final[p.name] != second.final[p.name])
+        one, other = (Printer().tokens(trace.final[place.name], place.colour) for trace in (first, second))
+        fired = [dict.fromkeys(step.transition for step in trace.steps) for trace in (first, second)]
+        rules = [name for own, rival in (fired, fired[::-1]) for name in [n for n in own if n not in rival][:1]]
+        return Evidence(f"one run ends with {one} in {place.name}, and another with {other}", rules)
+
+
+def leaves(value: Value) -> Iterator[Value]:
+    """The scalars in a colour."""
+    if type(value) is tuple:
+        for item in value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def _instance(flat: FlatNet, path: str) -> Instance:
+    for instance in flat.instances:
+        if instance.path == path:
+            return instance
+    raise FiringError(f"the net has no stage {path}")
+
+
+def _firings(flat: FlatNet, stage: str, trace: Trace) -> list[str]:
+    rules = {transition.name for transition in _instance(flat, stage).transitions}
+    return [step.transition for step in trace.steps if step.transition in rules]
+
+
+def _last(trace: Trace) -> list[str]:
+    return [step.transition for step in trace.steps[-1:]]
+
+
+def _enabled_rules(flat: FlatNet, stage: str, marking: Marking) -> list[BindingElement]:
+    return _enabled_among(flat, _instance(flat, stage).transitions, marking)
+
+
+def _enabled_among(flat: FlatNet, transitions: Sequence[FlatTransition], marking: Marking) -> list[BindingElement]:
+    found = enabled(transitions, marking.tokens)
+    level = found[0][0].transition.priority if found else None
+    rivals = (other for other in flat.transitions if level is not None and other.transition.priority < level)
+    return [] if enabled(rivals, marking.tokens) else [BindingElement.of(*element) for element in found]
+
+
+def _nearest(stage: Instance, trace: Trace) -> list[str]:
+    """The rules that fail the fewest items of their guards: those at the edge of a gap."""
+    failures = {}
+    for rule in stage.transitions:
+        for binding, _ in token_matches(rule, trace.final.tokens)[:1]:
+            items = [item for item in rule.transition.guard if item.variables <= binding.keys() and not item.may_fail]
+            failures[rule.name] = sum(not evaluate(item, binding) for item in items)
+    fewest = min(failures.values(), default=0)
+    return [name for name, count in failures.items() if count == fewest]
+
+
+def _can_repeat(flat: FlatNet, loop: Sequence[Step], entry: Marking, end: Marking) -> bool:
+    """Whether the loop can be fired again for ever, short of an error.
+
+    It can if it comes back to its marking. It also can if the places that differ keep their numbers of tokens, and
+    their values flow only into single tokens of places that no guard or pattern of the loop looks into.
+    """
+    drifting = {place for place, tokens in enumerate(end.tokens) if tokens != entry.tokens[place]}
+    if drifting and len({other.transition.priority for other in flat.transitions}) > 1:
+        return False
+    transitions = [flat.transition(name) for name in dict.fromkeys(step.transition for step in loop)]
+    while True:
+        reached = [_drift_through(transition, drifting) for transition in transitions]
+        if None in reached:
+            return False
+        wider = drifting.union(*filter(None, reached))
+        if wider == drifting:
+            return all(entry.tokens[place].size == end.tokens[place].size for place in drifting)
+        drifting = wider
+
+
+def _drift_through(flat: FlatTransition, drifting: set[int]) -> set[int] | None:
+    """The places that a transition fills from drifting ones; None if its enabling may depend on them."""
+    transition, places = flat.transition, flat.instance.places
+    carriers: list[Variable] = []
+    tests = [*transition.guard, *(demand for _, demand in transition.plan.demands)]
+    for place, pattern, copies in transition.plan.takes:
+        if places[place] not in drifting:
+            tests.append(pattern)
+        elif isinstance(pattern, Variable) and copies == 1 and not pattern.colour.is_restricted:
+            carriers.append(pattern)
+        else:
+            return None
+    carried = set(carriers)
+    if len(carried) < len(carriers) or carried & variables_of(tests):
+        return None
+    if any(places[place] in drifting for place, _ in transition.plan.demands):
+        return None
+    filled = set()
+    for arc in transition.arcs:
+        if arc.kind == "output" and (tokens := arc.inscription) is not None and tokens.variables & carried:
+            if tokens.is_multiset and not (tokens.op is Op.TIMES and not tokens.args[0].variables):
+                return None
+            filled.add(places[arc.place])
+    return filled

@@ -1,0 +1,1 @@
+"""`matches_model`: the one property that sees the trees."""

@@ -1,0 +1,154 @@
+"""Holding the scores and the answer of a symbolic run against an `Ensemble`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boosting import Ensemble
+from boosting.activation import decision
+from boosting.scoring import answers, final_scores
+from boosting.signature import Features
+from hcpn import REAL, ModelError
+from hcpn.operators import Op
+from hcpn.structure import roles
+from hcpn.structure.boxes import BoxReader
+from hcpn.terms import FALSE, TRUE, Term, Variable, term
+from verification.conformance.mismatch import Mismatch, Wiring, WrongContribution
+from verification.conformance.sums import ModelSums, Table, differences, net_sum, normalised
+from verification.proof.budget import Budget, Undecided
+from verification.proof.findings import Findings
+from verification.proof.simplify import Simplifier, all_of, any_of, equal, negation, simple
+from verification.proof.solver import Solver
+from verification.proof.states import State
+from verification.proof.subject import Subject
+from verification.proof.symbols import Symbols
+
+MATCHES_MODEL = "matches_model"
+
+
+def wire(subject: Subject, ensemble: Ensemble) -> Wiring:
+    """Features are paired by name if the net and the model have the same names, and otherwise by position."""
+    if subject.output is None:
+        raise Undecided("no output place was found: name it with output_place")
+    try:
+        features = Features.of(subject.net, subject.input)
+    except ModelError as error:
+        raise Undecided(str(error)) from None
+    if len(features.names) != len(ensemble.features):
+        raise Undecided(f"the net takes {len(features.names)} features, and the model {len(ensemble.features)}")
+    by_name = dict(zip(features.names, features.positions, strict=True))
+    is_named_alike = by_name.keys() == set(ensemble.features)
+    places = subject.flat.places
+    scores = [places[place].name for place in roles.score_places(subject.flat, subject.output)]
+    return Wiring(
+        [by_name[feature] for feature in ensemble.features] if is_named_alike else features.positions,
+        scores if len(scores) == len(ensemble.channels) else [],
+        places[subject.output].name,
+    )
+
+
+class Matching:
+    """The property is proved by structure: stage by stage the same additions, then the same decision."""
+
+    def __init__(
+        self, subject: Subject, ensemble: Ensemble, symbols: Symbols, solver: Solver, findings: Findings, budget: Budget
+    ) -> None:
+        self._subject = subject
+        self._ensemble = ensemble
+        self._symbols = symbols
+        self._solver = solver
+        self._findings = findings
+        self._budget = budget
+        self._wiring = wire(subject, ensemble)
+        self._mismatch = Mismatch(self._wiring, partial(_predict, ensemble))
+        self._reader: BoxReader[Variable] = BoxReader(lambda real: real if isinstance(real, Variable) else None)
+        axes = [symbols.input.args[position] for position in self._wiring.positions]
+        sums = ModelSums(ensemble, dict(zip(ensemble.features, axes, strict=True)))
+        self._tables = [sums.tables(channel) for channel in ensemble.channels]
+
+    def check(self, ends: Sequence[State]) -> None:
+        for end in ends:
+            if self._findings.is_violated(MATCHES_MODEL):
+                return
+            self._budget.spend(len(self._subject.stages))
+            outputs = end.marking.get(self._subject.flat.place_position(self._wiring.output), ())
+            scores = self._scores(end)
+            if len(outputs) != 1 or scores is None:
+                self._findings.suspect(MATCHES_MODEL, self._mismatch, [end])
+            elif not scores:
+                self._look_for_difference(end, [], outputs[0], "its channels are not the model's")
+            elif all(self._check_channel(end, channel, score) for channel, score in enumerate(scores)):
+                self._findings.suspect(MATCHES_MODEL, self._mismatch, [end], self._other_answer(outputs[0], scores))
+            else:
+                self._look_for_difference(end, scores, outputs[0], "its scores are not built as the model's")
+
+    def _scores(self, end: State) -> list[Term] | None:
+        """The one real that each channel gave on the way to an end; None if one gave something else."""
+        given: dict[int, list[Term]] = {self._subject.flat.place_position(p): [] for p in self._wiring.score_places}
+        for place, token in (placed for move in end.moves() for placed in move.given):
+            given.get(place, []).append(token)
+        is_regular = all(len(tokens) == 1 and tokens[0].sort is REAL for tokens in given.values())
+        return [tokens[0] for tokens in given.values()] if is_regular else None
+
+    def _check_channel(self, end: State, channel: int, score: Term) -> bool:
+        found = net_sum(score, self._symbols, self._budget)
+        if found is None:
+            return False
+        own = normalised(*found)
+        model = normalised(self._ensemble.channels[channel].start, self._tables[channel])
+        if len(own) != len(model):
+            return False
+        first_stage = len(self._tables[channel]) - len(model)
+        for stage, (table, model_table) in enumerate(zip(own, model, strict=True), start=first_stage):
+            for condition in self._possible(end, differences(table, model_table, self._reader)):
+                claim = WrongContribution(self._wiring, self._ensemble, channel, stage, _rules_of(end, table))
+                if self._findings.suspect(MATCHES_MODEL, claim, [end], condition):
+                    return False
+        return True
+
+    def _possible(self, end: State, conditions: Iterator[Term]) -> Iterator[Term]:
+        for condition in conditions:
+            self._budget.spend()
+            if self._solver.possible(all_of([end.path, condition])):
+                yield condition
+
+    def _other_answer(self, output: Term, scores: Sequence[Term]) -> Term:
+        expected = Simplifier({})(decision(self._ensemble, scores))
+        if output is expected:
+            return FALSE
+        return negation(equal(output, expected)) if output.sort == expected.sort else TRUE
+
+    def _look_for_difference(self, end: State, scores: Sequence[Term], output: Term, complaint: str) -> None:
+        """The structure differs, so nothing will be proved; an input on which the results differ may be found."""
+        if self._findings.is_violated(MATCHES_MODEL) or not self._solver.possible(end.path):
+            return
+        model_scores = [self._model_score(channel) for channel in range(len(self._tables))]
+        different = [negation(equal(own, wanted)) for own, wanted in zip(scores, model_scores, strict=False)]
+        self._findings.suspect(
+            MATCHES_MODEL, self._mismatch, [end], any_of([*different, self._other_answer(output, model_scores)])
+        )
+        self._findings.doubt(
+            MATCHES_MODEL, f"no input was found on which the net differs from the model, but {complaint}"
+        )
+
+    def _model_score(self, channel: int) -> Term:
+        score = term(self._ensemble.channels[channel].start)
+        for table in self._tables[channel]:
+            score = self._symbols.define([(guard, simple(Op.ADD, score, term(value))) for guard, value in table.rows])
+        return score
+
+
+def _rules_of(end: State, table: Table) -> frozenset[str]:
+    """The transitions that decide a table's value. Without a symbol it is constant, and any may have set it."""
+    moves = [move for move in end.moves() if table.symbol is None or any(s is table.symbol for s in move.symbols)]
+    return frozenset(candidate.transition.name for move in moves for candidate in move.candidates)
+
+
+def _predict(ensemble: Ensemble, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+    scores = final_scores(ensemble, rows)
+    return scores, answers(ensemble, scores)

@@ -1,0 +1,89 @@
+"""The claim that a net and a model disagree on an input, checked on a concrete run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boosting import Ensemble
+from boosting.prediction import results_in
+from boosting.scoring import running_scores
+from hcpn import Net, Trace
+from verification.claims import Claim, Evidence, Replay, leaves
+
+#: From rows of features to their raw scores and answers.
+Predictor = Callable[[NDArray[np.float64]], tuple[NDArray[np.float64], list[Any]]]
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """Where a model's features, scores and answer are in a net."""
+
+    positions: Sequence[int]
+    score_places: Sequence[str]
+    output: str
+
+    def row(self, token: Any) -> NDArray[np.float64]:
+        return np.array([[token[position] for position in self.positions]], dtype=np.float64)
+
+
+@dataclass(frozen=True)
+class Mismatch(Claim):
+    """The run's scores or answer are not those that `predict` gives."""
+
+    suspicion = "the net and the model disagree"
+    wiring: Wiring
+    predict: Predictor
+    authority: str = "the model"
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        trace = runs[0].trace
+        scores, (answer,) = self.predict(self.wiring.row(runs[0].input))
+        if not trace.dead or np.isnan(scores).any():
+            return None
+        outputs = [token for token, count in trace.final[self.wiring.output].items() for _ in range(count)]
+        expected = [(place, score) for place, score in zip(self.wiring.score_places, scores[0].tolist(), strict=False)]
+        for place, found, wanted in [
+            *((place, results_in(trace, place), score) for place, score in expected),
+            (self.wiring.output, outputs, answer),
+        ]:
+            if found != [wanted]:
+                given = " and ".join(map(repr, found)) or "nothing"
+                writers = [step.transition for step in trace.steps if step.changes.get(place)]
+                return Evidence(f"the net puts {given} into {place}, where {self.authority} gives {wanted!r}", writers)
+        return None
+
+
+@dataclass(frozen=True)
+class WrongContribution(Claim):
+    """One of `rules` fires, and does not bring the score to the model's after that stage."""
+
+    suspicion = "a rule adds another value than the model's"
+    wiring: Wiring
+    ensemble: Ensemble
+    channel: int
+    stage: int
+    rules: frozenset[str]
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        trace, channel = runs[0].trace, self.ensemble.channels[self.channel]
+        score = float(list(running_scores(self.ensemble, channel, self.wiring.row(runs[0].input)))[self.stage][0])
+        fired = [position for position, step in enumerate(trace.steps) if step.transition in self.rules]
+        if not fired or math.isnan(score) or score in _reals_from(trace, fired[0]):
+            return None
+        rule = trace.steps[fired[0]].transition
+        where = f"after tree {self.stage + 1} of channel {self.channel + 1}"
+        return Evidence(f"the model's score {where} is {score!r}, but {rule} leads to another", [rule])
+
+
+def _reals_from(trace: Trace, first_step: int) -> set[float]:
+    """Every real that the steps from this one on bind or leave."""
+    steps = trace.steps[first_step:]
+    values = [token for step in steps for tokens in step.changes.values() for token in tokens]
+    values += [value for step in steps for value in step.binding.values()]
+    return {leaf for value in dict.fromkeys(values) for leaf in leaves(value) if type(leaf) is float}

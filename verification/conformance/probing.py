@@ -1,0 +1,71 @@
+"""A test of the reader: the library's own predictions beside thresholds, against the `Ensemble`'s."""
+
+from __future__ import annotations
+
+import math
+import random
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boosting import Ensemble
+from boosting.compile import box_of
+from boosting.readers import reader_for
+from boosting.scoring import answers, final_scores
+from boosting.signature import Features
+from hcpn import FiringError, Multiset, simulate
+from verification.conformance.matching import MATCHES_MODEL, wire
+from verification.conformance.mismatch import Mismatch
+from verification.evidence import Run, confirmed
+from verification.proof.findings import Findings
+from verification.proof.subject import Subject
+
+MAX_ROWS = 2000
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+
+
+def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Findings) -> str:
+    """A failed probe goes to the findings. The result is a note: a passed probe is a test, and no proof."""
+    trust = f"{MATCHES_MODEL} trusts that the {type(model).__name__} was read correctly"
+    predict = partial(reader_for(model).predictions, model)
+    rows = rows_beside_thresholds(ensemble)
+    try:
+        library_scores, library_answers = predict(rows)
+    except Exception as error:  # a model saved by another version of its library can fail in any way
+        return f"{trust}. The library could not predict, so that was not probed: {error}"
+    scores = final_scores(ensemble, rows)
+    other_answers = [own != theirs for own, theirs in zip(answers(ensemble, scores), library_answers, strict=True)]
+    failed = np.flatnonzero((scores != library_scores).any(axis=1) | other_answers)
+    if not len(failed):
+        return f"{trust}. As a test of that, it gave the same scores and answers on {len(rows):,} rows at thresholds."
+
+    wiring = wire(subject, ensemble)
+    features = Features.of(subject.net, subject.input)
+    by_position = dict(zip(wiring.positions, rows[failed[0]].tolist(), strict=True))
+    token = features.token([by_position[position] for position in features.positions])
+    complaint = f"the library and its Ensemble disagree on {len(failed):,} of {len(rows):,} rows at thresholds"
+    try:
+        steps = simulate(subject.net, marking={features.place.name: Multiset([token])}).steps
+        claim = Mismatch(wiring, predict, "the library")
+        findings.accept(MATCHES_MODEL, confirmed(subject.net, features.place.name, claim, [Run(token, steps)]))
+    except FiringError:
+        findings.doubt(MATCHES_MODEL, complaint)
+    return f"{trust}, but {complaint}."
+
+
+def rows_beside_thresholds(ensemble: Ensemble) -> NDArray[np.float64]:
+    """Pairs of rows that reach a rule's test: one at its threshold, and one on the next double."""
+    choose = random.Random(0)
+    columns = {feature: column for column, feature in enumerate(ensemble.features)}
+    rules = [rule for rule in ensemble.rules() if rule.conditions]
+    row = [0.0] * len(columns)
+    rows = [row] if not rules else []
+    for rule in choose.sample(rules, min(len(rules), MAX_ROWS // 2)):
+        row = list(row)  # other features keep the values of earlier rows, which lie at thresholds too
+        for feature, span in (box_of(rule) or {}).items():
+            row[columns[feature]] = choose.choice([end for end in span if math.isfinite(end)] or [0.0])
+        feature, _, threshold = choose.choice(rule.conditions)
+        for value in (threshold, math.nextafter(threshold, math.inf)):
+            rows.append([*row[: columns[feature]], value, *row[columns[feature] + 1 :]])
+    return np.array(rows, dtype=np.float64).clip(-_LARGEST_FLOAT32, _LARGEST_FLOAT32)

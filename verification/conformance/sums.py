@@ -1,0 +1,138 @@
+"""A score as a sum of stages, each a table from regions of the input to what it adds."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from boosting import Channel, Ensemble
+from boosting.ensemble import Condition
+from hcpn.colours import REAL
+from hcpn.operators import Op
+from hcpn.structure.boxes import BoxReader
+from hcpn.structure.guard_index import GuardIndex
+from hcpn.terms import Term, Variable, make, term
+from verification.proof.budget import Budget
+from verification.proof.candidates import Guard
+from verification.proof.conditions import inside
+from verification.proof.simplify import all_of, any_of, cases, negation
+from verification.proof.symbols import Symbols
+
+
+class Table(NamedTuple):
+    """What one stage adds under each guard. `symbol` is where the net's rules decide it."""
+
+    rows: list[tuple[Guard, float]]
+    symbol: Variable | None = None
+
+
+class ModelSums:
+    """An ensemble's channels over the symbols of a net's input."""
+
+    def __init__(self, ensemble: Ensemble, axes: Mapping[str, Term]) -> None:
+        self._learning_rate = ensemble.learning_rate
+        self._axes = axes
+        self._tests: dict[Condition, Term] = {}
+
+    def tables(self, channel: Channel) -> list[Table]:
+        rate, test = self._learning_rate, self._test
+        return [Table([(tuple(map(test, rule.conditions)), rate * rule.value) for rule in s]) for s in channel.stages]
+
+    def _test(self, condition: Condition) -> Term:
+        if condition not in self._tests:
+            feature, operator, threshold = condition
+            self._tests[condition] = make(Op(operator), (self._axes[feature], term(threshold, REAL)))
+        return self._tests[condition]
+
+
+def net_sum(score: Term, symbols: Symbols, budget: Budget) -> tuple[float, list[Table]] | None:
+    """The start and the stages of a score in the symbolic run; None if it is not such a sum."""
+    tables = []
+    while score.op is not Op.CONSTANT:
+        step = _last_addition(score, symbols, budget)
+        if step is None:
+            return None
+        score, table = step
+        tables.append(table)
+    return score.payload, tables[::-1]
+
+
+def _last_addition(score: Term, symbols: Symbols, budget: Budget) -> tuple[Term, Table] | None:
+    """The earlier score and what is added to it. A first stage, which is all constants, adds itself to zero."""
+    if not isinstance(score, Variable) or score not in symbols.pieces:
+        return None
+    pieces = _branches(symbols.pieces[score], budget)
+    if all(value.op is Op.CONSTANT for _, value in pieces):
+        return term(0.0), Table([(guard, value.payload) for guard, value in pieces], score)
+    first = pieces[0][1]
+    for earlier in first.args if first.op is Op.ADD else [first]:
+        added = [(guard, _added_to(earlier, value)) for guard, value in pieces]
+        if earlier.variables and all(value is not None and value.op is Op.CONSTANT for _, value in added):
+            return earlier, Table([(guard, value.payload) for guard, value in added if value is not None], score)
+    if len(pieces) == 1 and first.op is Op.ADD:  # the rules left their value in a token, for another step to add
+        for earlier, value in (first.args, first.args[::-1]):
+            if isinstance(value, Variable) and value in symbols.pieces:
+                chosen = _branches(symbols.pieces[value], budget)
+                if all(leaf.op is Op.CONSTANT for _, leaf in chosen):
+                    return earlier, Table([(guard, leaf.payload) for guard, leaf in chosen], value)
+    return None
+
+
+def _branches(pieces: Sequence[tuple[Guard, Term]], budget: Budget) -> Sequence[tuple[Guard, Term]]:
+    """The pieces, with each branch of a conditional as a piece of its own."""
+    if all(value.depth <= 2 and value.op is not Op.IF for _, value in pieces):
+        return pieces
+    branches = []
+    for guard, value in pieces:
+        for conditions, form in cases(value, lambda part: part.sort is REAL):
+            budget.spend()
+            branches.append((guard + conditions, form))
+    return branches
+
+
+def _added_to(earlier: Term, value: Term) -> Term | None:
+    if value is earlier:
+        return term(0.0)
+    if value.op is Op.ADD:  # IEEE addition commutes
+        left, right = value.args
+        return right if left is earlier else left if right is earlier else None
+    return None
+
+
+def normalised(start: float, tables: list[Table]) -> list[Table]:
+    """The same sum from zero. The start and any leading constant stages are folded into the next, as a run does."""
+    for position, table in enumerate(tables):
+        rows = [(guard, start + value) for guard, value in table.rows]
+        if len({value for _, value in rows}) > 1:
+            return [Table(rows, table.symbol), *tables[position + 1 :]]
+        start = rows[0][1]
+    return [Table([((), start)], tables[-1].symbol if tables else None)]
+
+
+def differences(net: Table, model: Table, reader: BoxReader[Variable]) -> Iterator[Term]:
+    """Conditions that together hold wherever the net adds what no rule of the model does, or two of them apply."""
+    if len(net.rows) == len(model.rows) and all(map(_same_row, net.rows, model.rows)):
+        return
+    rows = net.rows + model.rows
+    boxes, rests = zip(*(reader.box(guard) for guard, _ in rows), strict=True)
+    for cell in GuardIndex(boxes).cells:
+        own = [member for member in cell.members if member < len(net.rows)]
+        rules = [member for member in cell.members if member >= len(net.rows)]
+        if (
+            cell.settled
+            and len(rules) == 1
+            and not rests[rules[0]]
+            and all(rows[i][1] == rows[rules[0]][1] for i in own)
+        ):
+            continue
+        region = inside(cell.region)
+        for member in own:
+            agreeing = any_of(all_of(rows[rule][0]) for rule in rules if rows[rule][1] == rows[member][1])
+            yield all_of([region, *rows[member][0], negation(agreeing)])
+        for first, second in itertools.combinations(rules, 2):
+            yield all_of([*rows[first][0], *rows[second][0]])
+
+
+def _same_row(first: tuple[Guard, float], second: tuple[Guard, float]) -> bool:
+    return first[1] == second[1] and list(map(id, first[0])) == list(map(id, second[0]))

@@ -1,0 +1,120 @@
+"""Counterexamples: an input and its runs, which anyone can replay."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from hcpn import BindingElement, FiringError, Multiset, Net, Simulator, Trace, colours
+from hcpn.colours import ColourSet, Value
+from verification.claims import Claim, Replay
+
+
+@dataclass(frozen=True)
+class Run:
+    """A firing sequence from the net's initial marking, with `input` in the input place if there is one.
+
+    In a lasso, the steps from `loop_start` on can be repeated for ever.
+    """
+
+    input: Value
+    steps: tuple[BindingElement, ...]
+    loop_start: int | None = None
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """What is wrong, the rules involved, and the runs that show it: two if it takes a comparison, else one."""
+
+    message: str
+    rules: tuple[str, ...]
+    runs: tuple[Run, ...] = field(repr=False)
+    input_place: str | None
+    _net: Net = field(repr=False, compare=False)
+    _claim: Claim = field(repr=False, compare=False)
+
+    @property
+    def input(self) -> Any:
+        """The first run's input, with a record as a dict by field name; None for a net without an input."""
+        return self.input_of(self.runs[0])
+
+    def input_of(self, run: Run) -> Any:
+        if self.input_place is None:
+            return None
+        flat = self._net.flat
+        return _plain(run.input, flat.places[flat.place_position(self.input_place)].colour)
+
+    def replay(self, net: Net | None = None) -> tuple[Trace, ...]:
+        """Fire the runs with the plain firing rule, on the verified net or another, and check the claim again.
+
+        Raises FiringError if a step is not enabled or the fault does not show, as on a net that has been mended.
+        """
+        net = net or self._net
+        replays = [_replay(net, self.input_place, run) for run in self.runs]
+        if self._claim.evidence(net, replays) is None:
+            raise FiringError(f"the runs replay on this net, but do not show that {self._claim.suspicion}")
+        return tuple(replay.trace for replay in replays)
+
+    def to_dict(self) -> dict[str, Any]:
+        runs = [
+            {"input": self.input_of(run), "steps": list(map(self._step, run.steps)), "loop_start": run.loop_start}
+            for run in self.runs
+        ]
+        return {key: _as_json(value) for key, value in self._summary().items()} | {"runs": _as_json(runs)}
+
+    def _summary(self) -> dict[str, Any]:
+        return {"message": self.message, "rules": self.rules, "input_place": self.input_place, "input": self.input}
+
+    def _step(self, step: BindingElement) -> dict[str, Any]:
+        variables = self._net.flat.transition(step.transition).transition.plan.variables
+        binding = {variable.name: _plain(step.binding[variable.name], variable.colour) for variable in variables}
+        return {"transition": step.transition, "binding": binding}
+
+
+def confirmed(
+    net: Net, input_place: str | None, claim: Claim, runs: Sequence[Run], suspects: Iterable[str] = ()
+) -> Counterexample:
+    """The counterexample that the runs make, if they replay and bear the claim out; FiringError if not."""
+    replays = [_replay(net, input_place, run) for run in runs]
+    evidence = claim.evidence(net, replays)
+    if evidence is None:
+        raise FiringError("the run that was found does not show it")
+    rules = list(dict.fromkeys([*evidence.rules, *suspects])) or [step.transition for step in runs[0].steps[-1:]]
+    return Counterexample(evidence.message, tuple(rules), tuple(runs), input_place, net, claim)
+
+
+def _replay(net: Net, input_place: str | None, run: Run) -> Replay:
+    simulator = Simulator(net, marking={} if input_place is None else {input_place: Multiset([run.input])})
+    loop_entry = None
+    for position, element in enumerate(run.steps):
+        if position == run.loop_start:
+            loop_entry = simulator.marking
+        simulator.fire(element)
+    trace = simulator.trace
+    return Replay(run.input, trace, trace.steps[run.loop_start :] if loop_entry is not None else (), loop_entry)
+
+
+def _plain(value: Value, colour: ColourSet) -> Any:
+    """A colour as `hcpn.term` takes it."""
+    match sort := colour.sort:
+        case colours.Record():
+            return dict(zip(sort.fields, map(_plain, value, sort.components), strict=True))
+        case colours.Product():
+            return tuple(map(_plain, value, sort.components))
+        case colours.List():
+            return [_plain(item, sort.element) for item in value]
+        case colours.Union():
+            payload = sort.payloads[value[0]]
+            return (value[0], _plain(value[1], payload)) if payload else value[0]
+    return value
+
+
+def _as_json(value: Any) -> Any:
+    """JSON has no tuples and no infinities; the latter become the strings "inf" and "-inf"."""
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_json, value))
+    return str(value) if isinstance(value, float) and math.isinf(value) else value

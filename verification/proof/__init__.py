@@ -1,0 +1,1 @@
+"""Every input at once: obligations, verdicts and counterexamples."""

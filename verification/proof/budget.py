@@ -1,0 +1,24 @@
+"""The ways in which a proof gives up. Giving up is never a verdict: what it leaves unchecked is `unknown`."""
+
+from __future__ import annotations
+
+
+class Undecided(Exception):
+    """The prover cannot go on. The message says why, and becomes the reason of the `unknown` verdicts."""
+
+
+class Budget:
+    """A count of work, so that a proof ends at the same point on every machine."""
+
+    def __init__(self, allowance: int, complaint: str) -> None:
+        self._left = allowance
+        self._complaint = complaint
+
+    def spend(self, amount: int = 1) -> None:
+        self._left -= amount
+        if self._left < 0:
+            raise Undecided(self._complaint)
+
+    def cap(self, allowance: int, complaint: str) -> None:
+        if allowance < self._left:
+            self._left, self._complaint = allowance, complaint

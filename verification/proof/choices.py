@@ -1,0 +1,189 @@
+"""Candidates that compete form a choice. Where they are exclusive and alike in effect, the choice is one step."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from hcpn.colours import REAL
+from hcpn.flattening import FlatNet, Instance
+from hcpn.operators import CONSTRUCTORS
+from hcpn.structure.boxes import BoxReader
+from hcpn.structure.guard_index import GuardIndex
+from hcpn.structure.roles import awaited_places
+from hcpn.terms import FALSE, TRUE, Term, Variable, make, term
+from verification.proof.budget import Budget
+from verification.proof.candidates import Candidate, Guard, Placed
+from verification.proof.conditions import inside
+from verification.proof.simplify import all_of, any_of, negation
+from verification.proof.solver import Solver
+from verification.proof.symbols import Symbols
+
+
+@dataclass(eq=False, slots=True)
+class Move:
+    """Exclusive candidates whose effects differ only in reals. Exactly one is enabled where `condition` holds."""
+
+    stage: Instance | None
+    candidates: Sequence[Candidate]
+    condition: Term
+    taken: tuple[Placed, ...]
+    given: tuple[Placed, ...]
+    symbols: Sequence[Variable]
+    #: Whether most of the choice does otherwise. A counterexample names such rules, as the likely fault.
+    is_exception: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Choice:
+    """The candidates of one stage, or others that take the same tokens.
+
+    None is enabled in `gap`. `uncovered` is the same before priorities. Two are enabled in each of `overlaps`.
+    """
+
+    stage: Instance | None
+    gap: Term
+    uncovered: Term
+    overlaps: list[Term]
+    moves: list[Move]
+
+
+@dataclass(slots=True)
+class _Partition:
+    possible: list[int]
+    gap: Term = field(default_factory=lambda: FALSE)
+    overlaps: dict[tuple[int, int], Term] = field(default_factory=dict)
+
+
+class Chooser:
+    def __init__(self, flat: FlatNet, stages: frozenset[Instance], symbols: Symbols, solver: Solver, budget: Budget):
+        self._stages = stages
+        self._awaited = flat.cached(awaited_places)
+        self._symbols = symbols
+        self._solver = solver
+        self._budget = budget
+        self._reader: BoxReader[Variable] = BoxReader(self._input_axis)
+        self._skeletons: dict[Term, Hashable] = {}
+
+    def choices(self, candidates: Sequence[Candidate]) -> list[Choice]:
+        ranked = _with_priorities(candidates)
+        groups: dict[Hashable, list[int]] = {}
+        for position, candidate in enumerate(candidates):
+            instance = candidate.transition.instance
+            groups.setdefault(instance if instance in self._stages else frozenset(candidate.taken), []).append(position)
+        choices = []
+        for key, positions in groups.items():
+            choice = self._choice(key if isinstance(key, Instance) else None, [ranked[i] for i in positions])
+            if ranked is not candidates:
+                choice.uncovered = self._partition([candidates[i].guard for i in positions]).gap
+            choices.append(choice)
+        return choices
+
+    def _input_axis(self, real: Term) -> Variable | None:
+        return real if isinstance(real, Variable) and real in self._symbols.sample else None
+
+    def _choice(self, stage: Instance | None, candidates: list[Candidate]) -> Choice:
+        partition = self._partition([candidate.guard for candidate in candidates])
+        # A symbol must be a function of the input, so a candidate that overlaps another joins no other.
+        alone = {position for pair in partition.overlaps for position in pair}
+        groups: dict[Hashable, list[Candidate]] = {}
+        for position in partition.possible:
+            candidate = candidates[position]
+            effect = (candidate.taken, *[(place, self._skeleton(token)) for place, token in candidate.given])
+            groups.setdefault(position if position in alone else effect, []).append(candidate)
+        is_certain = len(groups) == 1 and partition.gap is FALSE
+        moves = [
+            self._move(stage, group, TRUE if is_certain else any_of(all_of(member.guard) for member in group))
+            for group in sorted(groups.values(), key=len)  # an odd one out is the likeliest fault, so it goes first
+        ]
+        for move in moves if len(moves) > 1 else ():
+            move.is_exception = 2 * len(move.candidates) <= len(partition.possible)
+        return Choice(stage, partition.gap, partition.gap, list(partition.overlaps.values()), moves)
+
+    def _partition(self, guards: Sequence[Guard]) -> _Partition:
+        """Where no guard holds and where two do. The guard index leaves the solver only its unclear cells."""
+        boxes, rests = zip(*map(self._reader.box, guards), strict=True)
+        is_plain = self._symbols.assumption is TRUE
+        partition = _Partition(
+            [
+                position
+                for position, box in enumerate(boxes)
+                if box is not None
+                and ((is_plain and not rests[position]) or self._solver.possible(all_of(guards[position])))
+            ]
+        )
+        gaps = []
+        for cell in GuardIndex(boxes).cells:
+            if cell.settled and len(cell.members) == 1 and not rests[cell.members[0]]:
+                continue
+            uncovered = all_of([inside(cell.region), *(negation(all_of(guards[i])) for i in cell.members)])
+            if self._solver.possible(uncovered):
+                gaps.append(uncovered)
+            for first, second in itertools.combinations(sorted(cell.members), 2):
+                self._budget.spend()
+                if self._solver.possible(both := all_of([*guards[first], *guards[second]])):
+                    partition.overlaps[first, second] = both
+        partition.gap = any_of(gaps)
+        return partition
+
+    def _skeleton(self, token: Term) -> Hashable:
+        """The token without the reals that may differ within a move: all but copies of the input's."""
+        if token.sort is REAL:
+            return token if token in self._symbols.sample else None
+        if token not in self._skeletons:
+            parts = tuple(map(self._skeleton, token.args)) if token.op in CONSTRUCTORS else ()
+            is_whole = all(part is arg for part, arg in zip(parts, token.args, strict=False))
+            self._skeletons[token] = token if is_whole else (token.op, token.payload, parts)
+        return self._skeletons[token]
+
+    def _move(self, stage: Instance | None, group: list[Candidate], condition: Term) -> Move:
+        guards = [candidate.guard for candidate in group]
+        symbols: list[Variable] = []
+
+        def joined(tokens: Sequence[Term], is_awaited: bool) -> Term:
+            first = tokens[0]
+            is_shared = all(token is first for token in tokens)
+            if first.sort is not REAL:
+                if self._skeleton(first) is first:
+                    return first
+                columns = zip(*(token.args for token in tokens), strict=True)
+                return make(first.op, tuple(joined(column, is_awaited) for column in columns), first.payload)
+            if is_shared and not first.args:
+                return first if first.variables else _without_negative_zero(first)
+            if is_shared and not is_awaited:
+                return first
+            symbols.append(self._symbols.define(list(zip(guards, tokens, strict=True))))
+            return symbols[-1]
+
+        given = tuple(
+            (place, joined([token for _, token in column], place in self._awaited)) for place, column in _columns(group)
+        )
+        return Move(stage, group, condition, group[0].taken, given, symbols)
+
+
+def _columns(group: Sequence[Candidate]) -> Iterator[tuple[int, tuple[Placed, ...]]]:
+    for column in zip(*(candidate.given for candidate in group), strict=True):
+        yield column[0][0], column
+
+
+def _without_negative_zero(real: Term) -> Term:
+    return term(real.payload + 0.0)
+
+
+def _with_priorities(candidates: Sequence[Candidate]) -> Sequence[Candidate]:
+    """The candidates, each also guarded by 'none of a higher priority is enabled'."""
+    priorities = [candidate.transition.transition.priority for candidate in candidates]
+    levels = sorted(set(priorities))
+    if len(levels) < 2:
+        return candidates
+    unblocked = {
+        level: negation(
+            any_of(all_of(c.guard) for c, other in zip(candidates, priorities, strict=True) if other < level)
+        )
+        for level in levels
+    }
+    return [
+        replace(candidate, guard=(*candidate.guard, unblocked[level]))
+        for candidate, level in zip(candidates, priorities, strict=True)
+    ]

@@ -1,0 +1,113 @@
+"""What the firing rule checks on values, as conditions on symbolic terms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hcpn import colours
+from hcpn.colours import ColourSet
+from hcpn.operators import Op
+from hcpn.structure.boxes import EVERY_REAL, Box
+from hcpn.terms import FALSE, TRUE, Term, Variable, fold, term
+from verification.proof.budget import Undecided
+from verification.proof.simplify import Simplifier, all_of, any_of, equal, negation, simple
+
+
+def defined(root: Term) -> Term:
+    """The condition, over the same variables, under which evaluating the term raises no error."""
+    return fold(root, _defined, {}) if root.may_fail else TRUE
+
+
+def _defined(node: Term, parts: Sequence[Term]) -> Term:
+    if not node.may_fail:
+        return TRUE
+    if node.op is Op.IF:
+        return all_of([parts[0], any_of([~node.args[0], parts[1]]), any_of([node.args[0], parts[2]])])
+    if node.op in (Op.AND, Op.OR):
+        # An operand is not evaluated once an earlier one has decided the whole.
+        deciders = [~arg if node.op is Op.AND else arg for arg in node.args]
+        return all_of(any_of([*deciders[:position], part]) for position, part in enumerate(parts))
+    return all_of([*parts, _precondition(node)])
+
+
+def _precondition(node: Term) -> Term:
+    match node.op:
+        case Op.DIV | Op.MOD:
+            return node.args[1] != 0
+        case Op.HEAD | Op.TAIL:
+            return simple(Op.LENGTH, node.args[0]) > 0
+        case Op.PAYLOAD:
+            return simple(Op.IS_VARIANT, node.args[0], payload=node.payload)
+        case Op.TIMES:
+            return node.args[0] >= 0
+        case Op.CALL:
+            arguments = dict(zip(node.payload.parameters, node.args, strict=True))
+            return Simplifier(arguments)(defined(node.payload.body))
+    return TRUE
+
+
+def member(value: Term, colour: ColourSet) -> Term:
+    """The condition under which a simplified term lies in the ranges and subsets of a colour set."""
+    if not colour.is_restricted:
+        return TRUE
+    match colour:
+        case colours.Int() | colours.Index():
+            number = simple(Op.NUMBER, value) if isinstance(colour, colours.Index) else value
+            return all_of([simple(Op.GE, number, term(colour.low)), simple(Op.LE, number, term(colour.high))])
+        case colours.Composite():
+            return all_of(member(simple(Op.FIELD, value, payload=i), part) for i, part in enumerate(colour.parts))
+        case colours.Union():
+            tagged = ((simple(Op.IS_VARIANT, value, payload=tag), tag, part) for tag, part in colour.variants if part)
+            return all_of(
+                any_of([negation(has_tag), member(simple(Op.PAYLOAD, value, payload=tag), part)])
+                for has_tag, tag, part in tagged
+                if has_tag is not FALSE
+            )
+        case colours.List() if value.op is Op.LIST:
+            return all_of(member(item, colour.element) for item in value.args)
+        case colours.Alias():
+            return member(value, colour.parent)
+        case colours.Subset(predicate=predicate) if not predicate.body.may_fail:
+            return all_of([member(value, colour.parent), Simplifier({predicate.parameters[0]: value})(predicate.body)])
+    raise Undecided(f"the prover cannot tell whether a computed value is a colour of {colour}")
+
+
+def matches(pattern: Term, value: Term, binding: dict[Variable, Term]) -> Term:
+    """Extend the binding with parts of the value, and give the condition under which the pattern matches."""
+    if isinstance(pattern, Variable):
+        if pattern in binding:
+            return equal(binding[pattern], value)
+        binding[pattern] = value
+        return member(value, pattern.colour)
+    if not pattern.variables:
+        return equal(Simplifier({})(pattern), value)
+    fits, parts = _take_apart(pattern, value)
+    if fits is FALSE:
+        return FALSE
+    return all_of([fits, *(matches(arg, part, binding) for arg, part in zip(pattern.args, parts, strict=True))])
+
+
+def _take_apart(pattern: Term, value: Term) -> tuple[Term, Sequence[Term]]:
+    match pattern.op:
+        case Op.TUPLE | Op.RECORD:
+            return TRUE, [simple(Op.FIELD, value, payload=position) for position in range(len(pattern.args))]
+        case Op.INDEX:
+            return TRUE, [simple(Op.NUMBER, value)]
+        case Op.VARIANT:
+            tag = pattern.payload[1]
+            return simple(Op.IS_VARIANT, value, payload=tag), [simple(Op.PAYLOAD, value, payload=tag)]
+        case Op.LIST if value.op is Op.LIST:
+            return (TRUE if len(value.args) == len(pattern.args) else FALSE), value.args
+        case Op.CONS if value.op is Op.LIST:
+            return (TRUE if value.args else FALSE), [simple(Op.HEAD, value), simple(Op.TAIL, value)]
+    raise Undecided("the prover cannot match a pattern against a list whose length depends on the input")
+
+
+def inside(box: Box[Variable]) -> Term:
+    """The condition that a box stands for."""
+    return all_of(
+        simple(op, axis, term(bound))
+        for axis, span in box.items()
+        for op, bound, unbounded in zip((Op.GE, Op.LE), span, EVERY_REAL, strict=True)
+        if bound != unbounded
+    )

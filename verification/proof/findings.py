@@ -1,0 +1,108 @@
+"""From suspicion to verdict: find an input, make the runs, and replay them with the plain firing rule."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from hcpn import BindingElement, FiringError, LimitError
+from hcpn.evaluation import evaluate
+from hcpn.terms import FALSE, TRUE, Term
+from verification.claims import Claim
+from verification.evidence import Counterexample, Run, confirmed
+from verification.proof.budget import Undecided
+from verification.proof.simplify import all_of
+from verification.proof.solver import Solution, Solver
+from verification.proof.states import State
+from verification.proof.subject import Subject
+from verification.proof.symbols import Symbols
+from verification.report import Verdict
+
+#: After this many suspicions that were neither shown nor refuted, a property stays unknown without more tries.
+_MOST_DOUBTS = 5
+
+
+class Findings:
+    """A property is proved only if the run was finished and every suspicion against it was refuted."""
+
+    def __init__(self, subject: Subject, symbols: Symbols, solver: Solver, on_violation: Callable[[], None]) -> None:
+        self.unfinished: str | None = None
+        self._subject = subject
+        self._symbols = symbols
+        self._solver = solver
+        self._on_violation = on_violation
+        self._violations: dict[str, Counterexample] = {}
+        self._doubts: dict[str, str] = {}
+        self._doubt_counts: Counter[str] = Counter()
+
+    def suspect(
+        self, name: str, claim: Claim, states: Sequence[State], condition: Term = TRUE, loop_start: int | None = None
+    ) -> bool:
+        """Examine a claim about runs that reach these states on one input. False if no input does that."""
+        full = all_of([condition, *(state.path for state in states)])
+        return self._examine(name, claim, [(full, states)], loop_start)
+
+    def suspect_on_any_inputs(self, name: str, claim: Claim, states: Sequence[State]) -> None:
+        """As `suspect`, but each run may have an input of its own."""
+        together = all_of(state.path for state in states)
+        if not (self._examine(name, claim, [(together, states)], None) and self.is_violated(name)):
+            self._examine(name, claim, [(state.path, [state]) for state in states], None)
+
+    def accept(self, name: str, counterexample: Counterexample) -> None:
+        self._violations.setdefault(name, counterexample)
+        self._on_violation()
+
+    def doubt(self, name: str, reason: str) -> None:
+        self._doubts.setdefault(name, reason)
+        self._doubt_counts[name] += 1
+
+    def leave_unfinished(self, reason: str) -> None:
+        self.unfinished = self.unfinished or reason
+
+    def is_violated(self, name: str) -> bool:
+        return name in self._violations
+
+    def verdict(self, name: str, method: str) -> Verdict:
+        if name in self._violations:
+            return Verdict(name, "violated", "replayed counterexample", self._violations[name])
+        if reason := self._doubts.get(name, self.unfinished):
+            return Verdict(name, "unknown", method, reason=reason)
+        return Verdict(name, "proved", method)
+
+    def _examine(
+        self, name: str, claim: Claim, groups: Sequence[tuple[Term, Sequence[State]]], loop_start: int | None
+    ) -> bool:
+        if any(condition is FALSE for condition, _ in groups):
+            return False
+        if self.is_violated(name) or self._doubt_counts[name] >= _MOST_DOUBTS:
+            return all(self._solver.possible(condition) for condition, _ in groups)
+        try:
+            runs, forks = [], []
+            for condition, states in groups:
+                solution = self._solver.witness(condition)
+                if solution is None:
+                    return False
+                for state in states:
+                    run, its_forks = self._run_to(state, solution, loop_start)
+                    runs.append(run)
+                    forks += its_forks
+            place = self._subject.flat.places[self._subject.input].name
+            self.accept(name, confirmed(self._subject.net, place, claim, runs, forks))
+        except (Undecided, FiringError, LimitError) as obstacle:
+            self.doubt(name, f"possibly {claim.suspicion}, but {obstacle}")
+        return True
+
+    def _run_to(self, state: State, solution: Solution, loop_start: int | None) -> tuple[Run, list[str]]:
+        """The steps that lead to a state on one input, and those of them that set the run apart from others."""
+        values = {**self._symbols.sample, **solution}
+        steps, forks = [], []
+        for move in state.moves():
+            chosen = next((c for c in move.candidates if all(evaluate(item, values) for item in c.guard)), None)
+            if chosen is None:
+                raise Undecided("the input that was found does not follow the suspected run")
+            binding = {variable: evaluate(value, values) for variable, value in chosen.binding.items()}
+            steps.append(BindingElement.of(chosen.transition, binding))
+            if move.is_exception:
+                forks.append(chosen.transition.name)
+            self._symbols.compute(move.symbols, values)
+        return Run(self._symbols.input_value(solution), tuple(steps), loop_start), forks

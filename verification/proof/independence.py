@@ -1,0 +1,138 @@
+"""Which steps commute, so that one order of them can stand for all.
+
+Two transitions are independent if neither changes a place that the other touches. Every place then goes through
+the same markings in either order, so even safeness carries over. The sets chosen here are stubborn sets.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hcpn.flattening import FlatNet, FlatTransition, Instance
+from hcpn.structure.dispatch import Dispatch
+from hcpn.structure.roles import Channel
+
+
+class _Footprint(NamedTuple):
+    """Places by their positions. A negative position is a channel's turn: see `Families`."""
+
+    touches: frozenset[int]
+    changes: frozenset[int]
+    needs: frozenset[int]
+
+
+@dataclass(eq=False)
+class Family:
+    """Transitions with one footprint: the places they touch, those they may change, those they all need marked."""
+
+    touches: tuple[int, ...]
+    changes: frozenset[int]
+    needs: tuple[int, ...]
+    dispatch: Dispatch = field(repr=False)
+
+
+class Families:
+    """The transitions of a net, grouped so that a channel of a thousand stages is one family.
+
+    Three things are made dependent on purpose, because the properties can tell their orders apart. The rules of a
+    stage share one footprint. Whatever belongs to a channel's stages, or gives its result, changes the channel's
+    turn. And where priorities differ, any transition may block any other, so all are one family.
+    """
+
+    def __init__(self, flat: FlatNet, channels: Sequence[Channel], results: Mapping[int, Sequence[int]]) -> None:
+        turns = {stage: ~number for number, channel in enumerate(channels) for stage in channel.stages}
+        if len({flat_transition.transition.priority for flat_transition in flat.transitions}) > 1:
+            clusters: Iterable[Sequence[FlatTransition]] = [flat.transitions]
+        else:
+            clusters = [
+                cluster
+                for instance in flat.instances
+                for cluster in ([instance.transitions] if instance in turns else [[t] for t in instance.transitions])
+                if cluster
+            ]
+        grouped: dict[_Footprint, list[FlatTransition]] = defaultdict(list)
+        for cluster in clusters:
+            grouped[_footprint(cluster, turns, results)] += cluster
+
+        self._touching: dict[int, list[Family]] = defaultdict(list)
+        self._changing: dict[int, list[Family]] = defaultdict(list)
+        self._anchored: dict[int | None, list[Family]] = defaultdict(list)
+        families = [Family(tuple(sorted(t)), c, tuple(sorted(n)), Dispatch(ts)) for (t, c, n), ts in grouped.items()]
+        for family in families:
+            for place in family.touches:
+                self._touching[place].append(family)
+                if place in family.changes:
+                    self._changing[place].append(family)
+        for family in families:
+            self._anchored[min(family.needs, key=lambda place: len(self._touching[place]), default=None)].append(family)
+
+    def supplied(self, marked: Mapping[int, object]) -> Iterable[Family]:
+        """The families whose needed places are all marked."""
+        for anchor in (None, *sorted(marked)):
+            for family in self._anchored.get(anchor, ()):
+                if all(place in marked for place in family.needs):
+                    yield family
+
+    def stubborn(
+        self,
+        seed: Family,
+        marked: Mapping[int, object],
+        is_active: Callable[[Family], bool],
+        frozen: frozenset[Family],
+    ) -> list[Family]:
+        """The active families in a set around `seed` that no run outside the set can disturb or wake."""
+        members, active = {seed: None}, []
+        pending = [seed]
+        for family in pending:  # grows as it is read
+            if family in frozen:
+                continue
+            empty = [place for place in family.needs if place not in marked]
+            if empty:
+                suppliers = (self._changing[place] for place in empty)
+                additions = min(suppliers, key=lambda others: sum(other not in members for other in others))
+            elif is_active(family):
+                active.append(family)
+                additions = [
+                    other
+                    for place in family.touches
+                    for other in (self._touching if place in family.changes else self._changing)[place]
+                ]
+            else:
+                additions = [other for place in family.touches if place >= 0 for other in self._changing[place]]
+            pending += [other for other in dict.fromkeys(additions) if other not in members]
+            members.update(dict.fromkeys(additions))
+        return active
+
+
+def _footprint(
+    cluster: Sequence[FlatTransition], turns: Mapping[Instance, int], results: Mapping[int, Sequence[int]]
+) -> _Footprint:
+    touches: set[int] = set()
+    changes: set[int] = set()
+    for flat in cluster:
+        places = flat.instance.places
+        taken, given = [], []
+        for arc in flat.transition.arcs:
+            touches.add(place := places[arc.place])
+            if arc.kind == "input":
+                taken.append((place, id(arc.inscription)))
+            elif arc.kind == "output":
+                given.append((place, id(arc.inscription)))
+            elif arc.kind == "reset":
+                changes.add(place)
+        # A place is only read if the very terms that are taken from it are put back.
+        for place, _ in taken + given:
+            if place not in changes and [t for t in taken if t[0] == place] != [g for g in given if g[0] == place]:
+                changes.add(place)
+    needs = [
+        {instance.places[take.place] for take in plan.takes}
+        for instance, plan in {(flat.instance, flat.transition.plan) for flat in cluster}
+    ]
+    own_turns = {turns[flat.instance] for flat in cluster if flat.instance in turns}
+    own_turns.update(~number for place in changes for number in results.get(place, ()))
+    return _Footprint(
+        frozenset(touches | own_turns), frozenset(changes | own_turns), frozenset(set.intersection(*needs))
+    )

@@ -1,0 +1,143 @@
+"""The symbolic run: every input and, up to commuting steps, every order."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from hcpn.colours import Value
+from hcpn.evaluation import evaluate
+from hcpn.operators import Op
+from hcpn.progress import task
+from hcpn.structure.dispatch import Component
+from hcpn.terms import TRUE, Term, term
+from verification.proof.budget import Budget, Undecided
+from verification.proof.candidates import MAX_TOKENS, Hazard, SymbolicFiring, SymbolicMarking
+from verification.proof.choices import Choice, Chooser
+from verification.proof.independence import Families, Family
+from verification.proof.obligations import Obligations
+from verification.proof.simplify import all_of, simple
+from verification.proof.solver import Solver
+from verification.proof.states import State
+from verification.proof.subject import Subject
+from verification.proof.symbols import Symbols
+
+#: A run is not followed once a place has grown by this many tokens: it is unsafe, and may grow for ever.
+_MOST_GROWTH = 8
+
+
+@dataclass(frozen=True, slots=True)
+class _Options:
+    """What a family can do with the tokens in its places."""
+
+    choices: Sequence[Choice]
+    hazards: Sequence[Hazard]
+
+
+class Search:
+    """A depth-first search that shows every state and step to the obligations."""
+
+    def __init__(
+        self, subject: Subject, symbols: Symbols, solver: Solver, obligations: Obligations, budget: Budget
+    ) -> None:
+        self._subject = subject
+        self._symbols = symbols
+        self._solver = solver
+        self._obligations = obligations
+        self._budget = budget
+        self._families = Families(subject.flat, subject.channels, subject.results)
+        self._chooser = Chooser(subject.flat, frozenset(subject.stages), symbols, solver, budget)
+        self._options: dict[Hashable, _Options] = {}
+
+    def run(self) -> None:
+        start = State(self._initial_marking(), TRUE)
+        self._obligations.on_arrival(start, start.marking)
+        stack = [start]
+        seen: set[Hashable] = set()
+        with task("Proving", len(self._subject.stages) + len(self._subject.channels) + 2) as advance:
+            while stack:
+                state = stack.pop()
+                if self._is_worth_following(state) and (identity := state.identity()) not in seen:
+                    seen.add(identity)
+                    self._budget.spend(10)
+                    stack += reversed(self._successors(state))
+                    advance()
+
+    def _initial_marking(self) -> SymbolicMarking:
+        marking: dict[int, tuple[Term, ...]] = {self._subject.input: (self._symbols.input,)}
+        for position, place in enumerate(self._subject.flat.places):
+            if place.initial.size > MAX_TOKENS:
+                raise Undecided(f"{place.name} starts with more than {MAX_TOKENS:,} tokens")
+            if place.initial and position != self._subject.input:
+                tokens = (term(value, place.colour) for value, count in place.initial.items() for _ in range(count))
+                marking[position] = tuple(tokens)
+        return marking
+
+    def _is_worth_following(self, state: State) -> bool:
+        """Cutting every loop keeps the graph acyclic, which the reduction needs. A cut is always reported."""
+        for place, _ in state.move.given if state.move else ():
+            if len(state.marking[place]) > self._subject.flat.places[place].initial.size + _MOST_GROWTH:
+                self._obligations.on_growth(state, place)
+                return False
+        control = None
+        for ancestor in state.parent.lineage() if state.parent else ():
+            if ancestor.fired != state.fired:
+                break
+            self._budget.spend()
+            if ancestor.marking.keys() == state.marking.keys():
+                control = control or state.control()
+                if ancestor.control() == control:
+                    self._obligations.on_loop(ancestor, state)
+                    return False
+        return True
+
+    def _successors(self, state: State) -> list[State]:
+        families = self._families_to_fire(state)
+        if not families:
+            self._obligations.on_end(state)
+            return []
+        options = [self._options_of(family, state.marking) for family in families]
+        choices = [choice for option in options for choice in option.choices]
+        self._obligations.on_choices(state, choices, [hazard for option in options for hazard in option.hazards])
+        successors = []
+        for move in (move for choice in choices for move in choice.moves):
+            successor = state.after(move, self._subject.bit(move.stage))
+            if successor.path is state.path or self._solver.possible(successor.path):
+                self._obligations.on_move(state, move, successor)
+                successors.append(successor)
+        # Where the stubborn set has nothing enabled, nothing outside it can change that.
+        stuck = state.stuck(all_of(choice.gap for choice in choices), families)
+        return [stuck, *successors] if self._solver.possible(stuck.path) else successors
+
+    def _families_to_fire(self, state: State) -> list[Family]:
+        def is_active(family: Family) -> bool:
+            options = self._options_of(family, state.marking)
+            return bool(options.choices or options.hazards)
+
+        supplied = [family for family in self._families.supplied(state.marking) if family not in state.frozen]
+        best: list[Family] = []
+        for seed in filter(is_active, supplied):
+            found = self._families.stubborn(seed, state.marking, is_active, state.frozen) if supplied[1:] else [seed]
+            if len(found) == 1:
+                return found
+            best = min(best or found, found, key=len)
+        return best
+
+    def _options_of(self, family: Family, marking: SymbolicMarking) -> _Options:
+        key = (family, *[marking.get(place) for place in family.touches])
+        if key not in self._options:
+            firing = SymbolicFiring(self._subject.flat, self._symbols, marking, self._budget)
+            for bucket in family.dispatch.buckets(partial(_known_values, marking)):
+                for transition in bucket:
+                    firing.consider(transition)
+            self._options[key] = _Options(self._chooser.choices(firing.candidates), firing.hazards)
+        return self._options[key]
+
+
+def _known_values(marking: SymbolicMarking, component: Component) -> list[Value] | None:
+    place, path = component
+    tokens = list(marking.get(place, ()))
+    for position in path:
+        tokens = [simple(Op.FIELD, token, payload=position) for token in tokens]
+    return None if any(token.variables or token.may_fail for token in tokens) else list(map(evaluate, tokens))

@@ -1,0 +1,161 @@
+"""Symbolic evaluation: substitute, inline functions, and fold whatever is constant.
+
+The result has the value of the original wherever the original is defined. `conditions.defined` says where.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from hcpn.errors import ColourError, FiringError
+from hcpn.evaluation import evaluate, meaning
+from hcpn.operators import CONSTRUCTORS, Op
+from hcpn.terms import FALSE, TRUE, Term, Variable, constant, fold, make, operands, term
+
+_ARITHMETIC = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY})
+
+
+class Simplifier:
+    """Simplifies terms under one set of replacements, each shared subterm once."""
+
+    def __init__(self, replacements: Mapping[Any, Term]) -> None:
+        self._done: dict[Term, Term] = dict(replacements)
+
+    def __call__(self, root: Term) -> Term:
+        return fold(root, _rebuild, self._done)
+
+
+def substitute(root: Term, values: Mapping[Variable, Term]) -> Term:
+    relevant = {variable: values[variable] for variable in root.variables if variable in values}
+    return Simplifier(relevant)(root) if relevant else root
+
+
+def simple(op: Op, *args: Term, payload: Any = None) -> Term:
+    """The simplified term for an operator on simplified operands."""
+    rewrite = _REWRITES.get(op)
+    rewritten = rewrite(args, payload) if rewrite else None
+    if rewritten is not None:
+        return rewritten
+    built = make(op, args, payload)
+    if built.variables or op in CONSTRUCTORS or built.is_multiset:
+        return built
+    try:
+        return term(evaluate(built), built.sort)
+    except (FiringError, ColourError):  # undefined or NaN: no constant stands for it
+        return built
+
+
+def all_of(conditions: Iterable[Term]) -> Term:
+    return _connect(Op.AND, conditions, neutral=TRUE, decisive=FALSE)
+
+
+def any_of(conditions: Iterable[Term]) -> Term:
+    return _connect(Op.OR, conditions, neutral=FALSE, decisive=TRUE)
+
+
+def negation(condition: Term) -> Term:
+    return simple(Op.NOT, condition)
+
+
+def equal(left: Term, right: Term) -> Term:
+    return simple(Op.EQ, left, right)
+
+
+def cases(root: Term, splits: Callable[[Term], bool]) -> Iterator[tuple[tuple[Term, ...], Term]]:
+    """The term's forms, each with its conditions, once the conditionals that `splits` accepts are decided.
+
+    The search for conditionals does not enter a subterm that `splits` rejects.
+    """
+    pending: list[tuple[tuple[Term, ...], Term]] = [((), root)]
+    while pending:
+        conditions, form = pending.pop()
+        test = _first_test(form, splits)
+        if test is None:
+            yield conditions, form
+        else:
+            pending.append(((*conditions, *operands(negation(test), Op.AND)), Simplifier({test: FALSE})(form)))
+            pending.append(((*conditions, *operands(test, Op.AND)), Simplifier({test: TRUE})(form)))
+
+
+def _first_test(root: Term, splits: Callable[[Term], bool]) -> Term | None:
+    if root.args and splits(root):
+        if root.op is Op.IF:
+            return root.args[0]
+        for arg in root.args:
+            if (test := _first_test(arg, splits)) is not None:
+                return test
+    return None
+
+
+def _rebuild(node: Term, args: Sequence[Term]) -> Term:
+    op = node.op
+    if op is Op.CONSTANT or op is Op.VARIABLE:
+        return node
+    if op is Op.CALL:
+        return Simplifier(dict(zip(node.payload.parameters, args, strict=True)))(node.payload.body)
+    if op in _ARITHMETIC and args[0].op is args[1].op is Op.CONSTANT:  # once a rule, so worth a shortcut
+        value = meaning(node)(args[0].payload, args[1].payload)
+        if value == value:
+            return constant(value, node.sort)
+    return simple(op, *args, payload=node.payload)
+
+
+def _connect(op: Op, conditions: Iterable[Term], neutral: Term, decisive: Term) -> Term:
+    distinct = dict.fromkeys(operand for condition in conditions for operand in operands(condition, op))
+    if decisive in distinct:
+        return decisive
+    distinct.pop(neutral, None)
+    return make(op, tuple(distinct)) if len(distinct) > 1 else next(iter(distinct), neutral)
+
+
+def _equal(args: Sequence[Term], _: None) -> Term | None:
+    left, right = args
+    if left is right and (left.op is Op.VARIABLE or not left.sort.holds_reals):  # a computed real may be NaN
+        return TRUE
+    if left.op in CONSTRUCTORS and right.op is left.op:
+        if left.payload != right.payload or len(left.args) != len(right.args):
+            return FALSE
+        return all_of(map(equal, left.args, right.args))
+    return None
+
+
+def _if(args: Sequence[Term], _: None) -> Term | None:
+    test, then, otherwise = args
+    if test is TRUE or then is otherwise:
+        return then
+    return otherwise if test is FALSE else None
+
+
+def _on(ops: Iterable[Op], rewrite: Callable[[Term, Any], Term | None]) -> Callable[[Sequence[Term], Any], Term | None]:
+    """A rewrite of a unary operator that applies to operands built by one of `ops`."""
+    return lambda args, payload: rewrite(args[0], payload) if args[0].op in ops else None
+
+
+def _cons(args: Sequence[Term], _: None) -> Term | None:
+    head, tail = args
+    return make(Op.LIST, (head, *tail.args), tail.payload) if tail.op is Op.LIST else None
+
+
+def _concat(args: Sequence[Term], _: None) -> Term | None:
+    left, right = args
+    return make(Op.LIST, left.args + right.args, left.payload) if left.op is right.op is Op.LIST else None
+
+
+_REWRITES: dict[Op, Callable[[Sequence[Term], Any], Term | None]] = {
+    Op.AND: lambda args, _: all_of(args),
+    Op.OR: lambda args, _: any_of(args),
+    Op.NOT: _on([Op.NOT], lambda inner, _: inner.args[0]),
+    Op.EQ: _equal,
+    Op.NE: lambda args, _: negation(equal(*args)),
+    Op.IF: _if,
+    Op.FIELD: _on([Op.TUPLE, Op.RECORD], lambda whole, position: whole.args[position]),
+    Op.NUMBER: _on([Op.INDEX], lambda index, _: index.args[0]),
+    Op.IS_VARIANT: _on([Op.VARIANT], lambda value, tag: TRUE if value.payload[1] == tag else FALSE),
+    Op.PAYLOAD: _on([Op.VARIANT], lambda value, tag: value.args[0] if value.payload[1] == tag else None),
+    Op.CONS: _cons,
+    Op.CONCAT: _concat,
+    Op.HEAD: _on([Op.LIST], lambda items, _: items.args[0] if items.args else None),
+    Op.TAIL: _on([Op.LIST], lambda items, _: make(Op.LIST, items.args[1:], items.payload) if items.args else None),
+    Op.LENGTH: _on([Op.LIST], lambda items, _: term(len(items.args))),
+}

@@ -1,0 +1,222 @@
+"""Conditions that boxes cannot settle, put to z3 with IEEE doubles. Imported only when one turns up."""
+
+from __future__ import annotations
+
+import operator
+import struct
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import z3
+
+from hcpn import colours
+from hcpn.colours import BOOL, REAL, STRING, UNIT, ColourSet, Value
+from hcpn.operators import Op
+from hcpn.structure.boxes import Span
+from hcpn.terms import Term, Variable, fold
+from verification.proof.budget import Undecided
+
+#: A z3 expression, or a tuple of encodings. A union is its tag's number, then a payload for every tag.
+Encoding: TypeAlias = Any
+
+
+class Smt:
+    """`seconds` is the time that z3 may use over all questions."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds_left = seconds
+        self._context = z3.Context()
+
+    def solve(self, condition: Term, spans: Mapping[Variable, Span]) -> dict[Variable, Value] | None:
+        """Values that make the condition true, or None if there are none."""
+        encoder = _Encoder(self._context)
+        solver = z3.Solver(ctx=self._context)
+        solver.add(encoder.encode(condition))
+        variables = sorted(condition.variables, key=lambda variable: variable.name)
+        for variable in variables:
+            if variable in spans:
+                low, high = map(encoder.real, spans[variable])
+                solver.add(encoder.encode(variable) >= low, encoder.encode(variable) <= high)
+        solver.add(*encoder.facts)
+        solver.set(timeout=int(min(self._seconds_left, 86_400) * 1000) + 1)
+        started = time.monotonic()
+        outcome = solver.check() if self._seconds_left > 0 else z3.unknown
+        self._seconds_left -= time.monotonic() - started
+        if outcome == z3.unsat:
+            return None
+        if outcome != z3.sat:
+            raise Undecided("z3 found no answer in time: raise timeout")
+        return {v: encoder.decode(encoder.encode(v), v.sort, solver.model()) for v in variables}
+
+
+class _Encoder:
+    def __init__(self, context: Any) -> None:
+        self.facts: list[Encoding] = []
+        self._context = context
+        self._double = z3.Float64(context)
+        self._encoded: dict[Term, Encoding] = {}
+        self._strings: dict[str, int] = {}
+
+    def encode(self, root: Term) -> Encoding:
+        return fold(root, self._node, self._encoded)
+
+    def real(self, value: float) -> Encoding:
+        (bits,) = struct.unpack("<Q", struct.pack("<d", value))
+        return z3.fpBVToFP(z3.BitVecVal(bits, 64, self._context), self._double, self._context)
+
+    def _node(self, node: Term, args: Sequence[Encoding]) -> Encoding:
+        operand_sort = node.args[0].sort if node.args else node.sort
+        if node.op is Op.EQ:
+            return self._equal(args[0], args[1], operand_sort)
+        if node.op in _STRUCTURAL:
+            return _STRUCTURAL[node.op](self, node, args)
+        if operand_sort is REAL and node.op in _ROUNDED:
+            return _ROUNDED[node.op](z3.RNE(self._context), *args, self._context)
+        table = _ON_REALS if operand_sort is REAL else _ON_OTHERS
+        if node.op not in table or operand_sort is STRING:
+            raise Undecided(f"the prover cannot reason about '{node.op}' on {operand_sort} that depends on the input")
+        return table[node.op](*args)
+
+    def _constant(self, node: Term, _: Sequence[Encoding]) -> Encoding:
+        value, sort = node.payload, node.sort
+        if isinstance(sort, colours.Enumeration):
+            value = sort.constants.index(value)
+        elif sort is STRING:
+            value = self._strings.setdefault(value, len(self._strings))
+        if sort is UNIT:
+            return ()
+        if sort is REAL:
+            return self.real(value)
+        return z3.BoolVal(value, self._context) if sort is BOOL else z3.IntVal(value, self._context)
+
+    def _fresh(self, sort: ColourSet) -> Encoding:
+        """Any token of a sort."""
+        if sort is REAL:
+            real = z3.FreshConst(self._double)
+            self.facts += [z3.Not(z3.fpIsNaN(real, self._context)), real != self.real(-0.0)]
+            return real
+        if sort is UNIT or isinstance(sort, colours.Composite):
+            return tuple(self._fresh(part.sort) for part in sort.parts)
+        if sort is BOOL:
+            return z3.FreshBool(ctx=self._context)
+        if isinstance(sort, colours.List):
+            raise Undecided("the prover cannot reason about a list whose length depends on the input")
+        number = z3.FreshInt(ctx=self._context)
+        if isinstance(sort, colours.Enumeration):
+            self.facts += [number >= 0, number < len(sort.constants)]
+        if isinstance(sort, colours.Union):
+            self.facts += [number >= 0, number < len(sort.variants)]
+            return (number, *(self._fresh(payload) for payload in _payload_sorts(sort)))
+        return number
+
+    def _variant(self, node: Term, args: Sequence[Encoding]) -> Encoding:
+        union, tag = node.payload
+        number = _tag_number(union, tag)
+        payloads = [args[0] if i == number and args else self._fresh(s) for i, s in enumerate(_payload_sorts(union))]
+        return (z3.IntVal(number, self._context), *payloads)
+
+    def _exp(self, _: Term, args: Sequence[Encoding]) -> Encoding:
+        """Only the sign is assumed, which holds of any C library's exp."""
+        power = self._fresh(REAL)
+        self.facts.append(power >= self.real(0.0))
+        return z3.If(z3.fpIsNaN(args[0], self._context), args[0], power)
+
+    def _equal(self, left: Encoding, right: Encoding, sort: ColourSet) -> Encoding:
+        if sort is REAL:
+            return z3.fpEQ(left, right, self._context)
+        if isinstance(sort, colours.Union):
+            payloads = enumerate(zip(left[1:], right[1:], _payload_sorts(sort), strict=True))
+            return z3.And(left[0] == right[0], *(z3.Implies(left[0] == i, self._equal(*p)) for i, p in payloads))
+        if isinstance(left, tuple):
+            parts = map(self._equal, left, right, (part.sort for part in sort.parts))
+            return z3.And(z3.BoolVal(True, self._context), *parts)
+        return left == right
+
+    def decode(self, encoding: Encoding, sort: ColourSet, model: Any) -> Value:
+        if isinstance(sort, colours.Union):
+            number = model.eval(encoding[0], model_completion=True).as_long()
+            return (sort.variants[number][0], self.decode(encoding[1 + number], _payload_sorts(sort)[number], model))
+        if isinstance(encoding, tuple):
+            return tuple(self.decode(item, part.sort, model) for item, part in zip(encoding, sort.parts, strict=True))
+        if sort is REAL:
+            bits = model.eval(z3.fpToIEEEBV(encoding, self._context), model_completion=True).as_long()
+            return struct.unpack("<d", struct.pack("<Q", bits))[0]
+        value = model.eval(encoding, model_completion=True)
+        if sort is BOOL:
+            return z3.is_true(value)
+        if isinstance(sort, colours.Enumeration):
+            return sort.constants[value.as_long()]
+        if sort is STRING:
+            return next((text for text, code in self._strings.items() if code == value.as_long()), f"other {value}")
+        return value.as_long()
+
+
+def _payload_sorts(union: colours.Union) -> list[ColourSet]:
+    return [(payload or UNIT).sort for _, payload in union.variants]
+
+
+def _tag_number(union: ColourSet, tag: str) -> int:
+    assert isinstance(union, colours.Union)
+    return list(union.payloads).index(tag)
+
+
+def _if(test: Encoding, then: Encoding, otherwise: Encoding) -> Encoding:
+    if isinstance(then, tuple):
+        return tuple(_if(test, *pair) for pair in zip(then, otherwise, strict=True))
+    return z3.If(test, then, otherwise)
+
+
+def _floor_divide(dividend: Encoding, divisor: Encoding) -> Encoding:
+    """z3 rounds down only for a positive divisor."""
+    return z3.If(divisor > 0, dividend / divisor, -dividend / -divisor)
+
+
+def _is_nan(real: Encoding) -> Encoding:
+    return z3.fpIsNaN(real, real.ctx)
+
+
+_STRUCTURAL: dict[Op, Callable[[_Encoder, Term, Sequence[Encoding]], Encoding]] = {
+    Op.CONSTANT: _Encoder._constant,
+    Op.VARIABLE: lambda encoder, node, _: encoder._fresh(node.sort),
+    Op.TUPLE: lambda _, __, args: tuple(args),
+    Op.RECORD: lambda _, __, args: tuple(args),
+    Op.FIELD: lambda _, node, args: args[0][node.payload],
+    Op.INDEX: lambda _, __, args: args[0],
+    Op.NUMBER: lambda _, __, args: args[0],
+    Op.VARIANT: _Encoder._variant,
+    Op.IS_VARIANT: lambda _, node, args: args[0][0] == _tag_number(node.args[0].sort, node.payload),
+    Op.PAYLOAD: lambda _, node, args: args[0][1 + _tag_number(node.args[0].sort, node.payload)],
+    Op.IF: lambda _, __, args: _if(*args),
+    Op.EXP: _Encoder._exp,
+    Op.TO_REAL: lambda encoder, _, __: encoder._fresh(REAL),  # any real: more than the truth, so still sound
+}
+_ROUNDED = {Op.ADD: z3.fpAdd, Op.SUBTRACT: z3.fpSub, Op.MULTIPLY: z3.fpMul, Op.DIVIDE: z3.fpDiv}
+_ORDER: dict[Op, Callable[..., Encoding]] = {
+    Op.LT: operator.lt,
+    Op.LE: operator.le,
+    Op.GT: operator.gt,
+    Op.GE: operator.ge,
+}
+_ON_REALS: dict[Op, Callable[..., Encoding]] = {
+    **_ORDER,
+    Op.NEGATE: lambda real: z3.fpNeg(real, real.ctx),
+    Op.ABS: lambda real: z3.fpAbs(real, real.ctx),
+    Op.MAX: lambda left, right: z3.If(z3.Or(right > left, _is_nan(left)), right, left),
+    Op.MIN: lambda left, right: z3.If(z3.Or(right < left, _is_nan(left)), right, left),
+}
+_ON_OTHERS: dict[Op, Callable[..., Encoding]] = {
+    **_ORDER,
+    Op.AND: z3.And,
+    Op.OR: z3.Or,
+    Op.NOT: z3.Not,
+    Op.ADD: operator.add,
+    Op.SUBTRACT: operator.sub,
+    Op.MULTIPLY: operator.mul,
+    Op.DIV: _floor_divide,
+    Op.MOD: lambda dividend, divisor: dividend - divisor * _floor_divide(dividend, divisor),
+    Op.NEGATE: operator.neg,
+    Op.ABS: lambda number: z3.If(number < 0, -number, number),
+    Op.MAX: lambda left, right: z3.If(right > left, right, left),
+    Op.MIN: lambda left, right: z3.If(right < left, right, left),
+}

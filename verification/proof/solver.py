@@ -1,0 +1,132 @@
+"""Can a condition on the symbols hold, and for which input?"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
+
+from hcpn.colours import REAL, Value
+from hcpn.operators import Op
+from hcpn.structure.boxes import Box, BoxReader, Span, narrow
+from hcpn.terms import FALSE, TRUE, Term, Variable, term
+from verification.proof.budget import Budget, Undecided
+from verification.proof.conditions import inside
+from verification.proof.simplify import all_of, simple, substitute
+from verification.proof.symbols import Symbols
+from verification.proof.tableau import open_cases
+
+if TYPE_CHECKING:
+    from verification.proof.smt import Smt
+
+Solution: TypeAlias = dict[Variable, Value]
+
+#: Libraries that cast to float32 refuse larger values, so a witness stays within these if it can.
+_ORDINARY: Span = (-1e38, 1e38)
+_TABLEAU_STEPS = 20_000
+_UNFOLDING_STEPS = 50_000
+_Z3_STEPS = 500
+
+
+class Solver:
+    def __init__(self, symbols: Symbols, seconds: float) -> None:
+        self._symbols = symbols
+        self._seconds = seconds
+        self._reader: BoxReader[Variable] = BoxReader(lambda real: real if isinstance(real, Variable) else None)
+        self._possible: dict[Term, bool] = {FALSE: False, TRUE: True}
+        self.used_z3 = False
+
+    def possible(self, condition: Term) -> bool:
+        """False only if the condition certainly fails on every input, whatever the computed reals are."""
+        if condition not in self._possible:
+            try:
+                self._possible[condition] = self._solve(condition) is not None
+            except Undecided:
+                self._possible[condition] = True
+        return self._possible[condition]
+
+    def witness(self, condition: Term) -> Solution | None:
+        """An input on which the condition holds, or None if there certainly is none."""
+        if not self.possible(condition):
+            return None
+        computed = self._symbols.dependencies(condition)
+        allowance = _UNFOLDING_STEPS + 2 * sum(len(self._symbols.pieces[symbol]) for symbol in computed)
+        budget = Budget(allowance, "the search for an input that shows it ran out")
+        for exact in self._unfold(condition, computed, budget) if computed else [condition]:
+            if (solution := self._solve(exact, budget)) is not None:
+                return self._made_ordinary(solution, exact)
+        return None
+
+    def _solve(self, condition: Term, budget: Budget | None = None) -> Solution | None:
+        """Solve with each computed symbol free within its bounds."""
+        condition = all_of([condition, self._symbols.assumption])
+        with suppress(Undecided):
+            case = next(open_cases(condition, self._spans(condition), self._reader, Budget(_TABLEAU_STEPS, "")), None)
+            if case is None:
+                return None
+            if not case.rest:
+                return {axis: _pick(span, self._symbols.sample.get(axis, 0.0)) for axis, span in case.box.items()}
+        if budget:
+            budget.spend(_Z3_STEPS)
+        self.used_z3 = True
+        return self._smt.solve(condition, self._symbols.spans)
+
+    def _spans(self, condition: Term) -> Box[Variable]:
+        return {symbol: self._symbols.spans[symbol] for symbol in condition.variables if symbol in self._symbols.spans}
+
+    @cached_property
+    def _smt(self) -> Smt:
+        from verification.proof.smt import Smt
+
+        return Smt(self._seconds)
+
+    def _made_ordinary(self, solution: Solution, condition: Term) -> Solution:
+        reals = [symbol for symbol in self._symbols.sample if symbol.sort is REAL and symbol in condition.variables]
+        if not all(_ORDINARY[0] <= solution.get(symbol, 0.0) <= _ORDINARY[1] for symbol in reals):
+            with suppress(Undecided):
+                return self._solve(all_of([condition, inside(dict.fromkeys(reals, _ORDINARY))])) or solution
+        return solution
+
+    def _unfold(self, condition: Term, computed: Sequence[Variable], budget: Budget) -> Iterator[Term]:
+        """Conditions on the input alone whose union is `condition`: one for each consistent choice of pieces."""
+        values: dict[Variable, Term] = {}
+        for case in open_cases(condition, self._spans(condition), self._reader, budget):
+            start = {axis: span for axis, span in case.box.items() if axis in self._symbols.sample}
+            stack = [self._consistent_pieces(computed[0], start, TRUE, values, budget)]
+            while stack:
+                choice = next(stack[-1], None)
+                if choice is None:
+                    stack.pop()
+                elif len(stack) < len(computed):
+                    stack.append(self._consistent_pieces(computed[len(stack)], *choice, values, budget))
+                elif (exact := substitute(condition, values)) is not FALSE:
+                    yield all_of([inside(choice[0]), choice[1], exact])
+
+    def _consistent_pieces(
+        self, symbol: Variable, box: Box[Variable], rest: Term, values: dict[Variable, Term], budget: Budget
+    ) -> Iterator[tuple[Box[Variable], Term]]:
+        """Give the symbol each value that it can have in the box, and yield where it has it."""
+        for guard, value in self._symbols.pieces[symbol]:
+            budget.spend()
+            own_box, own_rest = self._reader.box([substitute(item, values) for item in guard])
+            narrowed = dict(box)
+            if own_box is not None and all(narrow(narrowed, axis, span) for axis, span in own_box.items()):
+                remaining = all_of([rest, *own_rest])
+                if remaining is not FALSE:
+                    values[symbol] = simple(Op.ADD, substitute(value, values), term(0.0))  # -0.0 + 0.0 is 0.0
+                    yield narrowed, remaining
+
+
+def _pick(span: Span, preferred: float) -> float:
+    """A value in the span that reads well: the preferred one, or else one with few digits."""
+    low, high = span
+    nearest = min(max(preferred, low), high)
+    if nearest != preferred and math.isfinite(nearest):
+        for digits in range(16):
+            step = 10.0**-digits
+            for candidate in (round(nearest, digits), round(nearest + step, digits), round(nearest - step, digits)):
+                if low <= candidate <= high:
+                    return candidate + 0.0
+    return nearest + 0.0

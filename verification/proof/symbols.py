@@ -1,0 +1,112 @@
+"""The unknowns of a symbolic run: the parts of the input, and the reals that the run computes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+from hcpn import colours
+from hcpn.colours import REAL, ColourSet, Value
+from hcpn.evaluation import evaluate
+from hcpn.flattening import FlatPlace
+from hcpn.operators import CONSTRUCTORS, Op
+from hcpn.structure.boxes import Span
+from hcpn.terms import Term, Variable, term
+from verification.proof.conditions import member
+from verification.proof.intervals import Bounds, bounds
+
+#: A value, and the guard under which a symbol has it.
+Piece: TypeAlias = tuple[tuple[Term, ...], Term]
+
+
+class Symbols:
+    """No symbol is ever NaN or -0.0, since no token is.
+
+    A computed symbol is a function of the input, defined piece by piece under exclusive guards.
+    """
+
+    def __init__(self, input_place: FlatPlace) -> None:
+        #: The input's symbols, with the values that a witness keeps where it is free to.
+        self.sample: dict[Variable, Value] = {}
+        self.pieces: dict[Variable, Sequence[Piece]] = {}
+        self.spans: dict[Variable, Span] = {}
+        #: The symbols whose values flow from the input's, as opposed to being chosen by tests on it.
+        self.from_input: set[Variable] = set()
+        self._by_pieces: dict[tuple[Piece, ...], Variable] = {}
+        colour = input_place.colour
+        self.input = self._symbolic(colour, next(iter(input_place.initial)) if input_place.initial else _any(colour))
+        self.assumption = member(self.input, colour)
+
+    def _symbolic(self, colour: ColourSet, sample: Value) -> Term:
+        sort = colour.sort
+        if isinstance(sort, colours.Composite):
+            return term(tuple(map(self._symbolic, sort.components, sample)), sort)
+        if isinstance(sort, colours.Index):
+            return term(self._symbolic(colours.INT, sample), sort)
+        if sort is colours.UNIT:
+            return term(())
+        symbol = Variable(f"input{len(self.sample)}", sort)
+        self.sample[symbol] = sample
+        self.from_input.add(symbol)
+        return symbol
+
+    def define(self, pieces: Sequence[Piece]) -> Variable:
+        """The symbol for a real. Equal definitions give one symbol, so that two orders of steps meet again."""
+        fresh = Variable(f"computed{len(self.pieces)}", REAL)
+        symbol = self._by_pieces.setdefault(tuple(pieces), fresh)
+        if symbol is fresh:
+            self.pieces[symbol] = pieces
+            ranges = [self.bounds(value) for _, value in pieces]
+            self.spans[symbol] = (min(found.low for found in ranges), max(found.high for found in ranges))
+            if any(self._flows_from_input(value) for _, value in pieces):
+                self.from_input.add(symbol)
+        return symbol
+
+    def bounds(self, real: Term) -> Bounds:
+        return bounds(real, self.spans)
+
+    def may_hold_nan(self, token: Term) -> bool:
+        if token.sort is REAL:
+            return self.bounds(token).may_be_nan
+        if token.op in CONSTRUCTORS:
+            return any(map(self.may_hold_nan, token.args))
+        return token.sort.holds_reals and token.op is not Op.VARIABLE
+
+    def dependencies(self, root: Term) -> list[Variable]:
+        """The computed symbols that a term rests on, each after those that it rests on."""
+        needed, found = set(root.variables), []
+        for symbol, pieces in reversed(self.pieces.items()) if not needed <= self.sample.keys() else ():
+            if symbol in needed:
+                found.append(symbol)
+                needed.update(*(part.variables for guard, value in pieces for part in (*guard, value)))
+        return found[::-1]
+
+    def input_value(self, solution: Mapping[Variable, Value]) -> Value:
+        return evaluate(self.input, {**self.sample, **solution})
+
+    def compute(self, symbols: Iterable[Variable], values: dict[Variable, Value]) -> None:
+        """Add the concrete values of computed symbols to those of the symbols they rest on."""
+        for symbol in symbols:
+            for guard, value in self.pieces[symbol]:
+                if all(evaluate(item, values) for item in guard):
+                    values[symbol] = evaluate(value, values) + 0.0
+                    break
+
+    def _flows_from_input(self, value: Term) -> bool:
+        if value.variables.isdisjoint(self.from_input):
+            return False
+        return not value.args or any(map(self._flows_from_input, value.args[value.op is Op.IF :]))
+
+
+def _any(colour: ColourSet) -> Value:
+    """Some value of the colour set's sort."""
+    match sort := colour.sort:
+        case colours.Composite():
+            return tuple(map(_any, sort.components))
+        case colours.Union(variants=[(tag, payload), *_]):
+            return (tag, _any(payload or colours.UNIT))
+        case colours.Enumeration():
+            return sort.constants[0]
+        case colours.Index():
+            return sort.low
+    return {REAL: 0.0, colours.INT: 0, colours.BOOL: False, colours.STRING: ""}.get(sort, ())

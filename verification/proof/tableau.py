@@ -1,0 +1,61 @@
+"""Case analysis of a condition into boxes. It settles any mix of and, or and not over simple comparisons."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hcpn.colours import REAL
+from hcpn.operators import Op
+from hcpn.structure.boxes import Box, BoxReader, narrow
+from hcpn.terms import FALSE, TRUE, Term, Variable
+from verification.proof.budget import Budget
+from verification.proof.simplify import negation, simple
+
+
+class Case(NamedTuple):
+    """The points of a box at which some further conditions hold."""
+
+    box: Box[Variable]
+    rest: frozenset[Term]
+
+
+def open_cases(condition: Term, start: Box[Variable], reader: BoxReader[Variable], budget: Budget) -> Iterator[Case]:
+    """Cases whose union is exactly the part of `start` where the condition holds. No box is empty."""
+    stack: list[tuple[Case, Term, tuple[list[Term], ...]]] = [(Case(start, frozenset()), condition, ())]
+    while stack:
+        case, addition, forks = stack.pop()
+        budget.spend()
+        extended = _extend(case, addition, reader)
+        if extended is not None:
+            case, forks = extended[0], tuple(sorted((*extended[1], *forks), key=len))
+            if forks:
+                stack += [(case, alternative, forks[1:]) for alternative in reversed(forks[0])]
+            else:
+                yield case
+
+
+def _extend(case: Case, condition: Term, reader: BoxReader[Variable]) -> tuple[Case, list[list[Term]]] | None:
+    """The case with the condition's conjuncts added, and the disjunctions among them; None on a contradiction."""
+    box, rest, forks = dict(case.box), set(case.rest), []
+    conjuncts = [condition]
+    for item in conjuncts:  # grows as it is read
+        inner = item.args[0] if item.op is Op.NOT else TRUE
+        if bound := reader.bound(item):
+            if not narrow(box, *bound):
+                return None
+        elif item.op is Op.AND:
+            conjuncts += item.args
+        elif item.op is Op.OR:
+            forks.append(list(item.args))
+        elif inner.op is Op.OR:
+            conjuncts += map(negation, inner.args)
+        elif inner.op is Op.AND:
+            forks.append(list(map(negation, inner.args)))
+        elif inner.op is Op.EQ and inner.args[0].sort is REAL and reader.bound(inner):
+            forks.append([simple(Op.LT, *inner.args), simple(Op.GT, *inner.args)])
+        elif item is FALSE or negation(item) in rest:
+            return None
+        elif item is not TRUE:
+            rest.add(item)
+    return Case(box, frozenset(rest)), forks

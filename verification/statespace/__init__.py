@@ -1,0 +1,1 @@
+"""One initial marking: its state space, and what follows from it."""

@@ -1,0 +1,76 @@
+"""Safeness, termination and determinism of a net without an input, from its full state space."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from hcpn import FiringError, Net
+from verification import claims
+from verification.evidence import Run, confirmed
+from verification.report import Verdict
+from verification.statespace.exploration import Graph
+
+#: A claim, and the runs that should show it.
+_Case = tuple[claims.Claim, Sequence[Run]]
+
+
+def judge_initial_marking(net: Net, output: int | None, max_states: int) -> list[Verdict]:
+    graph = Graph(net, max_states)
+    endless = _endless(graph)
+    diverging = (claims.Diverging(), [_run(graph, graph.path_to(end)) for end in graph.dead[:2]])
+    cases = {
+        "safe": _unsafe(graph),
+        "terminates": _failure(graph) or _no_result(graph, output) or endless,
+        "deterministic": diverging if len(graph.dead) > 1 else endless,
+    }
+    return [_verdict(graph, name, case) for name, case in cases.items()]
+
+
+def _verdict(graph: Graph, name: str, case: _Case | None) -> Verdict:
+    method = f"state space of {len(graph.markings):,} markings"
+    if case:
+        try:
+            return Verdict(name, "violated", "replayed counterexample", confirmed(graph.net, None, *case))
+        except FiringError as obstacle:
+            return Verdict(name, "unknown", method, reason=f"possibly {case[0].suspicion}, but {obstacle}")
+    if graph.complete:
+        return Verdict(name, "proved", method)
+    limit = "the state space is larger than the limit: raise max_states"
+    return Verdict(
+        name, "unknown", method, reason=f"the search stopped at {graph.failure[2]}" if graph.failure else limit
+    )
+
+
+def _run(graph: Graph, states: Sequence[int], loop_start: int | None = None) -> Run:
+    return Run(None, tuple(itertools.starmap(graph.step, itertools.pairwise(states))), loop_start)
+
+
+def _unsafe(graph: Graph) -> _Case | None:
+    for state, marking in enumerate(graph.markings):
+        for place, tokens in zip(graph.net.flat.places, marking, strict=True):
+            if tokens.size > 1:
+                return claims.Unsafe(place.name), [_run(graph, graph.path_to(state))]
+    return None
+
+
+def _failure(graph: Graph) -> _Case | None:
+    return graph.failure and (claims.Failure(graph.failure[1]), [_run(graph, graph.path_to(graph.failure[0]))])
+
+
+def _no_result(graph: Graph, output: int | None) -> _Case | None:
+    for state in graph.dead:
+        if output is not None and graph.markings[state][output].size != 1:
+            return claims.NoResult(graph.net.flat.places[output].name), [_run(graph, graph.path_to(state))]
+    return None
+
+
+def _endless(graph: Graph) -> _Case | None:
+    try:
+        TopologicalSorter(dict(enumerate(graph.successors))).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]  # the sorter takes successors for predecessors
+        stem = graph.path_to(cycle[0])
+        return claims.Endless(), [_run(graph, stem + cycle[1:], loop_start=len(stem) - 1)]
+    return None

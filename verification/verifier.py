@@ -1,0 +1,101 @@
+"""`verify`: choose the scope, and hand the net to the method for it."""
+
+from __future__ import annotations
+
+from boosting import Ensemble, to_net
+from boosting.readers import to_ensemble
+from boosting.sources import opened
+from hcpn import LimitError, Net, NetError
+from hcpn.collector import paused_collector
+from hcpn.flattening import FlatNet, abridged
+from hcpn.operators import COMPARISONS, Op
+from hcpn.structure import roles
+from hcpn.terms import Term
+from verification.all_inputs import NET_PROPERTIES, STAGE_PROPERTIES, prove
+from verification.conformance.matching import MATCHES_MODEL
+from verification.proof.budget import Undecided
+from verification.proof.subject import Subject
+from verification.report import Report, Verdict
+from verification.statespace.exploration import DEFAULT_MAX_STATES
+from verification.statespace.verdicts import judge_initial_marking
+
+
+@paused_collector()
+def verify(
+    net: object,
+    model: object = None,
+    *,
+    input_place: str | None = None,
+    output_place: str | None = None,
+    max_states: int = DEFAULT_MAX_STATES,
+    timeout: float = 60.0,
+) -> Report:
+    """Prove a net's properties for every input, or refute them with counterexamples that replay.
+
+    `net` is a net, a model, or the path of either. With a model there or as `model`, the report also says whether
+    the net is that model. A net without an input is checked from its initial marking. `max_states` bounds the
+    search and `timeout` the seconds given to z3; what they cut short is `unknown`.
+
+    >>> from boosting import Channel, Ensemble, Rule
+    >>> rules = [Rule([("x", "<=", 3.0)], 2.4), Rule([("x", ">", 4.0)], -1.8)]
+    >>> verify(Ensemble(["x"], [Channel(0.0, [rules])]))["rules_exhaustive"].counterexample.input
+    {'x': 4.0}
+    """
+    if max_states < 1 or not timeout >= 0:
+        raise NetError(f"max_states must be at least 1 and timeout at least 0, not {max_states} and {timeout}")
+    source, model = opened(net), opened(model)
+    if model is None and not isinstance(source, Net):
+        model = source
+    ensemble = None if model is None else to_ensemble(model)
+    net = source if isinstance(source, Net) else to_net(ensemble if source is model else source)
+
+    flat = net.flat
+    outputs = roles.output_candidates(flat) if output_place is None else [flat.place_position(output_place)]
+    output = outputs[0] if len(outputs) == 1 else None
+    try:
+        position = _input_position(flat, input_place)
+        if position is not None:
+            return prove(Subject(net, position, output), model, ensemble, max_states, timeout)
+        if ensemble is not None:
+            raise Undecided("a model was given, but no input place was found: name it with input_place")
+    except (Undecided, LimitError) as obstacle:
+        return _undecided(net, ensemble, str(obstacle))
+    note = "The net has no input place, so the properties of rules and stages do not apply."
+    return Report("initial marking", tuple(judge_initial_marking(net, output, max_states)), net, notes=(note,))
+
+
+def _input_position(flat: FlatNet, name: str | None) -> int | None:
+    """None only if the net certainly has no input: a proof for one marking must never pass for more."""
+    candidates = roles.input_candidates(flat) if name is None else [flat.place_position(name)]
+    advice = "name it with input_place (--input-place)"
+    if len(candidates) > 1:
+        raise Undecided(f"the input place could be {abridged(flat.places[p].name for p in candidates)}: {advice}")
+    if not candidates:
+        if _tests_reals(flat):
+            raise Undecided(f"the net tests reals, but no input place was found: {advice}")
+        return None
+    place = flat.places[candidates[0]]
+    if place.initial.size > 1:
+        raise Undecided(f"the input place {place.name} starts with {place.initial.size} tokens; an input is one token")
+    return candidates[0]
+
+
+def _tests_reals(flat: FlatNet) -> bool:
+    transitions = [transition for instance in flat.instances for transition in instance.module.transitions]
+    tests = [item for transition in transitions for item in transition.guard]
+    if any(variable.sort.holds_reals for item in tests for variable in item.variables):
+        return True
+    seen: set[Term] = set()
+    pending = [part for transition in transitions for part in transition.terms]
+    for part in pending:  # grows as it is read
+        if part not in seen:
+            seen.add(part)
+            if part.op in COMPARISONS and part.args[0].sort.holds_reals:
+                return True
+            pending += [*part.args, part.payload.body] if part.op is Op.CALL else part.args
+    return False
+
+
+def _undecided(net: Net, ensemble: Ensemble | None, reason: str) -> Report:
+    names = [*STAGE_PROPERTIES, *NET_PROPERTIES, *([MATCHES_MODEL] if ensemble else [])]
+    return Report("all inputs", tuple(Verdict(name, "unknown", "not checked", reason=reason) for name in names), net)
