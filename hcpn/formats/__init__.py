@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
 
 from hcpn.errors import FormatError
@@ -32,6 +33,11 @@ def write(net: Net, path: PathLike) -> None:
     match Path(path).suffix.lower():
         case ".pnml":
             from hcpn.formats.pnml.writer import write_net
+        case ".cpn":
+            from hcpn.formats.cpn.writer import write_net
+
+            if not Path(path).name.isascii():
+                warnings.warn(f"CPN Tools will not open {path} until its name is ASCII", stacklevel=2)
         case _:
             raise FormatError(f"cannot write {path}: the name of a net's file ends in .pnml or .cpn")
     with atomic_output(path) as stream:

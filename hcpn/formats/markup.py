@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -20,6 +20,11 @@ def element(tag: str, /, *children: Element, text: str | None = None, **attribut
     made.text = text
     made.extend(children)
     return made
+
+
+def write_lines(output: Output, elements: Iterable[Element]) -> None:
+    for line in elements:
+        output.write(line, "\n")
 
 
 @contextmanager

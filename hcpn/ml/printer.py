@@ -65,7 +65,7 @@ _PREFIX = {
     Op.TAIL: "List.tl",
     Op.LENGTH: "List.length",
 }
-_PRIMITIVE = {
+PRIMITIVE_TYPES = {
     colours.Unit: "unit",
     colours.Bool: "bool",
     colours.Int: "int",
@@ -110,6 +110,10 @@ class Printer:
     def colour(self, colour: ColourSet) -> str:
         return self.name("colour", colour.name)
 
+    def constructor(self, owner: ColourSet, name: str) -> str:
+        """A constant, tag or index constructor. Two colour sets may each have one of the same name."""
+        return self.name("constructor", name)
+
     def integer(self, value: int) -> str:
         return str(value).replace("-", "~")
 
@@ -126,12 +130,12 @@ class Printer:
         """What follows `colset NAME =`."""
         match colour:
             case colours.Index():
-                constructor = self.name("constructor", colour.constructor)
+                constructor = self.constructor(colour, colour.constructor)
                 return f"index {constructor} with {self._range(colour.low, colour.high)}"
             case colours.Int(low=int(low), high=int(high)):
                 return f"int with {self._range(low, high)}"
             case colours.Enumeration():
-                return "with " + " | ".join(self.name("constructor", constant) for constant in colour.constants)
+                return "with " + " | ".join(self.constructor(colour, constant) for constant in colour.constants)
             case colours.Product():
                 return "product " + " * ".join(map(self.colour, colour.components))
             case colours.Record():
@@ -139,7 +143,7 @@ class Printer:
                 return "record " + " * ".join(f"{self.name('field', f)} : {self.colour(c)}" for f, c in fields)
             case colours.Union():
                 return "union " + " + ".join(
-                    self.name("constructor", tag) + (f" : {self.colour(payload)}" if payload else "")
+                    self.constructor(colour, tag) + (f" : {self.colour(payload)}" if payload else "")
                     for tag, payload in colour.variants
                 )
             case colours.List():
@@ -148,7 +152,7 @@ class Printer:
                 return f"subset {self.colour(colour.parent)} by {self.name('function', colour.predicate.name)}"
             case colours.Alias():
                 return self.colour(colour.parent)
-        return _PRIMITIVE[type(colour)]
+        return PRIMITIVE_TYPES[type(colour)]
 
     def node(self, node: Term, args: Sequence[Text]) -> Text:
         """One term, given its printed operands."""
@@ -178,7 +182,7 @@ class Printer:
             case colours.String():
                 return Text(self.string(node.payload))
             case colours.Enumeration():
-                return Text(self.name("constructor", node.payload))
+                return Text(self.constructor(node.sort, node.payload))
         return Text(str(node.payload).lower())
 
     def _call(self, node: Term, args: Sequence[Text]) -> Text:
@@ -201,16 +205,16 @@ class Printer:
     def _is_variant(self, node: Term, args: Sequence[Text]) -> Text:
         union = node.args[0].sort
         assert isinstance(union, colours.Union)
-        pattern = self.name("constructor", node.payload) + " _" * bool(union.payloads[node.payload])
+        pattern = self.constructor(union, node.payload) + " _" * bool(union.payloads[node.payload])
         return _case(args[0], f"{pattern} => true" + " | _ => false" * (len(union.variants) > 1))
 
     def _payload(self, node: Term, args: Sequence[Text]) -> Text:
-        return _case(args[0], f"{self.name('constructor', node.payload)} v' => v'")
+        return _case(args[0], f"{self.constructor(node.args[0].sort, node.payload)} v' => v'")
 
     def _number(self, node: Term, args: Sequence[Text]) -> Text:
         index = node.args[0].sort
         assert isinstance(index, colours.Index)
-        return _case(args[0], f"{self.name('constructor', index.constructor)} v' => v'")
+        return _case(args[0], f"{self.constructor(index, index.constructor)} v' => v'")
 
     def _concat(self, node: Term, args: Sequence[Text]) -> Text:
         if node.sort is colours.STRING:
@@ -249,10 +253,10 @@ _SPELLINGS: dict[Op, Callable[[Printer, Term, Sequence[Text]], Text]] = {
     Op.TUPLE: lambda _, __, args: Text(f"({_listed(args)})"),
     Op.RECORD: Printer._record,
     Op.FIELD: Printer._field,
-    Op.VARIANT: lambda printer, node, args: _applied(printer.name("constructor", node.payload[1]), args),
+    Op.VARIANT: lambda printer, node, args: _applied(printer.constructor(*node.payload), args),
     Op.IS_VARIANT: Printer._is_variant,
     Op.PAYLOAD: Printer._payload,
-    Op.INDEX: lambda printer, node, args: _applied(printer.name("constructor", node.payload.constructor), args),
+    Op.INDEX: lambda printer, node, args: _applied(printer.constructor(node.sort, node.payload.constructor), args),
     Op.NUMBER: Printer._number,
     Op.LIST: lambda _, __, args: Text(f"[{_listed(args)}]"),
     Op.CONS: lambda _, __, args: Text(f"{args[0].within(Binds.ADDITION)} :: {args[1].within(Binds.CONS)}", Binds.CONS),

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 from lxml import etree
 
 from hcpn.flattening import Instance
-from hcpn.formats.markup import Element, Output, block, element
+from hcpn.formats.markup import Element, Output, block, element, write_lines
 from hcpn.formats.pnml.term_writer import TermWriter, integer_text, label, toolspecific
 from hcpn.formats.pnml.vocabulary import NAMESPACE, NET_TYPE, escape
 from hcpn.ml.printer import Printer
@@ -106,8 +106,7 @@ class _NetWriter:
             yield label("hlinitialMarking", Printer().term(place.initial), tokens)
 
     def _lines(self, *elements: Element) -> None:
-        for line in elements:
-            self._output.write(line, "\n")
+        write_lines(self._output, elements)
 
 
 class _TransitionWriter:

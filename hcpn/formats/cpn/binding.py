@@ -1,0 +1,44 @@
+"""CPN Tools binds variables in fewer ways than the engine does, and a transition that it cannot bind never fires."""
+
+from __future__ import annotations
+
+from hcpn.binding import plan_binding, variables_of
+from hcpn.errors import FormatError, NetError
+from hcpn.modules import Transition
+from hcpn.operators import CONSTRUCTORS, Op
+from hcpn.terms import Term, make
+
+#: The most colours that CPN Tools tries for a variable that nothing binds.
+MAX_TRIED = 100
+
+_MEND = "put it in a pattern of variables and literals on an input arc, or add a guard item that defines it"
+
+
+def binding_guard(transition: Transition) -> list[Term]:
+    """The guard, with each item that defines variables turned to read `pattern = value`."""
+    plan = transition.plan
+    if not plan.definitions and all(_is_plain(take.pattern) for take in plan.takes):
+        return list(transition.guard)
+    inputs = tuple((take.place, take.pattern) for take in plan.takes if _is_plain(take.pattern))
+    equations = tuple(item for item in transition.guard if item.op is Op.EQ and any(map(_is_plain, item.args)))
+    try:
+        definitions = plan_binding(inputs, equations, variables_of(transition.terms)).definitions
+    except NetError as error:
+        raise FormatError(f"in CPN Tools, whose patterns hold only variables and literals, {error}") from None
+    turned = {}
+    for pattern, value in definitions:
+        names = ", ".join(sorted(variable.name for variable in pattern.variables))
+        if not _is_plain(pattern):
+            raise FormatError(f"CPN Tools cannot bind {names} through {pattern}: {_MEND}")
+        if value is not None:
+            turned[make(Op.EQ, (value, pattern))] = make(Op.EQ, (pattern, value))
+        elif any(len(variable.colour.values) > MAX_TRIED for variable in pattern.variables):
+            raise FormatError(f"CPN Tools tries at most {MAX_TRIED} colours for the free variable {names}: {_MEND}")
+    return [turned.get(item, item) for item in transition.guard]
+
+
+def _is_plain(pattern: Term) -> bool:
+    """Whether this is a pattern to ML too. The engine also matches against computed constants."""
+    if pattern.op in CONSTRUCTORS or pattern.op is Op.CONS:
+        return all(map(_is_plain, pattern.args))
+    return pattern.op in (Op.VARIABLE, Op.CONSTANT)

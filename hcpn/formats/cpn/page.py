@@ -1,0 +1,183 @@
+"""One module as the places, transitions and arcs of a laid-out page."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from hcpn.drawing.layout import Link, Node, PlacedNode, Point, Route, lay_out
+from hcpn.errors import FormatError
+from hcpn.formats.cpn.binding import binding_guard
+from hcpn.formats.cpn.shapes import outline, shape, size_of, wrapped
+from hcpn.formats.markup import Element, element
+from hcpn.ml.cpn_tools import CpnToolsPrinter
+from hcpn.ml.identifiers import Wish, identifiers
+from hcpn.modules import NORMAL_PRIORITY, ArcKind, Module, Place, PortKind, Substitution, Transition
+
+_PORT_TAGS: dict[PortKind | None, str] = {"in": "In", "out": "Out", "io": "I/O"}
+_SOCKET_ARCS: dict[PortKind | None, ArcKind] = {"in": "input", "out": "output", "io": "double"}
+_ORIENTATIONS = {"input": "PtoT", "output": "TtoP", "double": "BOTHDIR", "inhibitor": "Inhibitor", "reset": "Reset"}
+_ORIGIN = Point(0.0, 0.0)
+
+
+class Index:
+    """The ids and names by which the parts of a file refer to each other. CPN Tools needs ids like `ID12`."""
+
+    def __init__(self, modules: list[Module]) -> None:
+        self._numbers = itertools.count(1)
+        self.modules = {module.name: module for module in modules}
+        self.page_ids = {module.name: self.new_id() for module in modules}
+        self.page_names = identifiers({module.name: Wish(module.name) for module in modules})
+        self.node_ids = {
+            module.name: {node.name: self.new_id() for nodes in (module.places, module.substitutions) for node in nodes}
+            for module in modules
+        }
+        fusion_sets = (place.fusion for module in modules for place in module.places if place.fusion)
+        self.fusion_names = identifiers({name: Wish(name) for name in fusion_sets})
+
+    def new_id(self) -> str:
+        return f"ID{next(self._numbers)}"
+
+
+class _Arc(NamedTuple):
+    place: str
+    kind: ArcKind
+    inscription: str = ""
+
+
+class _Ellipse(NamedTuple):
+    """A place with its texts."""
+
+    place: Place
+    marking: str
+    tag: str
+    colour: str
+
+
+class _Box(NamedTuple):
+    """A transition or a substitution transition with its texts. The tag is a priority or a subpage."""
+
+    node: Transition | Substitution
+    guard: str
+    tag: str
+    arcs: list[_Arc]
+
+
+class Page:
+    def __init__(self, module: Module, index: Index, printer: CpnToolsPrinter) -> None:
+        self._module = module
+        self._index = index
+        self._printer = printer
+        self._ids: Mapping[str, str] = index.node_ids[module.name]
+        nodes = (module.places, module.substitutions, module.transitions)
+        self._names = identifiers({node.name: Wish(node.name) for kind in nodes for node in kind})
+
+    def elements(self) -> Iterator[Element]:
+        module = self._module
+        ellipses = list(map(self._ellipse, module.places))
+        boxes = [*map(self._substitution_box, module.substitutions), *map(self._transition_box, module.transitions)]
+        arcs = [(number, arc) for number, box in enumerate(boxes) for arc in box.arcs]
+        positions = {place.name: position for position, place in enumerate(module.places)}
+        layout = lay_out(
+            [self._node(e.place.name, e.marking, e.tag, e.colour) for e in ellipses],
+            [self._node(box.node.name, box.guard, box.tag) for box in boxes],
+            [Link(positions[arc.place], number, arc.kind, size_of(arc.inscription)) for number, arc in arcs],
+        )
+        box_ids = [self._ids.get(box.node.name) or self._index.new_id() for box in boxes]
+        yield element("pageattr", name=self._index.page_names[module.name])
+        yield from map(self._place, ellipses, layout.places)
+        yield from map(self._trans, boxes, box_ids, layout.transitions)
+        for (number, arc), route in zip(arcs, layout.routes, strict=True):
+            yield self._arc(arc, box_ids[number], route)
+
+    def _ellipse(self, place: Place) -> _Ellipse:
+        try:
+            marking = "" if place.initial is None else self._printer.tokens_on(place.colour, place.initial)
+        except FormatError as error:
+            raise FormatError(f"module {self._module.name}, place {place.name}: {error}") from None
+        tag = self._index.fusion_names[place.fusion] if place.fusion else _PORT_TAGS.get(place.port, "")
+        return _Ellipse(place, wrapped(marking), tag, self._printer.colour(place.colour))
+
+    def _transition_box(self, transition: Transition) -> _Box:
+        try:
+            guard = self._printer.guard(binding_guard(transition))
+            priority = "" if transition.priority == NORMAL_PRIORITY else self._printer.integer(transition.priority)
+            arcs = []
+            for arc in transition.arcs:
+                colour = self._module.place(arc.place).colour
+                inscription = "" if arc.inscription is None else self._printer.tokens_on(colour, arc.inscription)
+                arcs.append(_Arc(arc.place, arc.kind, wrapped(inscription)))
+        except FormatError as error:
+            raise FormatError(f"module {self._module.name}, transition {transition.name}: {error}") from None
+        return _Box(transition, wrapped(guard), priority, arcs)
+
+    def _substitution_box(self, substitution: Substitution) -> _Box:
+        subpage = self._index.modules[substitution.module]
+        arcs = [_Arc(socket, _SOCKET_ARCS[subpage.place(port).port]) for port, socket in substitution.sockets]
+        return _Box(substitution, "", self._index.page_names[subpage.name], list(dict.fromkeys(arcs)))
+
+    def _node(self, name: str, above: str, *below: str) -> Node:
+        return Node(size_of(self._names[name]), (size_of(above),), tuple(map(size_of, below)))
+
+    def _place(self, ellipse: _Ellipse, placed: PlacedNode) -> Element:
+        place, (tag_centre, colour_centre) = ellipse.place, placed.below
+        made = shape(
+            "place",
+            placed.centre,
+            element("text", text=self._names[place.name]),
+            outline("ellipse", placed.size),
+            element("token", x="-10.0", y="0.0"),
+            element("marking", x="0.0", y="0.0", hidden="false"),
+            self._label("type", colour_centre, ellipse.colour),
+            self._label("initmark", placed.above[0], ellipse.marking),
+            id=self._ids[place.name],
+        )
+        if place.port:
+            made.append(shape("port", tag_centre, id=self._index.new_id(), type=ellipse.tag))
+        if place.fusion:
+            made.append(shape("fusioninfo", tag_centre, id=self._index.new_id(), name=ellipse.tag))
+        return made
+
+    def _trans(self, box: _Box, box_id: str, placed: PlacedNode) -> Element:
+        name = element("text", text=self._names[box.node.name])
+        made = shape("trans", placed.centre, name, outline("box", placed.size), id=box_id, explicit="false")
+        if isinstance(box.node, Substitution):
+            made.append(self._subst(box.node, box.tag, placed.below[0]))
+        made.append(element("binding", x="7.2", y="-3.0"))
+        made.append(self._label("cond", placed.above[0], box.guard))
+        made.extend(self._label(unused, placed.centre, "") for unused in ("time", "code"))
+        if isinstance(box.node, Transition) and box.tag:
+            made.append(self._label("priority", placed.below[0], box.tag))
+        return made
+
+    def _subst(self, substitution: Substitution, subpage_name: str, centre: Point) -> Element:
+        ports = self._index.node_ids[substitution.module]
+        return element(
+            "subst",
+            shape("subpageinfo", centre, id=self._index.new_id(), name=subpage_name),
+            subpage=self._index.page_ids[substitution.module],
+            portsock="".join(f"({ports[port]},{self._ids[socket]})" for port, socket in substitution.sockets),
+        )
+
+    def _arc(self, arc: _Arc, box_id: str, route: Route) -> Element:
+        # CPN Tools counts bend points from the transition, whichever way the arc points.
+        bends = [
+            shape("bendpoint", bend, id=self._index.new_id(), serial=str(serial))
+            for serial, bend in enumerate(reversed(route.bends), start=1)
+        ]
+        return shape(
+            "arc",
+            _ORIGIN,
+            element("arrowattr", headsize="1.2", currentcyckle="2"),
+            element("transend", idref=box_id),
+            element("placeend", idref=self._ids[arc.place]),
+            *bends,
+            self._label("annot", route.inscription, arc.inscription),
+            id=self._index.new_id(),
+            orientation=_ORIENTATIONS[arc.kind],
+            order="1",
+        )
+
+    def _label(self, tag: str, centre: Point, text: str) -> Element:
+        return shape(tag, centre, element("text", text=text), id=self._index.new_id())

@@ -1,0 +1,56 @@
+"""Texts and their sizes, and the elements that CPN Tools draws."""
+
+from __future__ import annotations
+
+import re
+from copy import copy
+
+from hcpn.drawing.layout import NO_SIZE, Point, Size
+from hcpn.formats.markup import Element, element
+
+#: Generous for CPN Tools' 10-point Verdana, so that labels stay apart whichever letters they have.
+_CHARACTER = Size(7.0, 13.0)
+_LINE_LENGTH = 48
+#: Up to the next comma or multiset sum that is not in a string.
+_PHRASE = re.compile(r'(?:"(?:\\.|[^"\\])*+"|[^"])+?(?:, |\+\+ |$)')
+
+_SHAPE = element(
+    "shape",
+    element("posattr", x="", y=""),
+    element("fillattr", colour="White", pattern="", filled="false"),
+    element("lineattr", colour="Black", thick="1", type="Solid"),
+    element("textattr", colour="Black", bold="false"),
+)
+
+
+def wrapped(source: str) -> str:
+    """CPN ML broken into lines, since CPN Tools breaks none itself."""
+    if len(source) <= _LINE_LENGTH:
+        return source
+    lines = [""]
+    for phrase in _PHRASE.findall(source):
+        if lines[-1] and len(lines[-1]) + len(phrase) > _LINE_LENGTH:
+            lines.append("")
+        lines[-1] += phrase
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def size_of(text: str) -> Size:
+    lines = text.splitlines()
+    return Size(max(map(len, lines)) * _CHARACTER.width, len(lines) * _CHARACTER.height) if lines else NO_SIZE
+
+
+def shape(tag: str, centre: Point, /, *children: Element, **attributes: str) -> Element:
+    """An element that starts with a position and a style, as all that CPN Tools draws must."""
+    made = copy(_SHAPE)
+    made.tag = tag
+    made.attrib.update(attributes)
+    position = made[0]
+    position.set("x", f"{centre.x:z.1f}")
+    position.set("y", f"{centre.y:z.1f}")
+    made.extend(children)
+    return made
+
+
+def outline(tag: str, size: Size) -> Element:
+    return element(tag, w=f"{size.width:.1f}", h=f"{size.height:.1f}")

@@ -1,0 +1,96 @@
+"""A net as a `.cpn` file, streamed page by page."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from lxml import etree
+
+from hcpn.errors import FormatError
+from hcpn.formats.cpn.declarations import declaration_element
+from hcpn.formats.cpn.hierarchy import conforming_modules
+from hcpn.formats.cpn.page import Index, Page
+from hcpn.formats.markup import Element, Output, block, element, write_lines
+from hcpn.ml.cpn_tools import CpnToolsPrinter, Names
+from hcpn.modules import Module
+from hcpn.net import Net
+from hcpn.progress import track
+from hcpn.version import __version__
+
+#: Letter for letter what CPN Tools writes. lxml would use single quotes.
+_PROLOG = b"""<?xml version="1.0" encoding="iso-8859-1"?>
+<!DOCTYPE workspaceElements PUBLIC "-//CPN//DTD CPNXML 1.0//EN" "http://cpntools.org/DTD/6/cpn.dtd">
+"""
+
+
+def write_net(net: Net, stream: BinaryIO) -> None:
+    stream.write(_PROLOG)
+    with etree.xmlfile(stream, encoding="ascii") as output:
+        with output.element("workspaceElements"):
+            output.write("\n", element("generator", tool="hcpn", version=__version__, format="6"), "\n")
+            with block(output, "cpnet"):
+                _write_cpnet(net, output)
+    stream.write(b"\n")
+
+
+def _write_cpnet(net: Net, output: Output) -> None:
+    modules = conforming_modules(net)
+    names, index = Names(net.declarations), Index(modules)
+    with block(output, "globbox"):
+        write_lines(output, _declarations(names, index))
+    for module in track(modules, "Writing pages"):
+        with block(output, "page", id=index.page_ids[module.name]):
+            write_lines(output, Page(module, index, CpnToolsPrinter(names)).elements())
+    write_lines(output, _fusion_sets(modules, index))
+    tops = [_instance(top, index, page=index.page_ids[top.name]) for top in net.tops]
+    closing = [
+        element("instances", *tops),
+        element("options"),
+        element("binders", _binder(tops, index)),
+        element("monitorblock", name="Monitors"),
+        element("IndexNode", expanded="true"),
+    ]
+    write_lines(output, closing)
+
+
+def _declarations(names: Names, index: Index) -> Iterator[Element]:
+    for declared in track(names.declarations, "Writing declarations"):
+        try:
+            yield declaration_element(declared, CpnToolsPrinter(names), index.new_id())
+        except FormatError as error:
+            raise FormatError(f"the declaration of {declared.name}: {error}") from None
+
+
+def _fusion_sets(modules: list[Module], index: Index) -> Iterator[Element]:
+    members = defaultdict(list)
+    for module in modules:
+        for place in module.places:
+            if place.fusion:
+                members[place.fusion].append(element("fusion_elm", idref=index.node_ids[module.name][place.name]))
+    for name, listed in members.items():
+        yield element("fusion", *listed, id=index.new_id(), name=index.fusion_names[name])
+
+
+def _instance(module: Module, index: Index, **origin: str) -> Element:
+    instance = element("instance", id=index.new_id(), **origin)
+    for substitution in module.substitutions:
+        trans = index.node_ids[module.name][substitution.name]
+        instance.append(_instance(index.modules[substitution.module], index, trans=trans))
+    return instance
+
+
+def _binder(tops: list[Element], index: Index) -> Element:
+    """The window that shows the top pages when the file is opened."""
+    view = {"panx": "0.0", "pany": "0.0", "zoom": "1.0"}
+    sheets = [
+        element("cpnsheet", _z_order(position), id=index.new_id(), instance=top.attrib["id"], **view)
+        for position, top in enumerate(tops)
+    ]
+    frame = {"x": "250", "y": "30", "width": "900", "height": "600"}
+    return element("cpnbinder", element("sheets", *sheets), _z_order(0), id=index.new_id(), **frame)
+
+
+def _z_order(position: int) -> Element:
+    return element("zorder", element("position", value=str(position)))

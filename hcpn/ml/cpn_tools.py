@@ -1,0 +1,137 @@
+"""CPN ML as CPN Tools must have it: legal names, ASCII, safe literals, and no tuple made only of reals."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterator, Sequence
+
+from hcpn import colours
+from hcpn.colours import INT, REAL, ColourSet
+from hcpn.declarations import Declaration
+from hcpn.errors import FormatError
+from hcpn.functions import Function
+from hcpn.ml.identifiers import BUILT_IN_TYPES, BUILT_IN_VALUES, KEYWORDS, Wish, identifiers
+from hcpn.ml.printer import NameKind, Printer, Text
+from hcpn.operators import Op
+from hcpn.terms import Term, Variable, as_multiset
+
+_INT_RANGE = range(-(2**30), 2**30)
+#: From here on, the shortest text of a double can lie midway between two, and CPN Tools may then pick the other.
+_LEAST_TIE = 2.0**53
+_SUBNORMAL_SCALE = 2.0**100
+_PADDING = object()
+
+
+def needs_padding(sort: ColourSet) -> bool:
+    """The state-space tool compares a tuple or record of nothing but reals by its first component alone."""
+    return isinstance(sort, colours.Composite) and all(part.sort is REAL for part in sort.components)
+
+
+class Names:
+    """A net's declarations, with the integers that padding needs, and an identifier for each name in them."""
+
+    def __init__(self, declarations: Sequence[Declaration]) -> None:
+        colour_sets = [declared for declared in declarations if isinstance(declared, ColourSet)]
+        self.declarations = list(declarations)
+        if any(map(needs_padding, colour_sets)):
+            self.declarations = [INT, *(d for d in declarations if not (isinstance(d, ColourSet) and d == INT))]
+        records = [colour for colour in colour_sets if isinstance(colour, colours.Record)]
+        fields: dict[object, Wish] = {field: Wish(field, KEYWORDS) for record in records for field in record.fields}
+        self.fields = identifiers(fields | {_PADDING: Wish("row")})
+        # One name space for all the rest, so that no constructor or parameter can capture anything.
+        self.declared = identifiers(dict(wish for declared in self.declarations for wish in _wishes(declared)))
+
+
+def _wishes(declared: Declaration) -> Iterator[tuple[object, Wish]]:
+    if isinstance(declared, Variable):
+        yield ("variable", declared.name), Wish(declared.name, BUILT_IN_VALUES)
+    elif isinstance(declared, Function):
+        yield ("function", declared.name), Wish(declared.name, BUILT_IN_VALUES)
+        for parameter in declared.parameters:
+            yield from _wishes(parameter)
+    else:
+        yield declared, Wish(declared.name, BUILT_IN_TYPES)
+        yield from (((declared, name), Wish(name, BUILT_IN_VALUES)) for name in _constructors(declared))
+
+
+def _constructors(colour: ColourSet) -> Sequence[str]:
+    match colour:
+        case colours.Enumeration():
+            return colour.constants
+        case colours.Union():
+            return list(colour.payloads)
+        case colours.Index():
+            return [colour.constructor]
+    return []
+
+
+class CpnToolsPrinter(Printer):
+    def __init__(self, names: Names) -> None:
+        super().__init__()
+        self._names = names
+
+    def tokens_on(self, colour: ColourSet, tokens: Term) -> str:
+        """An inscription or a marking. In CPN Tools a multiset is a list, so a place of lists needs it spelled out."""
+        if not isinstance(colour.sort, colours.List):
+            return self.term(tokens)
+        text = self.term(as_multiset(tokens))
+        could_be_one_token = text == "empty" or isinstance(colour.sort.element, colours.List)
+        return f"({text} : {self.colour(colour)} ms)" if could_be_one_token and not tokens.variables else text
+
+    def components(self, colour: colours.Composite) -> list[str]:
+        """The colour sets of a product or record, with its padding."""
+        return [self.colour(part) for part in (*colour.components, *[INT] * needs_padding(colour))]
+
+    def fields(self, record: colours.Record) -> list[str]:
+        return [self._names.fields[field] for field in (*record.fields, *[_PADDING] * needs_padding(record))]
+
+    def name(self, kind: NameKind, name: str) -> str:
+        return self._names.fields[name] if kind == "field" else self._names.declared[kind, name]
+
+    def colour(self, colour: ColourSet) -> str:
+        return self._names.declared[colour]
+
+    def constructor(self, owner: ColourSet, name: str) -> str:
+        return self._names.declared[owner, name]
+
+    def integer(self, value: int) -> str:
+        if value not in _INT_RANGE:
+            shown = value if abs(value) < 10**30 else f"of {value.bit_length():,} bits"
+            raise FormatError(f"the integer {shown} does not fit in the 31 bits that CPN Tools has; PNML can hold it")
+        return super().integer(value)
+
+    def real(self, value: float) -> str:
+        if 0 < abs(value) < sys.float_info.min:
+            # A subnormal literal aborts compilation. This quotient is exact.
+            return f"({self.real(value * _SUBNORMAL_SCALE)} / {self.real(_SUBNORMAL_SCALE)})"
+        if _LEAST_TIE <= abs(value) < math.inf:
+            return f"{value:.16E}".replace("+", "").replace("-", "~")
+        return super().real(value)
+
+    def string(self, value: str) -> str:
+        """An ML string is bytes. UTF-8 keeps the order of any two strings."""
+        return '"' + "".join(map(_character, value.encode(errors="surrogatepass"))) + '"'
+
+    def colour_definition(self, colour: ColourSet) -> str:
+        match colour:
+            case colours.Product():
+                return "product " + " * ".join(self.components(colour))
+            case colours.Record():
+                fields = zip(self.fields(colour), self.components(colour), strict=True)
+                return "record " + " * ".join(f"{field} : {part}" for field, part in fields)
+        return super().colour_definition(colour)
+
+    def node(self, node: Term, args: Sequence[Text]) -> Text:
+        printed = super().node(node, args)
+        if node.op is Op.TUPLE and needs_padding(node.sort):
+            return Text(printed.text.removesuffix(")") + ", 0)")
+        if node.op is Op.RECORD and needs_padding(node.sort):
+            return Text(printed.text.removesuffix("}") + f", {self._names.fields[_PADDING]} = 0}}")
+        return printed
+
+
+def _character(byte: int) -> str:
+    if byte in b'"\\':
+        return "\\" + chr(byte)
+    return chr(byte) if 32 <= byte < 127 else f"\\{byte:03}"

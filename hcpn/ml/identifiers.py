@@ -1,0 +1,90 @@
+"""Any names as identifiers that CPN Tools accepts."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_STANDARD_ML_KEYWORDS = _words("""
+    abstype and andalso as case datatype do else end eqtype exception fn fun functor handle if in include infix
+    infixr let local nonfix of op open orelse raise rec sharing sig signature struct structure then type val where
+    while with withtype""")
+_INFIX_NAMES = _words("before div mod o")
+_REFUSED_BY_CPN_TOOLS = _words("""
+    Arc EntireGraph Fair Impartial Just List Mark NONE NoLimit No_Fairness Node SOME Scc action all bool by color
+    colorset colset declare empty false globref index input int intinf list ms nil not output print product real
+    record ref size step string subset time timed tms true unit var""")
+#: Legal, but they read as the real numbers that ML has no literal for.
+_NOT_NUMBERS = _words("inf nan")
+
+#: What not even a record field may be called.
+KEYWORDS = _STANDARD_ML_KEYWORDS | _INFIX_NAMES | _REFUSED_BY_CPN_TOOLS | _NOT_NUMBERS
+
+#: A built-in constructor turns a variable of its name into a constant, and the simulator needs the functions.
+BUILT_IN_VALUES = KEYWORDS | _words("""
+    Bind Chr Div Domain EQUAL Empty Fail GREATER LESS Match Option Overflow P_HIGH P_LOW P_NORMAL Size Span
+    Subscript abs app ceil chr concat exnMessage exnName explode floor foldl foldr getOpt hd ignore implode inst
+    isSome it length map null ord rev round str substring tl trunc use valOf vector""")
+
+#: A colour set becomes a type and a structure, which would hide a built-in one.
+BUILT_IN_TYPES = KEYWORDS | _words("""
+    Array Array2 BinIO Bind Bool Byte Char CharArray CharVector CommandLine Compiler Control Date General IEEEReal
+    IO Inst Int Int31 Int32 IntInf LargeInt LargeReal LargeWord ListPair Math ModelTime OGSet OS Option Output PI
+    Position Random Real Real64 SMLofNJ Socket String StringCvt Substring TI Text TextIO Time Timer Unsafe Vector
+    Word Word31 Word32 Word8 Word8Array Word8Vector array char exn option order substring vector word""")
+
+
+class Wish(NamedTuple):
+    """The name that something has in the net, and the identifiers that its kind must avoid."""
+
+    name: str
+    reserved: Collection[str] = ()
+
+
+def identifiers(wishes: Mapping[Key, Wish]) -> dict[Key, str]:
+    """A different identifier for each key. A name that is legal and free stays as it is.
+
+    >>> names = ["petal width (cm)", "größe", "größe ", "val", "3rd", "x"]
+    >>> list(identifiers({name: Wish(name, KEYWORDS) for name in names}).values())
+    ['petal_width_cm', 'grosse', 'grosse_2', 'val_', 'x_3rd', 'x']
+    """
+    preferred = {key: _legal(wish) for key, wish in wishes.items()}
+    owners: dict[str, Key] = {}
+    for key, identifier in preferred.items():
+        if identifier == wishes[key].name:
+            owners.setdefault(identifier, key)
+    candidates: dict[str, Iterator[str]] = {}
+    given = {}
+    for key, identifier in preferred.items():
+        if owners.get(identifier) != key:
+            untried = candidates.setdefault(identifier, _numbered(identifier))
+            identifier = next(candidate for candidate in untried if candidate not in owners)
+            owners[identifier] = key
+        given[key] = identifier
+    return given
+
+
+def _legal(wish: Wish) -> str:
+    identifier = wish.name
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", identifier):
+        letters = unicodedata.normalize("NFKD", identifier.replace("ß", "ss"))
+        unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+        words = re.findall("[A-Za-z0-9]+", unaccented)
+        identifier = "_".join(words if words and words[0][0].isalpha() else ["x", *words])
+    return identifier + "_" * (identifier in wish.reserved)
+
+
+def _numbered(identifier: str) -> Iterator[str]:
+    yield identifier
+    for number in itertools.count(2):
+        yield f"{identifier}_{number}"
