@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 
 import hcpn
 from boosting import activation, signature
@@ -35,7 +36,7 @@ class _Compiler:
         self._ensemble = ensemble
         self._compact = compact
         self._positions = {feature: position for position, feature in enumerate(ensemble.features)}
-        self._tests: dict[Condition, Term] = {}
+        self._test = cache(self._new_test)
 
         self._vec = signature.input_colour(ensemble.features)
         self._stage = hcpn.Int("STAGE", 1, 1 + max(len(channel.stages) for channel in ensemble.channels))
@@ -135,12 +136,9 @@ class _Compiler:
         new_score = make(Op.ADD, (self._s, make(Op.MULTIPLY, (self._eta, value))))
         return Transition(name, guard, (*self._rule_arcs, Arc("P_out", "output", new_score)))
 
-    def _test(self, condition: Condition) -> Term:
-        if condition not in self._tests:
-            feature, operator, threshold = condition
-            value = self._x[self._positions[feature]]
-            self._tests[condition] = value <= threshold if operator == "<=" else value > threshold
-        return self._tests[condition]
+    def _new_test(self, condition: Condition) -> Term:
+        value = self._x[self._positions[condition.feature]]
+        return value <= condition.threshold if condition.operator == "<=" else value > condition.threshold
 
     def _nested_ifs(self, node: Node[str], rules: Sequence[Rule], first: int = 0, last: int | None = None) -> Term:
         """The value under the children `first` to `last` of a node of the guard index."""

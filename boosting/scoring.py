@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import and_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,21 +14,35 @@ from boosting.activation import decision
 from boosting.ensemble import Channel, Condition, Ensemble, Label, Rule
 
 
-def running_scores(ensemble: Ensemble, channel: Channel, rows: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:
+class RowSets(dict[Condition, int]):
+    """The rows that meet each condition, as the bits of an integer: those intersect faster than arrays."""
+
+    def __init__(self, ensemble: Ensemble, rows: NDArray[np.float64]) -> None:
+        self.count = len(rows)
+        self._columns = dict(zip(ensemble.features, np.ascontiguousarray(rows.T), strict=True))
+
+    def __missing__(self, condition: Condition) -> int:
+        column = self._columns[condition.feature]
+        holds = column <= condition.threshold if condition.operator == "<=" else column > condition.threshold
+        self[condition] = int.from_bytes(np.packbits(holds, bitorder="little").tobytes(), "little")
+        return self[condition]
+
+
+def running_scores(ensemble: Ensemble, channel: Channel, row_sets: RowSets) -> Iterator[NDArray[np.float64]]:
     """Each row's score after each stage. It is NaN from a stage in which not exactly one rule applies."""
-    columns = dict(zip(ensemble.features, np.ascontiguousarray(rows.T), strict=True))
-    scores = np.full(len(rows), channel.start)
+    scores = np.full(row_sets.count, channel.start)
     for stage in channel.stages:
         with np.errstate(over="ignore", invalid="ignore"):
-            scores = scores + ensemble.learning_rate * _values(stage, columns, len(rows))
+            scores = scores + ensemble.learning_rate * _values(stage, row_sets)
         yield scores
 
 
 def final_scores(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[np.float64]:
     """A row of scores, one a channel, for each row of features."""
+    row_sets = RowSets(ensemble, rows)
     table = np.empty((len(rows), len(ensemble.channels)))
     for column, channel in enumerate(ensemble.channels):
-        for scores in running_scores(ensemble, channel, rows):
+        for scores in running_scores(ensemble, channel, row_sets):
             table[:, column] = scores
     return table
 
@@ -38,19 +54,13 @@ def answers(ensemble: Ensemble, scores: NDArray[np.float64]) -> list[Label]:
     return [decide.apply(*row) for row in scores.tolist()]
 
 
-def _values(stage: Sequence[Rule], columns: dict[str, NDArray[np.float64]], count: int) -> NDArray[np.float64]:
-    """Sets of rows are the bits of integers, which Python intersects faster than NumPy can be called."""
-    holding: dict[Condition, int] = {}
-    applying = []
-    for rule in stage:
-        rows = (1 << count) - 1
-        for condition in rule.conditions:
-            if condition not in holding:
-                feature, operator, threshold = condition
-                holds = columns[feature] <= threshold if operator == "<=" else columns[feature] > threshold
-                holding[condition] = int.from_bytes(np.packbits(holds, bitorder="little").tobytes(), "little")
-            rows &= holding[condition]
-        applying.append(rows.to_bytes((count + 7) // 8, "little"))
+def _values(stage: Sequence[Rule], row_sets: RowSets) -> NDArray[np.float64]:
+    count = row_sets.count
+    every_row = (1 << count) - 1
+    applying = [
+        reduce(and_, map(row_sets.__getitem__, rule.conditions), every_row).to_bytes((count + 7) // 8, "little")
+        for rule in stage
+    ]
     packed = np.frombuffer(b"".join(applying), dtype=np.uint8).reshape(len(stage), -1)
     applies = np.unpackbits(packed, axis=1, count=count, bitorder="little").view(np.bool_)
     rules, rows_found = np.divmod(np.flatnonzero(applies), count)

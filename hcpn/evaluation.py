@@ -12,13 +12,15 @@ from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from hcpn.colours import Value
-from hcpn.errors import FiringError
+from hcpn.errors import FiringError, LimitError
 from hcpn.multiset import EMPTY, Multiset
 from hcpn.operators import Op
 from hcpn.terms import Term, Variable
 
 Binding: TypeAlias = Mapping[Variable, Value]
 Evaluator: TypeAlias = Callable[[Binding], Value]
+
+MAX_LENGTH = 1_000_000
 
 _NO_BINDING: Binding = {}
 
@@ -54,6 +56,8 @@ def _compile(term: Term, args: list[Evaluator]) -> Evaluator:
 def meaning(term: Term) -> Callable[..., Value]:
     """What the term's operator does with the values of its operands."""
     payload = term.payload
+    if term.op in _MEANINGS:
+        return _MEANINGS[term.op]
     match term.op:
         case Op.CALL:
             parameters, body = payload.parameters, _evaluator(payload.body)
@@ -68,11 +72,8 @@ def meaning(term: Term) -> Callable[..., Value]:
             return lambda value: _payload_of(value, payload)
         case Op.ALL:
             return lambda: Multiset(payload.values)
-        case Op.EQ if term.args[0].sort.holds_reals:
-            return _equal
-        case Op.NE if term.args[0].sort.holds_reals:
-            return lambda left, right: not _equal(left, right)
-    return _MEANINGS[term.op]
+    equal = _equal if term.args[0].sort.holds_reals else operator.eq
+    return equal if term.op is Op.EQ else lambda left, right: not equal(left, right)
 
 
 def _constant(term: Term, _: list[Evaluator]) -> Evaluator:
@@ -102,6 +103,12 @@ def _not_empty(items: Value) -> Value:
     if not items:
         raise FiringError("the empty list has no head or tail")
     return items
+
+
+def _concatenate(left: Value, right: Value) -> Value:
+    if len(left) + len(right) > MAX_LENGTH:
+        raise LimitError(f"a string or list has grown past {MAX_LENGTH:,} elements")
+    return left + right
 
 
 def _divisor(number: int) -> int:
@@ -150,13 +157,11 @@ _MEANINGS: dict[Op, Callable[..., Value]] = {
     **dict.fromkeys([Op.TUPLE, Op.RECORD, Op.LIST], lambda *items: items),
     **dict.fromkeys([Op.INDEX, Op.NUMBER], lambda number: number),
     Op.CONS: lambda head, tail: (head, *tail),
-    Op.CONCAT: operator.add,
+    Op.CONCAT: _concatenate,
     Op.HEAD: lambda items: _not_empty(items)[0],
     Op.TAIL: lambda items: _not_empty(items)[1:],
     Op.LENGTH: len,
     Op.NOT: operator.not_,
-    Op.EQ: operator.eq,
-    Op.NE: operator.ne,
     Op.LT: operator.lt,
     Op.LE: operator.le,
     Op.GT: operator.gt,

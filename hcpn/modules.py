@@ -86,12 +86,13 @@ class Transition(Structural):
         _check_name(self.name, "transition")
         if type(self.priority) is not int:
             raise NetError(f"transition {self.name}: a priority is an integer, not {self.priority!r}")
-        guard: list[Term] = []
-        for item in (self.guard,) if isinstance(self.guard, Term) else self.guard:
+        guard = (self.guard,) if isinstance(self.guard, Term) else tuple(self.guard)
+        for item in guard:
             if not isinstance(item, Term) or item.sort is not BOOL:
                 raise ColourError(f"transition {self.name}: the guard item {item!r} is not a term of BOOL")
-            guard += operands(item, Op.AND)
-        object.__setattr__(self, "guard", tuple(guard))
+        if Op.AND in [item.op for item in guard]:
+            guard = tuple(conjunct for item in guard for conjunct in operands(item, Op.AND))
+        object.__setattr__(self, "guard", guard)
         object.__setattr__(self, "arcs", tuple(self.arcs))
         inputs = tuple([(a.place, a.inscription) for a in self.arcs if a.kind in TAKING and a.inscription is not None])
         try:

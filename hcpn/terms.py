@@ -7,9 +7,9 @@ Terms are immutable and typed as they are built. Equal terms are one object, so 
 from __future__ import annotations
 
 import numbers
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Final, NoReturn, TypeVar
-from weakref import WeakValueDictionary
 
 from hcpn import colours
 from hcpn.colours import BOOL, INT, REAL, STRING, UNIT, ColourSet, MultisetSort, Value
@@ -25,7 +25,7 @@ MAX_SIZE = 20_000_000
 Result = TypeVar("Result")
 
 _NO_VARIABLES: frozenset[Variable] = frozenset()
-_shared: WeakValueDictionary[object, Term] = WeakValueDictionary()
+
 
 
 class Term(Interned):
@@ -53,7 +53,7 @@ class Term(Interned):
 
     def __init__(self, op: Op, args: tuple[Term, ...], payload: Any, sort: ColourSet) -> None:
         variables, depth, size, may_fail = _NO_VARIABLES, 0, 1, op in PARTIAL
-        if op is Op.CALL:
+        if payload is not None and op is Op.CALL:
             depth, size, may_fail = payload.body.depth, payload.body.size, payload.body.may_fail
         for arg in args:
             if not arg.variables <= variables:
@@ -201,11 +201,13 @@ class Variable(Term):
     def __new__(cls, name: str, colour: ColourSet) -> Variable:
         if not (isinstance(name, str) and name and isinstance(colour, ColourSet)):
             raise NetError(f"a variable takes a name and a colour set, not {name!r} and {colour!r}")
-        variable = _shared.get((Op.VARIABLE, name, colour))
+        key = (Op.VARIABLE, name, colour)
+        variable = _shared.get(key, _absent)()
         if not isinstance(variable, Variable):
-            variable = _shared[Op.VARIABLE, name, colour] = super().__new__(cls)
+            variable = super().__new__(cls)
             Term.__init__(variable, Op.VARIABLE, (), (name, colour), colour.sort)
             variable.name, variable.colour, variable.variables = name, colour, frozenset([variable])
+            _share(key, variable)
         return variable
 
     def __init__(self, name: str, colour: ColourSet) -> None:
@@ -215,24 +217,50 @@ class Variable(Term):
         return Variable, self.payload
 
 
+class _Entry(weakref.ref[Term]):
+    """A term in the table of shared terms, which does not keep it alive. `WeakValueDictionary` is twice as slow."""
+
+    __slots__ = ("key",)
+    key: object
+
+
+_shared: dict[object, Callable[[], Term | None]] = {}
+
+
+def _absent() -> None:
+    return None
+
+
+def _share(key: object, new: Term) -> Term:
+    entry = _shared[key] = _Entry(new, _forget)
+    entry.key = key
+    return new
+
+
+def _forget(entry: _Entry, shared: dict[object, Any] = _shared) -> None:  # the global is gone at shutdown
+    if shared.get(entry.key) is entry:
+        del shared[entry.key]
+
+
 def make(op: Op, args: tuple[Term, ...], payload: Any = None) -> Term:
     """The compound term with this operator, operands and payload."""
     key = (op, payload, *args)
-    found = _shared.get(key)
+    found = _shared.get(key, _absent)()
     if found is None:
-        found = _shared[key] = Term(op, args, payload, result_sort(op, [arg.sort for arg in args], payload))
+        found = _share(key, Term(op, args, payload, result_sort(op, [arg.sort for arg in args], payload)))
     return found
 
 
 def constant(value: Value, sort: ColourSet) -> Term:
     """The term for a unit, bool, int, real, string or enumeration value."""
     # The sort keeps 1, 1.0 and True apart, and the text keeps the two zeros apart.
-    key = (sort, value, value == 0 and repr(value))
-    found = _shared.get(key)
+    # Reals, by far the commonest, skip the hashing of their sort.
+    key = (None if sort is REAL else sort, value, value == 0 and repr(value))
+    found = _shared.get(key, _absent)()
     if found is None:
         if value not in sort:
             raise ColourError(f"{value!r} is not a colour of {sort}")
-        found = _shared[key] = Term(Op.CONSTANT, (), value, sort)
+        found = _share(key, Term(Op.CONSTANT, (), value, sort))
     return found
 
 

@@ -118,7 +118,7 @@ class Matching:
                 yield condition
 
     def _other_answer(self, output: Term, scores: Sequence[Term]) -> Term:
-        expected = Simplifier({})(decision(self._ensemble, scores))
+        expected = Simplifier({})[decision(self._ensemble, scores)]
         if output is expected:
             return FALSE
         return negation(equal(output, expected)) if output.sort == expected.sort else TRUE

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from boosting import Ensemble
 from boosting.prediction import results_in
-from boosting.scoring import running_scores
+from boosting.scoring import RowSets, running_scores
 from hcpn import Net, Trace
 from verification.claims import Claim, Evidence, Replay, leaves
 
@@ -72,7 +72,8 @@ class WrongContribution(Claim):
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
         trace, channel = runs[0].trace, self.ensemble.channels[self.channel]
-        score = float(list(running_scores(self.ensemble, channel, self.wiring.row(runs[0].input)))[self.stage][0])
+        row = RowSets(self.ensemble, self.wiring.row(runs[0].input))
+        score = float(list(running_scores(self.ensemble, channel, row))[self.stage][0])
         fired = [position for position, step in enumerate(trace.steps) if step.transition in self.rules]
         if not fired or math.isnan(score) or score in _reals_from(trace, fired[0]):
             return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from boosting import Channel, Ensemble
@@ -32,18 +33,15 @@ class ModelSums:
 
     def __init__(self, ensemble: Ensemble, axes: Mapping[str, Term]) -> None:
         self._learning_rate = ensemble.learning_rate
-        self._axes = axes
-        self._tests: dict[Condition, Term] = {}
+        self._test = cache(partial(_test, axes))
 
     def tables(self, channel: Channel) -> list[Table]:
         rate, test = self._learning_rate, self._test
         return [Table([(tuple(map(test, rule.conditions)), rate * rule.value) for rule in s]) for s in channel.stages]
 
-    def _test(self, condition: Condition) -> Term:
-        if condition not in self._tests:
-            feature, operator, threshold = condition
-            self._tests[condition] = make(Op(operator), (self._axes[feature], term(threshold, REAL)))
-        return self._tests[condition]
+
+def _test(axes: Mapping[str, Term], condition: Condition) -> Term:
+    return make(Op(condition.operator), (axes[condition.feature], term(condition.threshold, REAL)))
 
 
 def net_sum(score: Term, symbols: Symbols, budget: Budget) -> tuple[float, list[Table]] | None:

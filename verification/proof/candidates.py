@@ -22,6 +22,9 @@ SymbolicMarking: TypeAlias = Mapping[int, tuple[Term, ...]]
 Placed: TypeAlias = tuple[int, Term]
 Guard: TypeAlias = tuple[Term, ...]
 
+#: A guard item with the values of its variables, to what is left of it. Trees share many of their tests.
+Residues: TypeAlias = dict[tuple[Term, ...], Guard]
+
 MAX_TOKENS = 1000
 
 
@@ -62,23 +65,32 @@ class _Output(NamedTuple):
 class _Match:
     """One binding of a plan's variables, with what the rules that share the plan can share."""
 
-    def __init__(self, taking: _Taking, token_conditions: Guard, taken: tuple[Placed, ...]) -> None:
+    def __init__(self, taking: _Taking, token_conditions: Guard, taken: tuple[Placed, ...], known: Residues) -> None:
+        self._known = known
         self.taking = taking
         self.token_conditions = token_conditions
         self.taken = taken
         self.simplify = Simplifier(taking.binding)
         self.outputs: dict[tuple[int, Term], list[_Output]] = {}
 
+    def residue(self, item: Term) -> Guard:
+        """The conjuncts that are left of a guard item."""
+        key = (item, *map(self.taking.binding.__getitem__, item.variables))
+        if (found := self._known.get(key)) is None:
+            found = self._known[key] = _conjuncts(self.simplify[item])
+        return found
+
 
 class SymbolicFiring:
     """Collects the candidates and hazards of transitions in one marking."""
 
-    def __init__(self, flat: FlatNet, symbols: Symbols, marking: SymbolicMarking, budget: Budget) -> None:
+    def __init__(self, flat: FlatNet, symbols: Symbols, marking: SymbolicMarking, residues: Residues, budget: Budget) -> None:
         self.candidates: list[Candidate] = []
         self.hazards: list[Hazard] = []
         self._flat = flat
         self._symbols = symbols
         self._marking = marking
+        self._residues = residues
         self._budget = budget
         self._matches: dict[tuple[Instance, BindingPlan], list[_Match]] = {}
 
@@ -107,7 +119,7 @@ class SymbolicFiring:
                 ways = [way for earlier in ways for way in self._take(earlier, position, pattern, is_pattern=True)]
         for way in ways:
             for completed in self._complete(way, plan):
-                yield _Match(completed, way.conditions, self._tokens_at(way.slots))
+                yield _Match(completed, way.conditions, self._tokens_at(way.slots), self._residues)
 
     def _take(self, earlier: _Taking, place: int, wanted: Term, is_pattern: bool) -> Iterator[_Taking]:
         """Each way to take one more token: one that matches a pattern, or one that equals a value."""
@@ -125,7 +137,7 @@ class SymbolicFiring:
             extended = []
             for slots, conditions, earlier in ways:
                 if definition is not None:
-                    values = [Simplifier(earlier)(definition)]
+                    values = [Simplifier(earlier)[definition]]
                 else:
                     colour = pattern.payload[1]
                     self._budget.spend(int(colour.size))
@@ -136,7 +148,7 @@ class SymbolicFiring:
                     if fits is not FALSE:
                         extended.append(_Taking(slots, (*conditions, *_conjuncts(fits)), binding))
                     elif definition is not None and definition.may_fail:
-                        self._require_defined(Simplifier(earlier)(defined(definition)), definition)
+                        self._require_defined(Simplifier(earlier)[defined(definition)], definition)
             ways = extended
         return ways
 
@@ -147,26 +159,20 @@ class SymbolicFiring:
     def _guard(self, flat: FlatTransition, match: _Match) -> Guard | None:
         """What is left of the guard under the binding; None if it is false whatever the input."""
         simplify, items = match.simplify, flat.transition.guard
-        guard = list(match.taking.conditions)
-        may_fail = is_false = False
+        guard, may_fail = match.taking.conditions, False
         for item in items:
             may_fail |= item.may_fail
-            residue = simplify(item)
-            if residue.op is Op.AND:
-                guard += residue.args
-            elif residue is not TRUE:
-                guard.append(residue)
-                is_false |= residue is FALSE
+            guard += match.residue(item)
         if may_fail:
-            undefined = [simplify(~defined(item)) for item in items]
+            undefined = [simplify[~defined(item)] for item in items]
             # A false item spares the others, if the tokens alone give its variables their values.
             not_false = [
-                any_of([failure, simplify(item)])
+                any_of([failure, simplify[item]])
                 for item, failure in zip(items, undefined, strict=True)
                 if item.variables <= flat.transition.plan.matched
             ]
             self._beware(flat, match.token_conditions, all_of([any_of(undefined), *not_false]))
-        return None if is_false else tuple(guard)
+        return None if id(FALSE) in map(id, guard) else guard
 
     def _with_demands(
         self, flat: FlatTransition, match: _Match, guard: Guard
@@ -177,9 +183,9 @@ class SymbolicFiring:
             return [(guard, match.taken)]
         ways = [_Taking(match.taking.slots, guard, {})]
         for place, demand in demands:
-            self._beware(flat, guard, match.simplify(~defined(demand)))
+            self._beware(flat, guard, match.simplify[~defined(demand)])
             extended = []
-            for conditions, tokens in self._forms(match.simplify(demand), decide_control=True):
+            for conditions, tokens in self._forms(match.simplify[demand], decide_control=True):
                 taking = [way._replace(conditions=way.conditions + conditions) for way in ways]
                 for token in tokens:
                     position = flat.instance.places[place]
@@ -198,10 +204,10 @@ class SymbolicFiring:
                 taken = (*(t for t in taken if t[0] != place), *((place, t) for t in self._marking.get(place, ())))
             elif tokens is not None and arc.kind != "input":
                 if tokens.may_fail:
-                    self._beware(flat, guard, match.simplify(~defined(tokens)))
+                    self._beware(flat, guard, match.simplify[~defined(tokens)])
                 key = (places[arc.place], tokens)
                 if key not in match.outputs:
-                    match.outputs[key] = self._outputs(key[0], match.simplify(tokens))
+                    match.outputs[key] = self._outputs(key[0], match.simplify[tokens])
                 extended = []
                 for conditions, placed, misfit in match.outputs[key]:
                     if misfit is not FALSE:

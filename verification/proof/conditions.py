@@ -42,7 +42,7 @@ def _precondition(node: Term) -> Term:
             return node.args[0] >= 0
         case Op.CALL:
             arguments = dict(zip(node.payload.parameters, node.args, strict=True))
-            return Simplifier(arguments)(defined(node.payload.body))
+            return Simplifier(arguments)[defined(node.payload.body)]
     return TRUE
 
 
@@ -68,7 +68,7 @@ def member(value: Term, colour: ColourSet) -> Term:
         case colours.Alias():
             return member(value, colour.parent)
         case colours.Subset(predicate=predicate) if not predicate.body.may_fail:
-            return all_of([member(value, colour.parent), Simplifier({predicate.parameters[0]: value})(predicate.body)])
+            return all_of([member(value, colour.parent), Simplifier({predicate.parameters[0]: value})[predicate.body]])
     raise Undecided(f"the prover cannot tell whether a computed value is a colour of {colour}")
 
 
@@ -80,7 +80,7 @@ def matches(pattern: Term, value: Term, binding: dict[Variable, Term]) -> Term:
         binding[pattern] = value
         return member(value, pattern.colour)
     if not pattern.variables:
-        return equal(Simplifier({})(pattern), value)
+        return equal(Simplifier({})[pattern], value)
     fits, parts = _take_apart(pattern, value)
     if fits is FALSE:
         return FALSE

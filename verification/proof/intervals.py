@@ -3,61 +3,65 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TypeAlias
 
 from hcpn.evaluation import meaning
 from hcpn.operators import Op
 from hcpn.structure.boxes import EVERY_REAL, Span
-from hcpn.terms import Term, Variable
+from hcpn.terms import Term
+
+#: A span that holds every value of a term, or None if the term may be NaN.
+Bounds: TypeAlias = Span | None
 
 
-class Bounds(NamedTuple):
-    """Every value is from `low` to `high`, or NaN if `may_be_nan`."""
+class Intervals(dict[Term, Bounds]):
+    """Looking up a real term gives its bounds, and keeps them. A variable that has not been set is any real."""
 
-    low: float
-    high: float
-    may_be_nan: bool = False
+    def __missing__(self, real: Term) -> Bounds:
+        if real.op in _ARITHMETIC:
+            left, right = self[real.args[0]], self[real.args[1]]
+            bounds = left and right and _arithmetic(real, left, right)
+        elif real.op is Op.CONSTANT:
+            return (real.payload, real.payload)
+        else:
+            bounds = self._other(real)
+        self[real] = bounds
+        return bounds
 
-    @property
-    def has_zero(self) -> bool:
-        return self.low <= 0 <= self.high
-
-    @property
-    def has_infinity(self) -> bool:
-        return self.low == -math.inf or self.high == math.inf
-
-
-_ANYTHING = Bounds(*EVERY_REAL, may_be_nan=True)
-
-
-def bounds(real: Term, spans: Mapping[Variable, Span]) -> Bounds:
-    """`spans` bounds some variables; the others may be any real."""
-    op = real.op
-    if op is Op.CONSTANT:
-        return Bounds(real.payload, real.payload)
-    if isinstance(real, Variable):
-        return Bounds(*spans.get(real, EVERY_REAL))
-    if op in (Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE):
-        return _arithmetic(real, bounds(real.args[0], spans), bounds(real.args[1], spans))
-    if op in (Op.IF, Op.MAX, Op.MIN):
-        first, second = bounds(real.args[-2], spans), bounds(real.args[-1], spans)
-        return Bounds(min(first.low, second.low), max(first.high, second.high), first.may_be_nan or second.may_be_nan)
-    if op in (Op.NEGATE, Op.ABS, Op.EXP):
-        low, high, may_be_nan = bounds(real.args[0], spans)
-        if op is Op.NEGATE:
-            return Bounds(-high, -low, may_be_nan)
-        return Bounds(0.0, max(-low, high) if op is Op.ABS else math.inf, may_be_nan)
-    return Bounds(*EVERY_REAL) if op is Op.TO_REAL else _ANYTHING
+    def _other(self, real: Term) -> Bounds:
+        match real.op:
+            case Op.VARIABLE | Op.TO_REAL:
+                return EVERY_REAL
+            case Op.IF | Op.MAX | Op.MIN:
+                first, second = self[real.args[-2]], self[real.args[-1]]
+                return first and second and (min(first[0], second[0]), max(first[1], second[1]))
+            case Op.NEGATE if span := self[real.args[0]]:
+                return (-span[1], -span[0])
+            case Op.ABS if span := self[real.args[0]]:
+                return (0.0, max(-span[0], span[1]))
+            case Op.EXP if self[real.args[0]]:
+                return (0.0, math.inf)
+        return None
 
 
-def _arithmetic(real: Term, left: Bounds, right: Bounds) -> Bounds:
-    if real.op is Op.DIVIDE and right.has_zero:
-        return _ANYTHING
-    if real.op is Op.MULTIPLY and ((left.has_zero and right.has_infinity) or (left.has_infinity and right.has_zero)):
-        return _ANYTHING
+_ARITHMETIC = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE})
+_SCALING = frozenset({Op.MULTIPLY, Op.DIVIDE})
+
+
+def _arithmetic(real: Term, left: Span, right: Span) -> Bounds:
+    if real.op in _SCALING:
+        if real.op is Op.DIVIDE and _has_zero(right):
+            return None
+        if real.op is Op.MULTIPLY and any(_has_zero(a) and _has_infinity(b) for a, b in [(left, right), (right, left)]):
+            return None
     apply = meaning(real)
     ends = (apply(left[0], right[0]), apply(left[0], right[1]), apply(left[1], right[0]), apply(left[1], right[1]))
-    if any(map(math.isnan, ends)):
-        return _ANYTHING
-    return Bounds(min(ends), max(ends), left.may_be_nan or right.may_be_nan)
+    return None if any(map(math.isnan, ends)) else (min(ends), max(ends))
+
+
+def _has_zero(span: Span) -> bool:
+    return span[0] <= 0 <= span[1]
+
+
+def _has_infinity(span: Span) -> bool:
+    return math.isinf(span[0]) or math.isinf(span[1])

@@ -13,7 +13,7 @@ from hcpn.progress import task
 from hcpn.structure.dispatch import Component
 from hcpn.terms import TRUE, Term, term
 from verification.proof.budget import Budget, Undecided
-from verification.proof.candidates import MAX_TOKENS, Hazard, SymbolicFiring, SymbolicMarking
+from verification.proof.candidates import MAX_TOKENS, Hazard, Residues, SymbolicFiring, SymbolicMarking
 from verification.proof.choices import Choice, Chooser
 from verification.proof.independence import Families, Family
 from verification.proof.obligations import Obligations
@@ -48,6 +48,7 @@ class Search:
         self._budget = budget
         self._families = Families(subject.flat, subject.channels, subject.results)
         self._chooser = Chooser(subject.flat, frozenset(subject.stages), symbols, solver, budget)
+        self._residues: Residues = {}
         self._options: dict[Hashable, _Options] = {}
 
     def run(self) -> None:
@@ -127,7 +128,7 @@ class Search:
     def _options_of(self, family: Family, marking: SymbolicMarking) -> _Options:
         key = (family, *[marking.get(place) for place in family.touches])
         if key not in self._options:
-            firing = SymbolicFiring(self._subject.flat, self._symbols, marking, self._budget)
+            firing = SymbolicFiring(self._subject.flat, self._symbols, marking, self._residues, self._budget)
             for bucket in family.dispatch.buckets(partial(_known_values, marking)):
                 for transition in bucket:
                     firing.consider(transition)

@@ -11,24 +11,23 @@ from typing import Any
 from hcpn.errors import ColourError, FiringError
 from hcpn.evaluation import evaluate, meaning
 from hcpn.operators import CONSTRUCTORS, Op
-from hcpn.terms import FALSE, TRUE, Term, Variable, constant, fold, make, operands, term
+from hcpn.terms import FALSE, TRUE, Term, Variable, constant, make, operands, term
 
+_LEAVES = frozenset({Op.CONSTANT, Op.VARIABLE})
 _ARITHMETIC = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY})
 
 
-class Simplifier:
-    """Simplifies terms under one set of replacements, each shared subterm once."""
+class Simplifier(dict[Any, Term]):
+    """Starts as some replacements. Looking up any other term gives its simplified form under them, and keeps it."""
 
-    def __init__(self, replacements: Mapping[Any, Term]) -> None:
-        self._done: dict[Term, Term] = dict(replacements)
-
-    def __call__(self, root: Term) -> Term:
-        return fold(root, _rebuild, self._done)
+    def __missing__(self, node: Term) -> Term:
+        self[node] = simplified = _rebuild(node, [self[arg] for arg in node.args])
+        return simplified
 
 
 def substitute(root: Term, values: Mapping[Variable, Term]) -> Term:
     relevant = {variable: values[variable] for variable in root.variables if variable in values}
-    return Simplifier(relevant)(root) if relevant else root
+    return Simplifier(relevant)[root] if relevant else root
 
 
 def simple(op: Op, *args: Term, payload: Any = None) -> Term:
@@ -74,8 +73,8 @@ def cases(root: Term, splits: Callable[[Term], bool]) -> Iterator[tuple[tuple[Te
         if test is None:
             yield conditions, form
         else:
-            pending.append(((*conditions, *operands(negation(test), Op.AND)), Simplifier({test: FALSE})(form)))
-            pending.append(((*conditions, *operands(test, Op.AND)), Simplifier({test: TRUE})(form)))
+            pending.append(((*conditions, *operands(negation(test), Op.AND)), Simplifier({test: FALSE})[form]))
+            pending.append(((*conditions, *operands(test, Op.AND)), Simplifier({test: TRUE})[form]))
 
 
 def _first_test(root: Term, splits: Callable[[Term], bool]) -> Term | None:
@@ -90,14 +89,16 @@ def _first_test(root: Term, splits: Callable[[Term], bool]) -> Term | None:
 
 def _rebuild(node: Term, args: Sequence[Term]) -> Term:
     op = node.op
-    if op is Op.CONSTANT or op is Op.VARIABLE:
+    if op in _LEAVES:
         return node
-    if op is Op.CALL:
-        return Simplifier(dict(zip(node.payload.parameters, args, strict=True)))(node.payload.body)
-    if op in _ARITHMETIC and args[0].op is args[1].op is Op.CONSTANT:  # once a rule, so worth a shortcut
-        value = meaning(node)(args[0].payload, args[1].payload)
-        if value == value:
+    if op in _ARITHMETIC:  # twice a rule, so worth a shortcut
+        left, right = args
+        if left.variables or right.variables:
+            return make(op, (left, right))
+        if not (left.args or right.args) and (value := meaning(node)(left.payload, right.payload)) == value:
             return constant(value, node.sort)
+    if op is Op.CALL:
+        return Simplifier(zip(node.payload.parameters, args, strict=True))[node.payload.body]
     return simple(op, *args, payload=node.payload)
 
 

@@ -10,10 +10,10 @@ from hcpn.colours import REAL, ColourSet, Value
 from hcpn.evaluation import evaluate
 from hcpn.flattening import FlatPlace
 from hcpn.operators import CONSTRUCTORS, Op
-from hcpn.structure.boxes import Span
+from hcpn.structure.boxes import EVERY_REAL, Span
 from hcpn.terms import Term, Variable, term
 from verification.proof.conditions import member
-from verification.proof.intervals import Bounds, bounds
+from verification.proof.intervals import Intervals
 
 #: A value, and the guard under which a symbol has it.
 Piece: TypeAlias = tuple[tuple[Term, ...], Term]
@@ -32,6 +32,7 @@ class Symbols:
         self.spans: dict[Variable, Span] = {}
         #: The symbols whose values flow from the input's, as opposed to being chosen by tests on it.
         self.from_input: set[Variable] = set()
+        self._bounds = Intervals()
         self._by_pieces: dict[tuple[Piece, ...], Variable] = {}
         colour = input_place.colour
         self.input = self._symbolic(colour, next(iter(input_place.initial)) if input_place.initial else _any(colour))
@@ -56,18 +57,15 @@ class Symbols:
         symbol = self._by_pieces.setdefault(tuple(pieces), fresh)
         if symbol is fresh:
             self.pieces[symbol] = pieces
-            ranges = [self.bounds(value) for _, value in pieces]
-            self.spans[symbol] = (min(found.low for found in ranges), max(found.high for found in ranges))
+            lows, highs = zip(*[self._bounds[value] or EVERY_REAL for _, value in pieces], strict=True)
+            self.spans[symbol] = self._bounds[symbol] = (min(lows), max(highs))
             if any(self._flows_from_input(value) for _, value in pieces):
                 self.from_input.add(symbol)
         return symbol
 
-    def bounds(self, real: Term) -> Bounds:
-        return bounds(real, self.spans)
-
     def may_hold_nan(self, token: Term) -> bool:
         if token.sort is REAL:
-            return self.bounds(token).may_be_nan
+            return self._bounds[token] is None
         if token.op in CONSTRUCTORS:
             return any(map(self.may_hold_nan, token.args))
         return token.sort.holds_reals and token.op is not Op.VARIABLE
