@@ -12,10 +12,11 @@ from itertools import pairwise
 from hcpn.drawing.geometry import POINTS_PER_INCH, Point
 
 CELL_GAP = 12.0
+COMB_GAP = 20.0
 #: How much of a tall cell its neighbours gather around. The rest hangs below them.
 HEAD_HEIGHT = 720.0
 #: Graphviz needs more than linear time, so a page with more cells is arranged without it.
-MOST_CELLS_FOR_GRAPHVIZ = 1000
+_MOST_CELLS_FOR_GRAPHVIZ = 1000
 
 _NARROWEST_GAP = 4.0
 _WIDEST_GAP = 120.0
@@ -50,20 +51,24 @@ class Columns:
         for cell in cells:
             self._columns[cell.column].append(cell)
         self._widths = [max((cell.width for cell in column), default=0.0) for column in self._columns]
-        self.is_small = len(cells) <= MOST_CELLS_FOR_GRAPHVIZ
-        if self.is_small:
+        if len(cells) <= _MOST_CELLS_FOR_GRAPHVIZ:
             self._align_by_graphviz()
         else:
-            self._align_with_left_neighbours()
+            self._align_with_neighbours()
 
-    def settle(self) -> None:
-        """Push apart the cells that have been moved onto each other, and give each column its x."""
+    def settle(self, comb_gaps: Iterable[int]) -> None:
+        """Push apart the cells that have been moved onto each other, and give each column its x.
+
+        A gap has the number of the column to its left. It widens with the slant of its arcs, unless it holds a comb.
+        """
         for column in self._columns:
             _push_down(column)
         rises = [0.0] * len(self._columns)
         for left, right in self._steps:
             rises[left.column] = max(rises[left.column], abs(left.y - right.y) - left.leeway - right.leeway)
         gaps = [min(_NARROWEST_GAP + rise * _GAP_PER_RISE, _WIDEST_GAP) for rise in rises]
+        for gap_number in comb_gaps:
+            gaps[gap_number] = COMB_GAP
         edge = -(sum(self._widths) + sum(gaps[:-1])) / 2
         for column, width, gap in zip(self._columns, self._widths, gaps, strict=True):
             for cell in column:
@@ -77,24 +82,31 @@ class Columns:
     def _align_by_graphviz(self) -> None:
         numbers = {cell: number for number, cell in enumerate(cell for column in self._columns for cell in column)}
         heights = tuple(2 * math.ceil(min(max(cell.above, cell.below), HEAD_HEIGHT / 2)) for cell in numbers)
-        # A step that shares neither end with another pulls harder, so arcs bend only where they fan out.
-        lefts, rights = Counter(left for left, _ in self._steps), Counter(right for _, right in self._steps)
-        steps = ((numbers[a], numbers[b], 2 if lefts[a] == rights[b] == 1 else 1) for a, b in self._steps)
+        weights = dict.fromkeys(self._steps, 1) | dict.fromkeys(self._unshared_steps(), 2)
+        steps = ((numbers[left], numbers[right], weight) for (left, right), weight in weights.items())
         offsets = _dot_offsets(heights, tuple(steps))
         middle = (min(offsets) + max(offsets)) / 2
         for cell, offset in zip(numbers, offsets, strict=True):
             cell.y = middle - offset
-        for column in self._columns:
-            column.sort(key=lambda cell: -cell.y)
-            _push_down(column)
+        _follow(self._columns, {})
 
-    def _align_with_left_neighbours(self) -> None:
-        leader = {right: left for left, right in reversed(self._steps)}
-        for column in self._columns:
-            for cell in column:
-                cell.y = leader.get(cell, cell).y
-            column.sort(key=lambda cell: -cell.y)
-            _push_down(column)
+    def _align_with_neighbours(self) -> None:
+        _follow(self._columns, {right: left for left, right in reversed(self._steps)})
+        _follow(reversed(self._columns), dict(self._unshared_steps()))
+
+    def _unshared_steps(self) -> list[tuple[Cell, Cell]]:
+        """The steps that share neither end with another. If these are level, arcs bend only where they fan out."""
+        lefts, rights = Counter(left for left, _ in self._steps), Counter(right for _, right in self._steps)
+        return [(left, right) for left, right in self._steps if lefts[left] == rights[right] == 1]
+
+
+def _follow(columns: Iterable[list[Cell]], leaders: dict[Cell, Cell]) -> None:
+    """Column by column, bring each cell as nearly level with its leader as there is room for."""
+    for column in columns:
+        for cell in column:
+            cell.y = leaders.get(cell, cell).y
+        column.sort(key=lambda cell: -cell.y)
+        _push_down(column)
 
 
 def _push_down(column: Sequence[Cell]) -> None:

@@ -30,18 +30,21 @@ from hcpn.drawing.elements import ARROW_ROOM, Layout, Link, Node, PlacedNode, Ro
 from hcpn.drawing.flow import Edge, assign_columns
 from hcpn.drawing.geometry import NO_SIZE, Point, Rectangle, Size, leave_ellipse, leave_rectangle
 from hcpn.drawing.stacks import Stack, Trunk
-from hcpn.drawing.wires import Strand, Tightener, Wire, route_safely
+from hcpn.drawing.tightening import Tightener
+from hcpn.drawing.wires import Router, Strand, Wire
 
 __all__ = ["NO_SIZE", "Layout", "Link", "Node", "PlacedNode", "Point", "Route", "Size", "lay_out"]
 
 _Result = TypeVar("_Result")
 
-_SMALLEST_NODE = Size(48.0, 32.0)
+_SMALLEST_NODE = Size(48.0, 35.0)
 _NAME_PADDING = Size(16.0, 12.0)
 #: How much larger than a name an outline must be to hold its corners.
 _ELLIPSE_GROWTH, _RECTANGLE_GROWTH = Size(1.2, 1.8), Size(1.0, 1.0)
 _NODE_CLEARANCE = 4.0
 _LABEL_CLEARANCE = 1.0
+#: Of cells and strands together.
+_MOST_TO_TIGHTEN = 1500
 
 
 def lay_out(places: Sequence[Node], transitions: Sequence[Node], links: Sequence[Link]) -> Layout:
@@ -86,19 +89,20 @@ class _Page:
         columns = Columns(cells, (wire.path for wire in wires))
         for stack in self._stacks.values():
             self._face_places(stack)
-        columns.settle()
+        sizes = dict.fromkeys(self._place_cells, self._place_size)
+        sizes |= {cell: self._transition_size for cell in self._group_cells if cell not in self._stacks}
+        router = Router(wires, {cell: size.height for cell, size in sizes.items()})
+        columns.settle(comb.gap for comb in router.combs)
+        router.route(columns)
+        for stack in self._stacks.values():
+            self._lead_into(stack, columns)
 
         places = [
             node.placed(cell.centre, self._place_size)
             for node, cell in zip(self._places, self._place_cells, strict=True)
         ]
         transitions = dict(self._placed_transitions())
-        sizes = dict.fromkeys(self._place_cells, self._place_size)
-        sizes |= {cell: self._transition_size for cell in self._group_cells if cell not in self._stacks}
-        route_safely(wires, columns, {cell: size.height for cell, size in sizes.items()})
-        for stack in self._stacks.values():
-            self._lead_into(stack, columns)
-        if columns.is_small:
+        if len(cells) + len(self._links_along) <= _MOST_TO_TIGHTEN:
             alone = [(self._transitions[first], transitions[first]) for first, *rest in self._groups if not rest]
             self._tighten(wires, sizes, [*zip(self._places, places, strict=True), *alone])
         return Layout(places, _in_order(transitions), _in_order(dict(self._routes(wires))))
@@ -138,7 +142,7 @@ class _Page:
         self._wires[cell] = []
 
     def _add_wire(self, place: Cell, parts: Sequence[Sequence[int]], labels: Sequence[Size]) -> Wire:
-        wire = Wire(place, self._group_cells[-1], labels)
+        wire = Wire(place, self._group_cells[-1], tuple(self._links[part[0]].kind for part in parts), labels)
         self._wires[wire.transition].append(wire)
         self._links_along.update(zip(wire.strands, parts, strict=True))
         return wire
@@ -161,7 +165,7 @@ class _Page:
             for strand in wire.strands:
                 entry = Point(columns.border(stack.cell, wire.side), row + self._trunks[strand].level)
                 strand.points.append(entry)
-                if abs(entry.y - wire.place.y) < self._place_size.height / 3:
+                if not wire.is_in_comb and abs(entry.y - wire.place.y) < self._place_size.height / 3:
                     strand.points[0] = Point(wire.place.x, entry.y)
 
     def _tighten(
@@ -195,7 +199,7 @@ class _Page:
     def _routes(self, wires: Sequence[Wire]) -> Iterator[tuple[int, Route]]:
         for wire in wires:
             for strand in wire.strands:
-                points, links = list(dict.fromkeys(strand.points)), self._links_along[strand]
+                points, links = strand.polyline(), self._links_along[strand]
                 start = leave_ellipse(wire.place.centre, self._place_size, points[0], points[1])
                 if wire.transition in self._stacks:
                     branches = self._stacks[wire.transition].branches(self._trunks[strand], [start, *points[1:]])

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from hcpn.drawing.geometry import POINTS_PER_INCH
-from hcpn.drawing.layout import Link, Node, PlacedNode, Point, Route, Size, lay_out
+from hcpn.drawing.layout import NO_SIZE, Link, Node, PlacedNode, Point, Route, Size, lay_out
 from hcpn.drawing.page import Label, Page, PageArc, PageNode, Role, Row, Shape
 from hcpn.drawing.rendering import PINNED, TYPE_SIZE, TYPEFACE, dot_label, measure
 from hcpn.modules import ArcKind
@@ -29,7 +28,7 @@ _TAGS: dict[Role, dict[str, str]] = {
     "subpage": _TAG,
     "fusion": _TAG | {"style": "filled", "fillcolor": "gray90"},
 }
-_TAG_PADDING = Size(6.0, 1.0)
+_PADDING: dict[Role, Size] = {**dict.fromkeys(_TAGS, Size(6.0, 1.0)), "fold": Size(0.0, 24.0)}
 _TAG_GAP = 3.0
 
 #: What an arc has at its place and at its transition.
@@ -42,7 +41,9 @@ _ARROWS: dict[ArcKind, tuple[str, str]] = {
 }
 _ARROW_SIZE = 0.6
 _ARROW_LENGTHS = {"none": 0.0, "normal": 7.0, "odot": 5.5, "normalnormal": 13.0}
-_CORNER_RADIUS = 5.0
+_CORNER_RADIUS = 6.0
+#: How far towards a corner its control points lie, for a quarter circle.
+_ROUNDNESS = 0.55
 _PLAIN_NAME = re.compile(r"\w[\w ]*")
 
 
@@ -74,12 +75,8 @@ class _Drawing:
             self._add_arc(identifiers[arc.place], identifiers[len(page.places) + arc.transition], arc, route)
 
     def _size(self, label: Label) -> Size:
-        width, height = self._sizes[label.lines]
-        return (
-            Size(width + _TAG_PADDING.width, height + _TAG_PADDING.height)
-            if label.role in _TAGS
-            else Size(width, height)
-        )
+        text, padding = self._sizes[label.lines], _PADDING.get(label.role, NO_SIZE)
+        return Size(text.width + padding.width, text.height + padding.height)
 
     def _row_size(self, row: Row) -> Size:
         sizes = [self._size(label) for label in row]
@@ -135,14 +132,11 @@ def _spline(points: Sequence[Point], tail: str, head: str) -> str:
 
 def _with_round_corners(points: Sequence[Point]) -> Iterator[Point]:
     """The control points of cubic Bézier pieces: a straight one for each segment, and a curved one at each bend."""
-    last = len(points) - 2
-    for position, (start, end) in enumerate(pairwise(points)):
-        radius = min(_CORNER_RADIUS, math.dist(start, end) / 2)
-        begin = _advance(start, end, radius) if position > 0 else start
-        finish = _advance(end, start, radius) if position < last else end
-        if position > 0:
-            yield from (start, start)
-        yield from (begin, begin, finish, finish)
+    yield from (points[0], points[0])
+    for before, bend, after in zip(points, points[1:], points[2:], strict=False):
+        enter, leave = (_advance(bend, end, min(_CORNER_RADIUS, math.dist(bend, end) / 2)) for end in (before, after))
+        yield from (enter, enter, enter.towards(bend, _ROUNDNESS), leave.towards(bend, _ROUNDNESS), leave, leave)
+    yield from (points[-1], points[-1])
 
 
 def _advance(start: Point, end: Point, distance: float) -> Point:

@@ -168,7 +168,7 @@ def _transition(shown: _Shown, guard: str) -> PageNode:
         "substitution" if isinstance(node, Substitution) else "transition",
         _label("name", node.name),
         (_row({"guard": guard}),),
-        (tag, _row({"fold": f"⋮\n{shown.hidden:,} more\n⋮" if shown.hidden else ""})),
+        (tag, _row({"fold": f"· · · {shown.hidden:,} more · · ·" if shown.hidden else ""})),
     )
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from hcpn.drawing.geometry import NO_SIZE, POINTS_PER_INCH, Size
 from hcpn.drawing.wrapping import Lines
 from hcpn.errors import FormatError
+from hcpn.flattening import abridged
 
 TYPEFACE = "Helvetica"
 TYPE_SIZE = 9
@@ -20,6 +21,7 @@ PINNED = "nop2"
 
 _PNG_DEFAULTS = {"dpi": "200", "size": "50,50"}  # a larger figure is scaled down to so many inches
 _PDF_DATE = re.compile(rb"/CreationDate \([^)]*\)")
+_PDF_OFFSET = re.compile(rb"\d{10}(?= 00000 n)|(?<=startxref\n)\d+")
 _STANDARD_ERROR = 2
 
 
@@ -51,17 +53,32 @@ def render(source: str, file_format: str) -> bytes:
     if file_format != "svg":
         _require_font(file_format)
     graph = _parsed(source)
+    if unplaced := [node for node in graph if not node.attr["pos"]]:
+        raise FormatError(f'the figure has no node {abridged(unplaced)}: correct the name, or add it with pos="x,y"')
     if file_format == "png":
         graph.graph_attr.update(_PNG_DEFAULTS | dict(graph.graph_attr))
     rendered: bytes = graph.draw(format=file_format, prog=PINNED)
-    # Spaces in place of the date keep the offsets in the PDF's index true.
-    return _PDF_DATE.sub(lambda date: b" " * len(date[0]), rendered) if file_format == "pdf" else rendered
+    return _undated(rendered) if file_format == "pdf" else rendered
+
+
+def _undated(pdf: bytes) -> bytes:
+    """The PDF without its creation date, and with the offsets in its index moved up to match."""
+    date = _PDF_DATE.search(pdf)
+    if date is None:
+        return pdf
+    cut, length = date.start(), len(date[0])
+
+    def moved(match: re.Match[bytes]) -> bytes:
+        offset = int(match[0])
+        return b"%010d" % (offset - length if offset > cut else offset)
+
+    return pdf[:cut] + _PDF_OFFSET.sub(moved, pdf[date.end() :])
 
 
 def _require_font(file_format: str) -> None:
-    """Without a font every letter is set as a box holding its code, and only then is í wider than W."""
-    sizes = measure([("í",), ("W",)])
-    if sizes["í",].width > sizes["W",].width:
+    """Without a font, every letter is set as the same empty box."""
+    one, other = (_parsed(f"graph {{ {letter} }}").draw(format="png", prog="dot") for letter in "iW")
+    if one == other:
         raise FormatError(
             f"this machine has no font to set the text of a {file_format.upper()} in: "
             "install one, such as DejaVu Sans (fonts-dejavu-core on Debian), or save the figure as .svg"

@@ -18,7 +18,8 @@ from hcpn.drawing.geometry import Point, Size
 _TRUNK_GAP = 9.0
 _NARROWEST_PITCH = 10.0
 _CORNER_ROOM = 8.0
-_ROW_GAP = 14.0
+_ROW_GAP = 18.0
+_INSCRIPTION_LIFT = 0.5
 
 
 @dataclass(eq=False)
@@ -39,7 +40,7 @@ class Stack:
     def __init__(self, nodes: Sequence[Node], size: Size, trunks: Sequence[Trunk], column: int) -> None:
         self._nodes, self._size = nodes, size
         inscription_height = max((label.height for trunk in trunks for label in trunk.inscriptions), default=0.0)
-        self._pitch = max(inscription_height + LABEL_GAP, _NARROWEST_PITCH)
+        self._pitch = max(inscription_height + 2 * LABEL_GAP, _NARROWEST_PITCH)
         sides = [[trunk for trunk in trunks if trunk.side == side] for side in (-1, 1)]
         self._outermost_level = max(max(map(len, sides)) - 1, 0) * self._pitch / 2
         self._rise = max(self._outermost_level + inscription_height - size.height / 2, 0.0)
@@ -94,7 +95,7 @@ class Stack:
             turn = () if y == junction.y else (Point(junction.x, y),)
             yield Route(
                 (*shared, *turn, Point(arrow, y), Point(outline, row + trunk.level * squeeze)),
-                Point(arrow + side * label.width / 2, y + (LABEL_GAP + label.height) / 2),
+                Point(arrow + side * label.width / 2, y + _INSCRIPTION_LIFT + label.height / 2),
             )
 
     def _rows(self) -> list[float]:

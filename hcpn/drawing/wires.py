@@ -1,26 +1,23 @@
-"""The arcs between one place and one transition or stack: first routed safely, then pulled taut.
+"""The arcs between one place and one transition or stack: and a route for them that is certain to be free.
 
 The safe route is level inside each column, where it has a cell to itself, and slants only between columns.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
-from hcpn.drawing.columns import Cell, Columns
+from hcpn.drawing.columns import COMB_GAP, Cell, Columns
 from hcpn.drawing.elements import LABEL_GAP
-from hcpn.drawing.geometry import Point, Rectangle, Size
+from hcpn.drawing.geometry import Point, Size
+from hcpn.modules import ArcKind
 
 _STRAND_GAP = 10.0
-_CLEARANCE = 1.0
-#: A moved inscription keeps further from other arcs than from its own.
-_INSCRIPTION_CLEARANCE = 4.0
-#: How far the slope of an arc may take it from the far end of its inscription.
-_MOST_DRIFT = 16.0
-_INSCRIPTION_SHARES = (0.5, 0.4, 0.6, 0.3, 0.7)
+_FEWEST_TEETH = 3
 
 
 @dataclass(eq=False)
@@ -33,15 +30,27 @@ class Strand:
     label_side: int
     points: list[Point] = field(default_factory=list)
     label_centre: Point = field(default=Point(0.0, 0.0))
-    #: The bends that stay, because the label lies along them or they part it from its fellow strands.
+    #: The bends that stay, because they hold a label, form a comb or part it from its fellow strands.
     pinned: tuple[Point, ...] = ()
+
+    def extend(self, end: int, *outwards: Point) -> None:
+        """Add points beyond the first (0) or the last (-1)."""
+        self.points = [*reversed(outwards), *self.points] if end == 0 else [*self.points, *outwards]
+
+    def polyline(self) -> list[Point]:
+        """The points, without those that repeat another or merely lie along a level stretch."""
+        points = list(dict.fromkeys(self.points))
+        triples = zip(points, points[1:], points[2:], strict=False)
+        bends = [bend for before, bend, after in triples if bend in self.pinned or not before.y == bend.y == after.y]
+        return [points[0], *bends, points[-1]]
 
 
 class Wire:
     """Strands that run side by side, through a cell in each column between their ends."""
 
-    def __init__(self, place: Cell, transition: Cell, labels: Sequence[Size]) -> None:
-        self.place, self.transition = place, transition
+    def __init__(self, place: Cell, transition: Cell, kinds: tuple[ArcKind, ...], labels: Sequence[Size]) -> None:
+        self.place, self.transition, self.kinds = place, transition, kinds
+        self.is_in_comb = False
         #: The side of the transition on which the place lies: left (-1) or right (1).
         self.side = -1 if place.column < transition.column else 1
         self.strands = _side_by_side(labels)
@@ -58,102 +67,75 @@ class Wire:
         return [self.place, *self.passes, self.transition]
 
 
-def route_safely(wires: Sequence[Wire], columns: Columns, node_heights: dict[Cell, float]) -> None:
-    """Give each strand its points. Those of a wire to a stack, which has no node height, stop short of it."""
-    ends: dict[tuple[Cell, int], list[tuple[float, Strand]]] = {}
-    for wire in wires:
-        inscribed = wire.passes[-1]
+class Side(NamedTuple):
+    """The left (-1) or right (1) side of a node's cell."""
+
+    cell: Cell
+    direction: int
+
+    @property
+    def gap(self) -> int:
+        return self.cell.column + min(self.direction, 0)
+
+
+class Router:
+    """Gives each strand its safe route. A stack has no node height, and the strands to it stop short."""
+
+    def __init__(self, wires: Sequence[Wire], node_heights: dict[Cell, float]) -> None:
+        self._wires, self._heights = wires, node_heights
+        self._arrivals: dict[Side, list[Wire]] = {}
+        for wire in wires:
+            for side in (Side(wire.place, -wire.side), Side(wire.transition, wire.side)):
+                if side.cell in node_heights:
+                    self._arrivals.setdefault(side, []).append(wire)
+        traffic = Counter(min(one.column, other.column) for wire in wires for one, other in pairwise(wire.path))
+        #: Where arcs of one kind fan out and have the gap to themselves, they share one upright line.
+        self.combs = {
+            side
+            for side, fan in self._arrivals.items()
+            if _FEWEST_TEETH <= len(fan) == traffic[side.gap] and all(wire.kinds == fan[0].kinds[:1] for wire in fan)
+        }
+
+    def route(self, columns: Columns) -> None:
+        for wire in self._wires:
+            self._pass_columns(wire, columns)
+        for side, wires in self._arrivals.items():
+            (self._comb if side in self.combs else self._fan)(side, wires, columns.border(*side))
+
+    def _pass_columns(self, wire: Wire, columns: Columns) -> None:
+        inscribed, onwards = wire.passes[-1], (wire.side, -wire.side)
         for strand in wire.strands:
             strand.points = [
-                Point(columns.border(cell, side), cell.y + strand.level)
+                Point(columns.border(cell, direction), cell.y + strand.level)
                 for cell in wire.passes
-                for side in (wire.side, -wire.side)
+                for direction in onwards
             ]
             y = strand.points[-1].y
             strand.label_centre = Point(inscribed.x, y + strand.label_side * (LABEL_GAP + strand.label.height / 2))
-            if wire.transition in node_heights:
-                if strand.label.height or len(wire.strands) > 1:
-                    run = [Point(inscribed.x + side * inscribed.width / 2, y) for side in (wire.side, -wire.side)]
-                    strand.points[-1:-1] = strand.pinned = tuple(run)
-                ends.setdefault((wire.transition, wire.side), []).append((y, strand))
-            ends.setdefault((wire.place, -wire.side), []).append((strand.points[0].y, strand))
+            if wire.transition in self._heights and (strand.label.height or len(wire.strands) > 1):
+                strand.pinned = tuple(Point(inscribed.x + direction * inscribed.width / 2, y) for direction in onwards)
+                strand.points[-1:-1] = strand.pinned
 
-    places = {wire.place for wire in wires}
-    for (cell, side), arrivals in ends.items():
-        # Level with the node there are no labels, so the strands leave its column spread over that band.
-        reach = node_heights[cell] / 2 - 2 * LABEL_GAP
-        pitch = min(_STRAND_GAP, 2 * reach / max(len(arrivals) - 1, 1))
-        for position, (_, strand) in enumerate(sorted(arrivals, key=lambda arrival: arrival[0])):
-            gate = Point(columns.border(cell, side), cell.y + (position - (len(arrivals) - 1) / 2) * pitch)
-            inside = Point(cell.x, cell.y + max(-reach, min(strand.level, reach)))
-            strand.points = [inside, gate, *strand.points] if cell in places else [*strand.points, gate, inside]
+    def _fan(self, side: Side, wires: Sequence[Wire], border: float) -> None:
+        """Level with a node there are no labels, so strands leave its column spread over that band."""
+        cell = side.cell
+        end = 0 if cell is wires[0].place else -1
+        strands = sorted((strand for wire in wires for strand in wire.strands), key=lambda s: s.points[end].y)
+        reach = self._heights[cell] / 2 - 2 * LABEL_GAP
+        pitch = min(_STRAND_GAP, 2 * reach / max(len(strands) - 1, 1))
+        for position, strand in enumerate(strands):
+            gate = Point(border, cell.y + (position - (len(strands) - 1) / 2) * pitch)
+            strand.extend(end, gate, Point(cell.x, cell.y + max(-reach, min(strand.level, reach))))
 
-
-class Tightener:
-    """Removes the bends that nothing is in the way of. It takes time quadratic in the size of the page."""
-
-    def __init__(self, wires: Sequence[Wire], outlines: dict[Cell, Rectangle], labels: Iterable[Rectangle]) -> None:
-        self._wires, self._outlines, self._labels = wires, outlines, list(labels)
-        self._inscriptions = {
-            strand: Rectangle.around(strand.label_centre, strand.label, _CLEARANCE)
-            for wire in wires
-            for strand in wire.strands
-            if strand.label.height
-        }
-
-    def straighten(self, wire: Wire) -> bool:
-        """Make the wire one straight line, if its inscriptions find room beside that."""
-        obstacles = self._obstacles(wire)
-        lines = [(strand.points[0], strand.points[-1]) for strand in wire.strands]
-        if len(lines) > 2 or any(obstacle.is_crossed(*line) for line in lines for obstacle in obstacles):
-            return False
-        obstacles += [self._outlines[wire.place], self._outlines[wire.transition]]
-        centres = [next(self._spots(wire, strand, obstacles), None) for strand in wire.strands]
-        if None in centres:
-            return False
-        for strand, (start, end), centre in zip(wire.strands, lines, filter(None, centres), strict=True):
-            # CPN Tools aims arcs at the centres of nodes, so a pair without bends would be one line there.
-            strand.pinned = (start.towards(end, 0.5),) * (len(lines) - 1)
-            strand.points, strand.label_centre = [start, *strand.pinned, end], centre
-            if strand.label.height:
-                self._inscriptions[strand] = Rectangle.around(centre, strand.label, _CLEARANCE)
-        return True
-
-    def cut_corners(self, wire: Wire) -> None:
-        obstacles = self._obstacles(wire)
-        for strand in wire.strands:
-            kept = strand.points[:1]
-            for bend, following in pairwise(strand.points[1:]):
-                if bend in strand.pinned or any(obstacle.is_crossed(kept[-1], following) for obstacle in obstacles):
-                    kept.append(bend)
-            strand.points = [*kept, strand.points[-1]]
-
-    def _obstacles(self, wire: Wire) -> list[Rectangle]:
-        return [
-            *self._labels,
-            *(outline for cell, outline in self._outlines.items() if cell not in (wire.place, wire.transition)),
-            *(inscription for strand, inscription in self._inscriptions.items() if strand not in wire.strands),
-        ]
-
-    def _spots(self, wire: Wire, strand: Strand, obstacles: Sequence[Rectangle]) -> Iterator[Point]:
-        """The free positions for an inscription beside the straight line, best first."""
-        start, end = sorted([strand.points[0], strand.points[-1]])
-        if not strand.label.height:
-            yield start.towards(end, 0.5)
-        length = math.dist(start, end)
-        normal = Point((start.y - end.y) / length, (end.x - start.x) / length)
-        drift = abs(normal.x) * strand.label.width
-        if drift > _MOST_DRIFT:
-            return
-        distance = (drift + normal.y * strand.label.height) / 2 + LABEL_GAP
-        segments = [s for other in self._wires if other is not wire for o in other.strands for s in pairwise(o.points)]
-        for share in _INSCRIPTION_SHARES:
-            for side in (1, -1) if len(wire.strands) == 1 else (strand.label_side,):
-                x, y = start.towards(end, share)
-                centre = Point(x + side * normal.x * distance, y + side * normal.y * distance)
-                room = Rectangle.around(centre, strand.label, _INSCRIPTION_CLEARANCE)
-                if not any(map(room.overlaps, obstacles)) and not any(room.is_crossed(*s) for s in segments):
-                    yield centre
+    def _comb(self, side: Side, wires: Sequence[Wire], border: float) -> None:
+        end = 0 if side.cell is wires[0].place else -1
+        x = border + side.direction * COMB_GAP / 2
+        for wire in wires:
+            (strand,) = wire.strands
+            corners = Point(x, strand.points[end].y), Point(x, side.cell.y)
+            strand.extend(end, *corners, side.cell.centre)
+            strand.pinned += corners
+            wire.is_in_comb = True
 
 
 def _side_by_side(labels: Sequence[Size]) -> list[Strand]:

@@ -1,57 +1,16 @@
-"""The layout's promises, checked from its geometry alone."""
+"""The layout's promises."""
 
 import math
 import random
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import pytest
+from drawing.collisions import collisions
 
 from hcpn.drawing.layout import NO_SIZE, Link, Node, Size, lay_out
 
 NAME, TEXT = Size(30, 11), Size(40, 11)
 KINDS = ["input", "input", "output", "output", "double", "inhibitor", "reset"]
-
-
-def box(centre, size):
-    return centre.x - size.width / 2, centre.y - size.height / 2, centre.x + size.width / 2, centre.y + size.height / 2
-
-
-def passes_through(start, end, rectangle, tolerance=0.01):
-    """Clips the segment to the rectangle, which is not how the layout decides it."""
-    first, last = 0.0, 1.0
-    for axis in (0, 1):
-        low, high = rectangle[axis] + tolerance - start[axis], rectangle[axis + 2] - tolerance - start[axis]
-        step = end[axis] - start[axis]
-        if step:
-            first, last = max(first, min(low / step, high / step)), min(last, max(low / step, high / step))
-        elif not low < 0 < high:
-            return False
-    return first < last
-
-
-def collisions(places, transitions, links):
-    layout = lay_out(places, transitions, links)
-    boxes = {}
-    for kind, nodes, results in (("place", places, layout.places), ("transition", transitions, layout.transitions)):
-        for number, (node, placed) in enumerate(zip(nodes, results, strict=True)):
-            boxes[kind, number] = box(placed.centre, placed.size)
-            labels = enumerate(zip(placed.above + placed.below, node.above + node.below, strict=True))
-            boxes |= {(kind, number, "label", n): box(centre, size) for n, (centre, size) in labels if size.height}
-    for number, (link, route) in enumerate(zip(links, layout.routes, strict=True)):
-        if link.inscription.height:
-            boxes["inscription", number] = box(route.inscription, link.inscription)
-    found = [
-        (one, other)
-        for (one, a), (other, b) in combinations(boxes.items(), 2)
-        if a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
-    ]
-    for link, route in zip(links, layout.routes, strict=True):
-        for position, (start, end) in enumerate(pairwise(route.points)):
-            (left, right), (bottom, top) = sorted([start.x, end.x]), sorted([start.y, end.y])
-            near = (name for name, b in boxes.items() if b[0] < right and left < b[2] and b[1] < top and bottom < b[3])
-            own_ellipse = ("place", link.place) if position == 0 else None
-            found += [(link, name) for name in near if name != own_ellipse and passes_through(start, end, boxes[name])]
-    return found
 
 
 def random_page(seed, place_count, group_count):
@@ -127,6 +86,17 @@ def test_a_tangle_costs_bends_in_proportion_to_its_arcs():
     places, transitions, links = chain(1500)
     links += [Link(0, transition, "input", TEXT) for transition in range(1, 1500)]
     assert sum(len(route.bends) for route in lay_out(places, transitions, links).routes) <= 8 * len(links)
+
+
+@pytest.mark.parametrize("count", [5, 400])
+def test_parallel_lanes_keep_their_order_and_fan_out_at_right_angles(count):
+    source, lanes, sink = 0, range(count), count
+    links = [Link(source, lane, "double") for lane in lanes]
+    links += [link for lane in lanes for link in (Link(1 + lane, lane, "output"), Link(1 + lane, sink, "input", TEXT))]
+    layout = lay_out([Node(NAME)] * (count + 1), [Node(NAME)] * (count + 1), links)
+    assert all(upper.centre.y > lower.centre.y for upper, lower in pairwise(layout.transitions[:count]))
+    for start, end in (segment for route in layout.routes for segment in pairwise(route.points)):
+        assert start.x == pytest.approx(end.x) or start.y == pytest.approx(end.y)
 
 
 def test_opposite_arcs_have_different_bends():

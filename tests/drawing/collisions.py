@@ -1,0 +1,51 @@
+"""Finding overlaps in a layout from its geometry alone."""
+
+from itertools import combinations, pairwise
+
+from hcpn.drawing.layout import lay_out
+
+
+def box(centre, size):
+    return centre.x - size.width / 2, centre.y - size.height / 2, centre.x + size.width / 2, centre.y + size.height / 2
+
+
+def passes_through(start, end, rectangle, tolerance=0.01):
+    """Clips the segment to the rectangle, which is not how the layout decides it."""
+    first, last = 0.0, 1.0
+    for axis in (0, 1):
+        low, high = rectangle[axis] + tolerance - start[axis], rectangle[axis + 2] - tolerance - start[axis]
+        step = end[axis] - start[axis]
+        if step:
+            first, last = max(first, min(low / step, high / step)), min(last, max(low / step, high / step))
+        elif not low < 0 < high:
+            return False
+    return first < last
+
+
+def collisions(places, transitions, links):
+    """What overlaps what. Each arc is followed twice: as a figure draws it, and between centres as CPN Tools does."""
+    layout = lay_out(places, transitions, links)
+    boxes = {}
+    for kind, nodes, results in (("place", places, layout.places), ("transition", transitions, layout.transitions)):
+        for number, (node, placed) in enumerate(zip(nodes, results, strict=True)):
+            boxes[kind, number] = box(placed.centre, placed.size)
+            labels = enumerate(zip(placed.above + placed.below, node.above + node.below, strict=True))
+            boxes |= {(kind, number, "label", n): box(centre, size) for n, (centre, size) in labels if size.height}
+    for number, (link, route) in enumerate(zip(links, layout.routes, strict=True)):
+        if link.inscription.height:
+            boxes["inscription", number] = box(route.inscription, link.inscription)
+    found = [
+        (one, other)
+        for (one, a), (other, b) in combinations(boxes.items(), 2)
+        if a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+    ]
+    for link, route in zip(links, layout.routes, strict=True):
+        aimed = [layout.places[link.place].centre, *route.bends, layout.transitions[link.transition].centre]
+        own_nodes = {aimed[0]: ("place", link.place), route.points[0]: ("place", link.place)}
+        own_nodes[aimed[-1]] = ("transition", link.transition)
+        for start, end in {*pairwise(route.points), *pairwise(aimed)}:
+            (left, right), (bottom, top) = sorted([start.x, end.x]), sorted([start.y, end.y])
+            near = (name for name, b in boxes.items() if b[0] < right and left < b[2] and b[1] < top and bottom < b[3])
+            own = own_nodes.get(start), own_nodes.get(end)
+            found += [(link, name) for name in near if name not in own and passes_through(start, end, boxes[name])]
+    return found
