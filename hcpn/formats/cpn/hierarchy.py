@@ -7,7 +7,6 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from hcpn.colours import Alias, ColourSet
 from hcpn.flattening import Instance
 from hcpn.modules import Module, Place, PortKind
 from hcpn.net import Net
@@ -49,9 +48,8 @@ class _Hierarchy:
         self._colours = {site: self._places[group[0]].colour for group in merged.groups(self._places) for site in group}
 
     def place(self, site: _Site) -> Place:
-        place = self._places[site]
-        # Places that are merged must have one colour set, give or take an alias.
-        colour = place.colour if _unaliased(place.colour) == _unaliased(self._colours[site]) else self._colours[site]
+        """Places that are merged all take the colour set of the first, which has the same colours."""
+        place, colour = self._places[site], self._colours[site]
         if site in self._ports:
             return Place(place.name, colour, port=self._ports[site])
         if site in self._fusion:
@@ -126,7 +124,3 @@ def _parents_first(net: Net) -> list[Module]:
         depths[instance] = depths[instance.parent] + 1
         deepest[instance.module.name] = max(deepest[instance.module.name], depths[instance])
     return sorted(net.modules, key=lambda module: deepest[module.name])
-
-
-def _unaliased(colour: ColourSet) -> ColourSet:
-    return _unaliased(colour.parent) if isinstance(colour, Alias) else colour

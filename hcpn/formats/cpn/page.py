@@ -11,6 +11,7 @@ from hcpn.errors import FormatError
 from hcpn.formats.cpn.binding import binding_guard
 from hcpn.formats.cpn.shapes import outline, shape, size_of, wrapped
 from hcpn.formats.markup import Element, element
+from hcpn.functions import empty
 from hcpn.ml.cpn_tools import CpnToolsPrinter
 from hcpn.ml.identifiers import Wish, identifiers
 from hcpn.modules import NORMAL_PRIORITY, ArcKind, Module, Place, PortKind, Substitution, Transition
@@ -106,8 +107,9 @@ class Page:
             arcs = []
             for arc in transition.arcs:
                 colour = self._module.place(arc.place).colour
-                inscription = "" if arc.inscription is None else self._printer.tokens_on(colour, arc.inscription)
-                arcs.append(_Arc(arc.place, arc.kind, wrapped(inscription)))
+                # An inhibitor or reset arc means the same whatever its inscription, but without one it is dead.
+                tokens = empty(colour) if arc.inscription is None else arc.inscription
+                arcs.append(_Arc(arc.place, arc.kind, wrapped(self._printer.tokens_on(colour, tokens))))
         except FormatError as error:
             raise FormatError(f"module {self._module.name}, transition {transition.name}: {error}") from None
         return _Box(transition, wrapped(guard), priority, arcs)

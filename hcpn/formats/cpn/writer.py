@@ -27,11 +27,10 @@ _PROLOG = b"""<?xml version="1.0" encoding="iso-8859-1"?>
 
 def write_net(net: Net, stream: BinaryIO) -> None:
     stream.write(_PROLOG)
-    with etree.xmlfile(stream, encoding="ascii") as output:
-        with output.element("workspaceElements"):
-            output.write("\n", element("generator", tool="hcpn", version=__version__, format="6"), "\n")
-            with block(output, "cpnet"):
-                _write_cpnet(net, output)
+    with etree.xmlfile(stream, encoding="ascii") as output, output.element("workspaceElements"):
+        output.write("\n", element("generator", tool="hcpn", version=__version__, format="6"), "\n")
+        with block(output, "cpnet"):
+            _write_cpnet(net, output)
     stream.write(b"\n")
 
 
