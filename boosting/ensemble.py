@@ -6,7 +6,7 @@ import math
 import numbers
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -109,6 +109,20 @@ class Ensemble:
         stages = sum(len(channel.stages) for channel in self.channels)
         rules = sum(1 for _ in self.rules())
         return f"<Ensemble: features={len(self.features)} channels={len(self.channels)} trees={stages} rules={rules}>"
+
+
+def renamed(ensemble: Ensemble, features: Iterable[str]) -> Ensemble:
+    """The same model with other names for its features."""
+    names = _features(features)
+    if len(names) != len(ensemble.features):
+        raise ModelError(f"{len(names)} feature names were given, but the model has {len(ensemble.features)} features")
+    new_name = dict(zip(ensemble.features, names, strict=True))
+
+    def rule(old: Rule) -> Rule:
+        return Rule([test._replace(feature=new_name[test.feature]) for test in old.conditions], old.value)
+
+    channels = [Channel(channel.start, [map(rule, stage) for stage in channel.stages]) for channel in ensemble.channels]
+    return replace(ensemble, features=names, channels=channels)
 
 
 def _condition(written: object) -> Condition:

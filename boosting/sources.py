@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import hcpn
 from boosting.compile import compile_ensemble
+from boosting.ensemble import renamed
 from boosting.loading import MODEL_SUFFIXES, load
 from boosting.readers import to_ensemble
 from boosting.rows import as_row
@@ -18,15 +20,20 @@ from hcpn.collector import paused_collector
 
 
 @paused_collector()
-def to_net(model: object, *, sample: Any = None, compact: bool = False) -> Net:
+def to_net(
+    model: object, *, sample: Any = None, compact: bool = False, feature_names: Sequence[str] | None = None
+) -> Net:
     """Compile a fitted model, an `Ensemble` or a model's file into a net that computes exactly what it does.
 
     `sample` is the initial marking of the input place: one row, in order or by feature name. Without it
     every feature is 0. With `compact`, each tree is one transition with a function, not a transition a leaf.
+    `feature_names` replaces the model's, which are x1, x2, ... if it was not fitted on a data frame.
     """
     if isinstance(model, Net):
         raise hcpn.ModelError("this is a net already, and to_net compiles models")
     ensemble = to_ensemble(opened(model))
+    if feature_names is not None:
+        ensemble = renamed(ensemble, feature_names)
     row = (0.0,) * len(ensemble.features) if sample is None else as_row(sample, ensemble.features)
     return compile_ensemble(ensemble, row, compact)
 

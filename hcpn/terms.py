@@ -191,6 +191,12 @@ class Term(Interned):
         return make(Op.FIELD, (self,), field)
 
 
+class _Expression(Term):
+    """Any term but a variable. If `Variable` were its subclass, Python would turn `a + 1 < b` into `b > a + 1`."""
+
+    __slots__ = ()
+
+
 class Variable(Term):
     """A variable of a colour set. Two with the same name and colour set are the same variable."""
 
@@ -247,7 +253,7 @@ def make(op: Op, args: tuple[Term, ...], payload: Any = None) -> Term:
     key = (op, payload, *args)
     found = _shared.get(key, _absent)()
     if found is None:
-        found = _share(key, Term(op, args, payload, result_sort(op, [arg.sort for arg in args], payload)))
+        found = _share(key, _Expression(op, args, payload, result_sort(op, [arg.sort for arg in args], payload)))
     return found
 
 
@@ -260,7 +266,7 @@ def constant(value: Value, sort: ColourSet) -> Term:
     if found is None:
         if value not in sort:
             raise ColourError(f"{value!r} is not a colour of {sort}")
-        found = _share(key, Term(Op.CONSTANT, (), value, sort))
+        found = _share(key, _Expression(Op.CONSTANT, (), value, sort))
     return found
 
 

@@ -1,0 +1,1 @@
+"""The `hcpn` command: arguments in, library call, text out."""

@@ -19,7 +19,7 @@ from hcpn.structure import roles
 from hcpn.structure.boxes import BoxReader
 from hcpn.terms import FALSE, TRUE, Term, Variable, term
 from verification.conformance.mismatch import Mismatch, Wiring, WrongContribution
-from verification.conformance.sums import ModelSums, Table, differences, net_sum, normalised
+from verification.conformance.sums import ModelSums, Table, differences, from_zero, net_sum
 from verification.proof.budget import Budget, Undecided
 from verification.proof.findings import Findings
 from verification.proof.simplify import Simplifier, all_of, any_of, equal, negation, simple
@@ -96,20 +96,31 @@ class Matching:
         return [tokens[0] for tokens in given.values()] if is_regular else None
 
     def _check_channel(self, end: State, channel: int, score: Term) -> bool:
-        found = net_sum(score, self._symbols, self._budget)
+        found = net_sum(score, self._symbols)
         if found is None:
             return False
-        own = normalised(*found)
-        model = normalised(self._ensemble.channels[channel].start, self._tables[channel])
-        if len(own) != len(model):
+        own, model = from_zero(*found), self._tables[channel]
+        first_stage = len(model) - len(own)
+        start = self._constant_sum(end, self._ensemble.channels[channel].start, model[:first_stage])
+        if first_stage < 0 or start is None:
             return False
-        first_stage = len(self._tables[channel]) - len(model)
+        model = from_zero(start, model[first_stage:])
         for stage, (table, model_table) in enumerate(zip(own, model, strict=True), start=first_stage):
             for condition in self._possible(end, differences(table, model_table, self._reader)):
                 claim = WrongContribution(self._wiring, self._ensemble, channel, stage, _rules_of(end, table))
                 if self._findings.suspect(MATCHES_MODEL, claim, [end], condition):
                     return False
         return True
+
+    def _constant_sum(self, end: State, start: float, tables: Sequence[Table]) -> float | None:
+        """The run folds leading stages that have one value on its path. This does the same with the model's."""
+        for table in tables:
+            rows = [(guard, start + value) for guard, value in table.rows]
+            values = (value for guard, value in rows if self._solver.possible(all_of([end.path, *guard])))
+            start = next(values, start)
+            for _ in self._possible(end, differences(Table([((), start)]), Table(rows), self._reader)):
+                return None
+        return start
 
     def _possible(self, end: State, conditions: Iterator[Term]) -> Iterator[Term]:
         for condition in conditions:

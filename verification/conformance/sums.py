@@ -14,10 +14,9 @@ from hcpn.operators import Op
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
 from hcpn.terms import Term, Variable, make, term
-from verification.proof.budget import Budget
 from verification.proof.candidates import Guard
 from verification.proof.conditions import inside
-from verification.proof.simplify import all_of, any_of, cases, negation
+from verification.proof.simplify import all_of, any_of, negation
 from verification.proof.symbols import Symbols
 
 
@@ -44,11 +43,11 @@ def _test(axes: Mapping[str, Term], condition: Condition) -> Term:
     return make(Op(condition.operator), (axes[condition.feature], term(condition.threshold, REAL)))
 
 
-def net_sum(score: Term, symbols: Symbols, budget: Budget) -> tuple[float, list[Table]] | None:
+def net_sum(score: Term, symbols: Symbols) -> tuple[float, list[Table]] | None:
     """The start and the stages of a score in the symbolic run; None if it is not such a sum."""
     tables = []
     while score.op is not Op.CONSTANT:
-        step = _last_addition(score, symbols, budget)
+        step = _last_addition(score, symbols)
         if step is None:
             return None
         score, table = step
@@ -56,11 +55,11 @@ def net_sum(score: Term, symbols: Symbols, budget: Budget) -> tuple[float, list[
     return score.payload, tables[::-1]
 
 
-def _last_addition(score: Term, symbols: Symbols, budget: Budget) -> tuple[Term, Table] | None:
+def _last_addition(score: Term, symbols: Symbols) -> tuple[Term, Table] | None:
     """The earlier score and what is added to it. A first stage, which is all constants, adds itself to zero."""
     if not isinstance(score, Variable) or score not in symbols.pieces:
         return None
-    pieces = _branches(symbols.pieces[score], budget)
+    pieces = symbols.branches(score)
     if all(value.op is Op.CONSTANT for _, value in pieces):
         return term(0.0), Table([(guard, value.payload) for guard, value in pieces], score)
     first = pieces[0][1]
@@ -71,22 +70,10 @@ def _last_addition(score: Term, symbols: Symbols, budget: Budget) -> tuple[Term,
     if len(pieces) == 1 and first.op is Op.ADD:  # the rules left their value in a token, for another step to add
         for earlier, value in (first.args, first.args[::-1]):
             if isinstance(value, Variable) and value in symbols.pieces:
-                chosen = _branches(symbols.pieces[value], budget)
+                chosen = symbols.branches(value)
                 if all(leaf.op is Op.CONSTANT for _, leaf in chosen):
                     return earlier, Table([(guard, leaf.payload) for guard, leaf in chosen], value)
     return None
-
-
-def _branches(pieces: Sequence[tuple[Guard, Term]], budget: Budget) -> Sequence[tuple[Guard, Term]]:
-    """The pieces, with each branch of a conditional as a piece of its own."""
-    if all(value.depth <= 2 and value.op is not Op.IF for _, value in pieces):
-        return pieces
-    branches = []
-    for guard, value in pieces:
-        for conditions, form in cases(value, lambda part: part.sort is REAL):
-            budget.spend()
-            branches.append((guard + conditions, form))
-    return branches
 
 
 def _added_to(earlier: Term, value: Term) -> Term | None:
@@ -98,14 +85,11 @@ def _added_to(earlier: Term, value: Term) -> Term | None:
     return None
 
 
-def normalised(start: float, tables: list[Table]) -> list[Table]:
-    """The same sum from zero. The start and any leading constant stages are folded into the next, as a run does."""
-    for position, table in enumerate(tables):
-        rows = [(guard, start + value) for guard, value in table.rows]
-        if len({value for _, value in rows}) > 1:
-            return [Table(rows, table.symbol), *tables[position + 1 :]]
-        start = rows[0][1]
-    return [Table([((), start)], tables[-1].symbol if tables else None)]
+def from_zero(start: float, tables: Sequence[Table]) -> list[Table]:
+    """The same sum with its start folded into the first stage, as a symbolic run folds it."""
+    if not tables:
+        return [Table([((), start)])]
+    return [Table([(guard, start + value) for guard, value in tables[0].rows], tables[0].symbol), *tables[1:]]
 
 
 def differences(net: Table, model: Table, reader: BoxReader[Variable]) -> Iterator[Term]:

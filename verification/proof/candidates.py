@@ -84,7 +84,9 @@ class _Match:
 class SymbolicFiring:
     """Collects the candidates and hazards of transitions in one marking."""
 
-    def __init__(self, flat: FlatNet, symbols: Symbols, marking: SymbolicMarking, residues: Residues, budget: Budget) -> None:
+    def __init__(
+        self, flat: FlatNet, symbols: Symbols, marking: SymbolicMarking, residues: Residues, budget: Budget
+    ) -> None:
         self.candidates: list[Candidate] = []
         self.hazards: list[Hazard] = []
         self._flat = flat
@@ -247,6 +249,18 @@ class SymbolicFiring:
     def _beware(self, flat: FlatTransition, guard: Guard, failure: Term) -> None:
         if (condition := all_of([*guard, failure])) is not FALSE:
             self.hazards.append(Hazard(flat, condition))
+
+
+def tokens_after(before: SymbolicMarking, taken: Sequence[Placed], given: Sequence[Placed]) -> SymbolicMarking:
+    marking = dict(before)
+    for place, token in taken:
+        tokens = marking.pop(place)
+        if len(tokens) > 1:
+            position = next(i for i, other in enumerate(tokens) if other is token)
+            marking[place] = tokens[:position] + tokens[position + 1 :]
+    for place, token in given:
+        marking[place] = (*marking.get(place, ()), token)
+    return marking
 
 
 def _conjuncts(condition: Term) -> Guard:

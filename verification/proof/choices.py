@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from hcpn.colours import REAL
 from hcpn.flattening import FlatNet, Instance
@@ -14,7 +15,7 @@ from hcpn.structure.guard_index import GuardIndex
 from hcpn.structure.roles import awaited_places
 from hcpn.terms import FALSE, TRUE, Term, Variable, make, term
 from verification.proof.budget import Budget
-from verification.proof.candidates import Candidate, Guard, Placed
+from verification.proof.candidates import Candidate, Guard, Placed, SymbolicMarking, tokens_after
 from verification.proof.conditions import inside
 from verification.proof.simplify import all_of, any_of, negation
 from verification.proof.solver import Solver
@@ -56,6 +57,26 @@ class _Partition:
     overlaps: dict[tuple[int, int], Term] = field(default_factory=dict)
 
 
+class _Effect(NamedTuple):
+    taken: tuple[Placed, ...]
+    given: tuple[Placed, ...]
+
+
+class _Skeletons(dict[Term, Hashable]):
+    """A token without the reals that may differ within a move: all but copies of the input's."""
+
+    def __init__(self, symbols: Symbols) -> None:
+        super().__init__((symbol, symbol) for symbol in symbols.sample)
+
+    def __missing__(self, token: Term) -> Hashable:
+        if token.sort is REAL:
+            return None
+        parts = tuple(self[arg] for arg in token.args) if token.op in CONSTRUCTORS else ()
+        is_whole = all(part is arg for part, arg in zip(parts, token.args, strict=False))
+        self[token] = token if is_whole else (token.op, token.payload, parts)
+        return self[token]
+
+
 class Chooser:
     def __init__(self, flat: FlatNet, stages: frozenset[Instance], symbols: Symbols, solver: Solver, budget: Budget):
         self._stages = stages
@@ -64,9 +85,9 @@ class Chooser:
         self._solver = solver
         self._budget = budget
         self._reader: BoxReader[Variable] = BoxReader(self._input_axis)
-        self._skeletons: dict[Term, Hashable] = {}
+        self._skeletons = _Skeletons(symbols)
 
-    def choices(self, candidates: Sequence[Candidate]) -> list[Choice]:
+    def choices(self, candidates: Sequence[Candidate], marking: SymbolicMarking) -> list[Choice]:
         ranked = _with_priorities(candidates)
         groups: dict[Hashable, list[int]] = {}
         for position, candidate in enumerate(candidates):
@@ -74,7 +95,7 @@ class Chooser:
             groups.setdefault(instance if instance in self._stages else frozenset(candidate.taken), []).append(position)
         choices = []
         for key, positions in groups.items():
-            choice = self._choice(key if isinstance(key, Instance) else None, [ranked[i] for i in positions])
+            choice = self._choice(key if isinstance(key, Instance) else None, [ranked[i] for i in positions], marking)
             if ranked is not candidates:
                 choice.uncovered = self._partition([candidates[i].guard for i in positions]).gap
             choices.append(choice)
@@ -83,23 +104,30 @@ class Chooser:
     def _input_axis(self, real: Term) -> Variable | None:
         return real if isinstance(real, Variable) and real in self._symbols.sample else None
 
-    def _choice(self, stage: Instance | None, candidates: list[Candidate]) -> Choice:
+    def _choice(self, stage: Instance | None, candidates: list[Candidate], marking: SymbolicMarking) -> Choice:
         partition = self._partition([candidate.guard for candidate in candidates])
-        # A symbol must be a function of the input, so a candidate that overlaps another joins no other.
-        alone = {position for pair in partition.overlaps for position in pair}
-        groups: dict[Hashable, list[Candidate]] = {}
-        for position in partition.possible:
-            candidate = candidates[position]
-            effect = (candidate.taken, *[(place, self._skeleton(token)) for place, token in candidate.given])
-            groups.setdefault(position if position in alone else effect, []).append(candidate)
+        effects = {i: _Effect(candidates[i].taken, candidates[i].given) for i in partition.possible}
+        groups = self._alike(effects, partition)
+        if len(groups) > 1:  # different arcs can still have one effect
+            effects = _on_common_places(effects, marking)
+            groups = self._alike(effects, partition)
         is_certain = len(groups) == 1 and partition.gap is FALSE
         moves = [
-            self._move(stage, group, TRUE if is_certain else any_of(all_of(member.guard) for member in group))
-            for group in sorted(groups.values(), key=len)  # an odd one out is the likeliest fault, so it goes first
+            self._move(stage, [candidates[i] for i in group], [effects[i] for i in group], is_certain)
+            for group in sorted(groups, key=len)  # an odd one out is the likeliest fault, so it goes first
         ]
         for move in moves if len(moves) > 1 else ():
             move.is_exception = 2 * len(move.candidates) <= len(partition.possible)
         return Choice(stage, partition.gap, partition.gap, list(partition.overlaps.values()), moves)
+
+    def _alike(self, effects: Mapping[int, _Effect], partition: _Partition) -> list[list[int]]:
+        # A symbol must be a function of the input, so a candidate that overlaps another joins no other.
+        alone = {position for pair in partition.overlaps for position in pair}
+        groups: dict[Hashable, list[int]] = {}
+        for position, (taken, given) in effects.items():
+            shape = (taken, *[(place, self._skeletons[token]) for place, token in given])
+            groups.setdefault(position if position in alone else shape, []).append(position)
+        return list(groups.values())
 
     def _partition(self, guards: Sequence[Guard]) -> _Partition:
         """Where no guard holds and where two do. The guard index leaves the solver only its unclear cells."""
@@ -127,17 +155,7 @@ class Chooser:
         partition.gap = any_of(gaps)
         return partition
 
-    def _skeleton(self, token: Term) -> Hashable:
-        """The token without the reals that may differ within a move: all but copies of the input's."""
-        if token.sort is REAL:
-            return token if token in self._symbols.sample else None
-        if token not in self._skeletons:
-            parts = tuple(map(self._skeleton, token.args)) if token.op in CONSTRUCTORS else ()
-            is_whole = all(part is arg for part, arg in zip(parts, token.args, strict=False))
-            self._skeletons[token] = token if is_whole else (token.op, token.payload, parts)
-        return self._skeletons[token]
-
-    def _move(self, stage: Instance | None, group: list[Candidate], condition: Term) -> Move:
+    def _move(self, stage: Instance | None, group: list[Candidate], effects: list[_Effect], is_certain: bool) -> Move:
         guards = [candidate.guard for candidate in group]
         symbols: list[Variable] = []
 
@@ -145,30 +163,34 @@ class Chooser:
             first = tokens[0]
             is_shared = all(token is first for token in tokens)
             if first.sort is not REAL:
-                if self._skeleton(first) is first:
+                if self._skeletons[first] is first:
                     return first
                 columns = zip(*(token.args for token in tokens), strict=True)
                 return make(first.op, tuple(joined(column, is_awaited) for column in columns), first.payload)
             if is_shared and not first.args:
-                return first if first.variables else _without_negative_zero(first)
+                return first if first.variables else term(first.payload + 0.0)  # -0.0 becomes 0.0
             if is_shared and not is_awaited:
                 return first
             symbols.append(self._symbols.define(list(zip(guards, tokens, strict=True))))
             return symbols[-1]
 
-        given = tuple(
-            (place, joined([token for _, token in column], place in self._awaited)) for place, column in _columns(group)
-        )
-        return Move(stage, group, condition, group[0].taken, given, symbols)
+        given = []
+        for column in zip(*(effect.given for effect in effects), strict=True):
+            place = column[0][0]
+            given.append((place, joined([token for _, token in column], place in self._awaited)))
+        condition = TRUE if is_certain else any_of(map(all_of, guards))
+        return Move(stage, group, condition, effects[0].taken, tuple(given), symbols)
 
 
-def _columns(group: Sequence[Candidate]) -> Iterator[tuple[int, tuple[Placed, ...]]]:
-    for column in zip(*(candidate.given for candidate in group), strict=True):
-        yield column[0][0], column
+def _on_common_places(effects: Mapping[int, _Effect], marking: SymbolicMarking) -> dict[int, _Effect]:
+    """The same effects, each written as emptying and refilling every place that any of them involves."""
+    places = sorted({place for taken, given in effects.values() for place, _ in (*taken, *given)})
+    before = {place: marking[place] for place in places if place in marking}
 
+    def contents(part: SymbolicMarking) -> tuple[Placed, ...]:
+        return tuple((place, token) for place in places for token in part.get(place, ()))
 
-def _without_negative_zero(real: Term) -> Term:
-    return term(real.payload + 0.0)
+    return {i: _Effect(contents(before), contents(tokens_after(before, *effect))) for i, effect in effects.items()}
 
 
 def _with_priorities(candidates: Sequence[Candidate]) -> Sequence[Candidate]:

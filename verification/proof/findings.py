@@ -44,8 +44,8 @@ class Findings:
 
     def suspect_on_any_inputs(self, name: str, claim: Claim, states: Sequence[State]) -> None:
         """As `suspect`, but each run may have an input of its own."""
-        together = all_of(state.path for state in states)
-        if not (self._examine(name, claim, [(together, states)], None) and self.is_violated(name)):
+        self.suspect(name, claim, states)
+        if not self.is_violated(name):
             self._examine(name, claim, [(state.path, [state]) for state in states], None)
 
     def accept(self, name: str, counterexample: Counterexample) -> None:

@@ -116,36 +116,43 @@ class Obligations:
         """A rule may take nothing for the input but the input, and test no real computed from the input's."""
         symbols, places = self._symbols, self._subject.flat.places
         for place, token in move.taken:
-            for path, part, colour in self._components(token, places[place].colour, place == self._subject.input):
-                if colour is None:
-                    altered = negation(equal(part, symbols.input))
+            for path, part, is_whole in self._components(token, places[place].colour, place == self._subject.input):
+                if is_whole:
+                    readers = [c for c in move.candidates if place in _matched_places(c)]
+                    originals = [symbols.input]
                 elif isinstance(part, Variable) and part in symbols.pieces and part in symbols.from_input:
-                    testing = any_of(all_of(c.guard) for c in move.candidates if part in _tested(c))
-                    reals = [symbol for symbol in symbols.sample if symbol.sort is REAL]
-                    altered = all_of([testing, *(negation(equal(part, symbol)) for symbol in reals)])
+                    readers = [candidate for candidate in move.candidates if part in _tested(candidate)]
+                    originals = [symbol for symbol in symbols.sample if symbol.sort is REAL]
                 else:
                     continue
-                claim = claims.Altered(stage.path, places[place].name, path, is_whole=colour is None)
-                self._suspect("input_unchanged", claim, [state], all_of([move.condition, altered]))
+                is_read = any_of(all_of(reader.guard) for reader in readers)
+                is_altered = all_of([is_read, *(negation(equal(part, original)) for original in originals)])
+                claim = claims.Altered(stage.path, places[place].name, path, is_whole)
+                self._suspect("input_unchanged", claim, [state], is_altered)
 
     def _components(
         self, token: Term, colour: ColourSet, is_input: bool = False, path: tuple[int, ...] = ()
-    ) -> Iterator[tuple[tuple[int, ...], Term, ColourSet | None]]:
-        """The parts of a token. One that stands for the whole input comes with None for its colour set."""
+    ) -> Iterator[tuple[tuple[int, ...], Term, bool]]:
+        """The parts of a token that are not plainly the input, and whether each stands for the whole of it."""
         if token is self._symbols.input:
             return
         input_colour = _unaliased(self._subject.flat.places[self._subject.input].colour)
         if is_input or (isinstance(colour.sort, Composite) and _unaliased(colour) == input_colour):
-            yield path, token, None
+            yield path, token, True
         elif isinstance(shape := _unaliased(colour), Composite) or isinstance(shape := colour.sort, Composite):
             for position, part in enumerate(shape.components):
                 yield from self._components(simple(Op.FIELD, token, payload=position), part, False, (*path, position))
         else:
-            yield path, token, colour
+            yield path, token, False
 
 
 def _unaliased(colour: ColourSet) -> ColourSet:
     return _unaliased(colour.parent) if isinstance(colour, Alias) else colour
+
+
+def _matched_places(candidate: Candidate) -> set[int]:
+    flat = candidate.transition
+    return {flat.instance.places[take.place] for take in flat.transition.plan.takes}
 
 
 def _tested(candidate: Candidate) -> frozenset[Variable]:

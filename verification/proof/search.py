@@ -132,7 +132,7 @@ class Search:
             for bucket in family.dispatch.buckets(partial(_known_values, marking)):
                 for transition in bucket:
                     firing.consider(transition)
-            self._options[key] = _Options(self._chooser.choices(firing.candidates), firing.hazards)
+            self._options[key] = _Options(self._chooser.choices(firing.candidates, marking), firing.hazards)
         return self._options[key]
 
 

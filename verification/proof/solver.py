@@ -9,6 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from hcpn.colours import REAL, Value
+from hcpn.errors import FiringError
+from hcpn.evaluation import evaluate
 from hcpn.operators import Op
 from hcpn.structure.boxes import Box, BoxReader, Span, narrow
 from hcpn.terms import FALSE, TRUE, Term, Variable, term
@@ -49,14 +51,16 @@ class Solver:
 
     def witness(self, condition: Term) -> Solution | None:
         """An input on which the condition holds, or None if there certainly is none."""
-        if not self.possible(condition):
-            return None
         computed = self._symbols.dependencies(condition)
-        allowance = _UNFOLDING_STEPS + 2 * sum(len(self._symbols.pieces[symbol]) for symbol in computed)
+        allowance = _UNFOLDING_STEPS + 2 * sum(len(self._symbols.branches(symbol)) for symbol in computed)
         budget = Budget(allowance, "the search for an input that shows it ran out")
-        for exact in self._unfold(condition, computed, budget) if computed else [condition]:
-            if (solution := self._solve(exact, budget)) is not None:
-                return self._made_ordinary(solution, exact)
+        try:
+            for exact in self._unfold(condition, computed, budget) if computed else [condition]:
+                if (solution := self._solve(exact, budget)) is not None:
+                    return self._made_ordinary(solution, exact)
+        except Undecided:
+            if self.possible(condition):
+                raise
         return None
 
     def _solve(self, condition: Term, budget: Budget | None = None) -> Solution | None:
@@ -83,10 +87,19 @@ class Solver:
         return Smt(self._seconds)
 
     def _made_ordinary(self, solution: Solution, condition: Term) -> Solution:
-        reals = [symbol for symbol in self._symbols.sample if symbol.sort is REAL and symbol in condition.variables]
+        """A solution with values that a library accepts and that read well, where the condition allows them."""
+        sample, condition = self._symbols.sample, all_of([condition, self._symbols.assumption])
+        reals = [symbol for symbol in sample if symbol.sort is REAL and symbol in condition.variables]
         if not all(_ORDINARY[0] <= solution.get(symbol, 0.0) <= _ORDINARY[1] for symbol in reals):
             with suppress(Undecided):
-                return self._solve(all_of([condition, inside(dict.fromkeys(reals, _ORDINARY))])) or solution
+                solution = self._solve(all_of([condition, inside(dict.fromkeys(reals, _ORDINARY))])) or solution
+        solution = sample | solution
+        for symbol in reals if self.used_z3 else ():
+            for value in (sample[symbol], 0.0, 1.0, -1.0, 10.0, -10.0, float(f"{solution[symbol]:.3g}")):
+                with suppress(FiringError):
+                    if evaluate(condition, solution | {symbol: value}):
+                        solution[symbol] = value
+                        break
         return solution
 
     def _unfold(self, condition: Term, computed: Sequence[Variable], budget: Budget) -> Iterator[Term]:
@@ -108,7 +121,7 @@ class Solver:
         self, symbol: Variable, box: Box[Variable], rest: Term, values: dict[Variable, Term], budget: Budget
     ) -> Iterator[tuple[Box[Variable], Term]]:
         """Give the symbol each value that it can have in the box, and yield where it has it."""
-        for guard, value in self._symbols.pieces[symbol]:
+        for guard, value in self._symbols.branches(symbol):
             budget.spend()
             own_box, own_rest = self._reader.box([substitute(item, values) for item in guard])
             narrowed = dict(box)

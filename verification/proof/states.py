@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from hcpn.colours import REAL
 from hcpn.operators import CONSTRUCTORS
 from hcpn.terms import Term
-from verification.proof.candidates import SymbolicMarking
+from verification.proof.candidates import SymbolicMarking, tokens_after
 from verification.proof.choices import Move
 from verification.proof.independence import Family
 from verification.proof.simplify import all_of
@@ -27,14 +27,7 @@ class State:
     move: Move | None = None
 
     def after(self, move: Move, stage_bit: int) -> State:
-        marking = dict(self.marking)
-        for place, token in move.taken:
-            tokens = marking.pop(place)
-            if len(tokens) > 1:
-                position = next(i for i, other in enumerate(tokens) if other is token)
-                marking[place] = tokens[:position] + tokens[position + 1 :]
-        for place, token in move.given:
-            marking[place] = (*marking.get(place, ()), token)
+        marking = tokens_after(self.marking, move.taken, move.given)
         return State(marking, all_of([self.path, move.condition]), self.fired | stage_bit, self.frozen, self, move)
 
     def stuck(self, condition: Term, families: list[Family]) -> State:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
@@ -14,6 +15,7 @@ from hcpn.structure.boxes import EVERY_REAL, Span
 from hcpn.terms import Term, Variable, term
 from verification.proof.conditions import member
 from verification.proof.intervals import Intervals
+from verification.proof.simplify import cases
 
 #: A value, and the guard under which a symbol has it.
 Piece: TypeAlias = tuple[tuple[Term, ...], Term]
@@ -33,6 +35,7 @@ class Symbols:
         #: The symbols whose values flow from the input's, as opposed to being chosen by tests on it.
         self.from_input: set[Variable] = set()
         self._bounds = Intervals()
+        self._branches: dict[Variable, Sequence[Piece]] = {}
         self._by_pieces: dict[tuple[Piece, ...], Variable] = {}
         colour = input_place.colour
         self.input = self._symbolic(colour, next(iter(input_place.initial)) if input_place.initial else _any(colour))
@@ -62,6 +65,17 @@ class Symbols:
             if any(self._flows_from_input(value) for _, value in pieces):
                 self.from_input.add(symbol)
         return symbol
+
+    def branches(self, symbol: Variable) -> Sequence[Piece]:
+        """A symbol's pieces, with each branch of a conditional as a piece of its own unless there are too many."""
+        if symbol not in self._branches:
+            self._branches[symbol] = pieces = self.pieces[symbol]
+            if any(value.depth > 2 or value.op is Op.IF for _, value in pieces):
+                split = ((guard + tests, form) for guard, value in pieces for tests, form in cases(value, _is_real))
+                most = sum(value.size for _, value in pieces)  # one tree has fewer; a sum of trees may have far more
+                if len(branches := list(itertools.islice(split, most + 1))) <= most:
+                    self._branches[symbol] = branches
+        return self._branches[symbol]
 
     def may_hold_nan(self, token: Term) -> bool:
         if token.sort is REAL:
@@ -94,6 +108,10 @@ class Symbols:
         if value.variables.isdisjoint(self.from_input):
             return False
         return not value.args or any(map(self._flows_from_input, value.args[value.op is Op.IF :]))
+
+
+def _is_real(part: Term) -> bool:
+    return part.sort is REAL
 
 
 def _any(colour: ColourSet) -> Value:

@@ -1,0 +1,3 @@
+from hcpn_cli.main import main
+
+main()

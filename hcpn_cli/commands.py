@@ -1,0 +1,156 @@
+"""The commands and their options. Each imports what it needs, so that `hcpn --help` starts at once."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import hcpn
+from hcpn_cli.inputs import open_net
+from hcpn_cli.terminal import EXIT_OF_STATUS, Exit, show, show_json, tell
+
+app = typer.Typer(
+    help="Compile boosted trees into hierarchical coloured Petri nets; prove, export, draw and run nets.",
+    epilog="Exit status: 0 proved or done, 1 violated, 2 bad input or usage, 3 unknown.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+File = Annotated[Path, Argument(metavar="FILE", help="A net (.pnml) or a model (.skops).", show_default=False)]
+Sample = Annotated[str | None, Option(help="The row for the input place: 5.1,3.5 or age=61,dose=2.5.")]
+Compact = Annotated[bool, Option("--compact", help="Compile each tree into one transition, not one a leaf.")]
+AllowPickle = Annotated[bool, Option("--allow-pickle", help="Load .pkl and .joblib files, which can run any code.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+MaxStates = Annotated[int, Option(min=1, help="Give up past this many states.")]
+
+_MAX_STATES = 200_000
+_SECONDS_TO_LOAD_A_TRANSITION = 0.2
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        show(f"hcpn {hcpn.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, Option("--version", callback=_show_version, is_eager=True, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def verify(
+    file: File,
+    model: Annotated[Path | None, Option(help="Also check that the net is this model.")] = None,
+    input_place: Annotated[str | None, Option(help="The place that holds the input, if it is not found.")] = None,
+    output_place: Annotated[str | None, Option(help="The place that gets the result, if it is not found.")] = None,
+    max_states: MaxStates = _MAX_STATES,
+    timeout: Annotated[float, Option(min=0, help="Seconds for z3, which takes guards that are not boxes.")] = 60.0,
+    json: Json = False,
+    sample: Sample = None,
+    compact: Compact = False,
+    allow_pickle: AllowPickle = False,
+) -> None:
+    """Prove the properties for every input, or show a counterexample."""
+    import boosting
+    import verification
+
+    net, own_model = open_net(file, sample, compact, allow_pickle)
+    report = verification.verify(
+        net,
+        own_model if model is None else boosting.load(model, allow_pickle=allow_pickle),
+        input_place=input_place,
+        output_place=output_place,
+        max_states=max_states,
+        timeout=timeout,
+    )
+    if json:
+        show_json(report.to_dict())
+    else:
+        show(report)
+    raise typer.Exit(EXIT_OF_STATUS[report.status])
+
+
+@app.command()
+def export(
+    file: File,
+    output: Annotated[Path, Option("-o", "--output", help="A .pnml file, or a .cpn file for CPN Tools.")],
+    sample: Sample = None,
+    compact: Compact = False,
+    allow_pickle: AllowPickle = False,
+) -> None:
+    """Write the net as PNML, or as a .cpn file for CPN Tools."""
+    net, model = open_net(file, sample, compact, allow_pickle)
+    hcpn.write(net, output)
+    show(f"Wrote {output}")
+    minutes = len(net.flat.transitions) * _SECONDS_TO_LOAD_A_TRANSITION / 60
+    if output.suffix.lower() == ".pnml":
+        tell(f"CPN Tools cannot import PNML: to open the net there, export it to {output.with_suffix('.cpn')}")
+    elif minutes >= 2 and model is not None and not compact:
+        tell(f"CPN Tools will need about {minutes:.0f} minutes to load this: --compact makes it much quicker")
+
+
+@app.command()
+def draw(
+    file: File,
+    output: Annotated[Path, Option("-o", "--output", help="A .svg, .pdf, .png or .dot file.")],
+    page: Annotated[str | None, Option(help="The module to draw; the top one by default.")] = None,
+    fold: Annotated[int, Option(min=0, help="How many like transitions to show; 0 for all.")] = 8,
+    sample: Sample = None,
+    compact: Compact = False,
+    allow_pickle: AllowPickle = False,
+) -> None:
+    """Draw one page of the net."""
+    net, _ = open_net(file, sample, compact, allow_pickle)
+    hcpn.draw(net, output, page=page, fold=fold or None)
+    show(f"Wrote {output}")
+
+
+@app.command()
+def simulate(
+    file: File,
+    seed: Annotated[int, Option(help="One seed gives one run.")] = 0,
+    max_steps: Annotated[int | None, Option(min=0, help="Stop after this many steps.")] = None,
+    sample: Sample = None,
+    compact: Compact = False,
+    allow_pickle: AllowPickle = False,
+) -> None:
+    """Fire the net at random, and print the trace."""
+    net, _ = open_net(file, sample, compact, allow_pickle)
+    show(hcpn.simulate(net, seed=seed, max_steps=max_steps))
+
+
+@app.command()
+def explore(
+    file: File,
+    max_states: MaxStates = _MAX_STATES,
+    json: Json = False,
+    sample: Sample = None,
+    compact: Compact = False,
+    allow_pickle: AllowPickle = False,
+) -> None:
+    """Count the markings that the initial one leads to."""
+    import verification
+
+    net, _ = open_net(file, sample, compact, allow_pickle)
+    space = verification.explore(net, max_states=max_states)
+    if json:
+        show_json(space.to_dict())
+    else:
+        show(space)
+    raise typer.Exit(Exit.DONE if space.complete else Exit.UNKNOWN)
+
+
+@app.command()
+def demo(
+    output: Annotated[Path, Option("-o", "--output", help="The folder for the files.")] = Path("hcpn-demo"),
+) -> None:
+    """Train a model, prove its net, catch a planted fault, and write the files and figures."""
+    from hcpn_cli.demo import run_demo
+
+    raise typer.Exit(run_demo(output))
