@@ -22,7 +22,7 @@ _ORIENTATIONS = {"input": "PtoT", "output": "TtoP", "double": "BOTHDIR", "inhibi
 _ORIGIN = Point(0.0, 0.0)
 
 
-class Index:
+class FileIndex:
     """The ids and names by which the parts of a file refer to each other. CPN Tools needs ids like `ID12`."""
 
     def __init__(self, modules: list[Module]) -> None:
@@ -66,7 +66,7 @@ class _Box(NamedTuple):
 
 
 class Page:
-    def __init__(self, module: Module, index: Index, printer: CpnToolsPrinter) -> None:
+    def __init__(self, module: Module, index: FileIndex, printer: CpnToolsPrinter) -> None:
         self._module = module
         self._index = index
         self._printer = printer

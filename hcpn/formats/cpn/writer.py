@@ -11,7 +11,7 @@ from lxml import etree
 from hcpn.errors import FormatError
 from hcpn.formats.cpn.declarations import declaration_element
 from hcpn.formats.cpn.hierarchy import conforming_modules
-from hcpn.formats.cpn.page import Index, Page
+from hcpn.formats.cpn.page import FileIndex, Page
 from hcpn.formats.markup import Element, Output, block, element, write_lines
 from hcpn.ml.cpn_tools import CpnToolsPrinter, Names
 from hcpn.modules import Module
@@ -36,7 +36,7 @@ def write_net(net: Net, stream: BinaryIO) -> None:
 
 def _write_cpnet(net: Net, output: Output) -> None:
     modules = conforming_modules(net)
-    names, index = Names(net.declarations), Index(modules)
+    names, index = Names(net.declarations), FileIndex(modules)
     with block(output, "globbox"):
         write_lines(output, _declarations(names, index))
     for module in track(modules, "Writing pages"):
@@ -54,7 +54,7 @@ def _write_cpnet(net: Net, output: Output) -> None:
     write_lines(output, closing)
 
 
-def _declarations(names: Names, index: Index) -> Iterator[Element]:
+def _declarations(names: Names, index: FileIndex) -> Iterator[Element]:
     for declared in track(names.declarations, "Writing declarations"):
         try:
             yield declaration_element(declared, CpnToolsPrinter(names), index.new_id())
@@ -62,7 +62,7 @@ def _declarations(names: Names, index: Index) -> Iterator[Element]:
             raise FormatError(f"the declaration of {declared.name}: {error}") from None
 
 
-def _fusion_sets(modules: list[Module], index: Index) -> Iterator[Element]:
+def _fusion_sets(modules: list[Module], index: FileIndex) -> Iterator[Element]:
     members = defaultdict(list)
     for module in modules:
         for place in module.places:
@@ -72,7 +72,7 @@ def _fusion_sets(modules: list[Module], index: Index) -> Iterator[Element]:
         yield element("fusion", *listed, id=index.new_id(), name=index.fusion_names[name])
 
 
-def _instance(module: Module, index: Index, **origin: str) -> Element:
+def _instance(module: Module, index: FileIndex, **origin: str) -> Element:
     instance = element("instance", id=index.new_id(), **origin)
     for substitution in module.substitutions:
         trans = index.node_ids[module.name][substitution.name]
@@ -80,7 +80,7 @@ def _instance(module: Module, index: Index, **origin: str) -> Element:
     return instance
 
 
-def _binder(tops: list[Element], index: Index) -> Element:
+def _binder(tops: list[Element], index: FileIndex) -> Element:
     """The window that shows the top pages when the file is opened."""
     view = {"panx": "0.0", "pany": "0.0", "zoom": "1.0"}
     sheets = [
