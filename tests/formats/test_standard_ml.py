@@ -164,7 +164,7 @@ def assert_same_markings(compiler, nets, folder):
     ]
     (folder / "nets.sml").write_text("\n".join([PRELUDE, *programs]))
     command = [*COMPILERS[compiler], folder / "nets.sml"]
-    run = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    run = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stdout[-3000:]
     printed = [sorted(line.split()[1:]) for line in run.stdout.splitlines() if line.startswith("marking ")]
     assert printed == [
