@@ -42,8 +42,11 @@ def opened(source: object, *, allow_pickle: bool = False) -> object:
     """The net or model in a file; anything but a path is returned as it is."""
     if not isinstance(source, str | os.PathLike):
         return source
-    if Path(source).suffix.lower() in MODEL_SUFFIXES:
+    suffix = Path(source).suffix.lower()
+    if suffix in MODEL_SUFFIXES:
         return load(source, allow_pickle=allow_pickle)
+    if suffix not in (".pnml", ".cpn"):
+        raise hcpn.FormatError(f"cannot read {source}: a net's file ends in .pnml, and a model's in .skops")
     return hcpn.read(source)
 
 

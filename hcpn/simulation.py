@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from hcpn.errors import NetError
+from hcpn.errors import FiringError, NetError
 from hcpn.evaluation import Binding, evaluate_tokens
 from hcpn.firing import BindingElement, bindings, occur, resolve
 from hcpn.flattening import FlatTransition
@@ -26,7 +26,7 @@ class Simulator:
         self._flat = require_net(net).flat
         self._rivalries = self._flat.cached(Rivalries)
         self._random = random.Random(seed)
-        self._tokens = initial_tokens(net, marking or {})
+        self._tokens = _initial_tokens(net, marking or {})
         self._initial = self.marking
         self._steps: list[Step] = []
         self._stale = dict.fromkeys(self._rivalries.groups)
@@ -40,7 +40,11 @@ class Simulator:
     @property
     def trace(self) -> Trace:
         """Everything that has happened so far."""
-        return Trace(self._initial, tuple(self._steps), self.marking, dead=not self._ready_groups())
+        try:
+            dead = not self._ready_groups()
+        except FiringError:  # the next step will report it
+            dead = False
+        return Trace(self._initial, tuple(self._steps), self.marking, dead)
 
     def enabled(self) -> list[BindingElement]:
         return [BindingElement.of(*element) for group in self._ready_groups() for element in self._elements[group]]
@@ -113,20 +117,12 @@ def simulate(
     return simulator.trace
 
 
-def replay(net: Net, elements: Iterable[BindingElement], marking: Mapping[str, object] | None = None) -> Simulator:
-    """A simulator that has fired the binding elements in turn."""
-    simulator = Simulator(net, marking=marking)
-    for element in elements:
-        simulator.fire(element)
-    return simulator
-
-
-def initial_tokens(net: Net, replaced: Mapping[str, object]) -> list[Multiset]:
+def _initial_tokens(net: Net, replaced: Mapping[str, object]) -> list[Multiset]:
     tokens = [place.initial for place in net.flat.places]
     for name, value in replaced.items():
         position = net.flat.place_position(name)
         place = net.flat.places[position]
-        is_plain = isinstance(value, Multiset) and all(token in place.colour for token in value)
-        given = value if is_plain and isinstance(value, Multiset) else evaluate_tokens(inscription(value, place.colour))
-        tokens[position] = place.admit(given)
+        if not (isinstance(value, Multiset) and all(token in place.colour for token in value)):
+            value = evaluate_tokens(inscription(value, place.colour))
+        tokens[position] = place.admit(value)
     return tokens

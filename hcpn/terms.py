@@ -27,7 +27,6 @@ Result = TypeVar("Result")
 _NO_VARIABLES: frozenset[Variable] = frozenset()
 
 
-
 class Term(Interned):
     """An expression. Build it from variables with Python's operators; `&`, `|` and `~` are the logic.
 

@@ -7,15 +7,13 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from hcpn import FiringError, Net, Step, Trace
-from hcpn.binding import variables_of
 from hcpn.colours import Value
-from hcpn.evaluation import evaluate
-from hcpn.firing import BindingElement, bindings, enabled, occur, resolve, token_matches
+from hcpn.firing import BindingElement, bindings, enabled, occur, resolve
 from hcpn.flattening import FlatNet, FlatTransition, Instance, abridged
 from hcpn.ml.printer import Printer
-from hcpn.operators import Op
-from hcpn.terms import Variable
 from hcpn.trace import Marking
+from verification.blame import blamed, first_idle, writers
+from verification.lassos import can_repeat
 
 
 class Replay(NamedTuple):
@@ -67,7 +65,9 @@ class Gap(Claim):
         trace, stage = runs[0].trace, _instance(net.flat, self.stage)
         if _firings(net.flat, self.stage, trace) or any(bindings(t, trace.final.tokens) for t in stage.transitions):
             return None
-        return Evidence(f"the stage {self.stage} is reached, but none of its rules is enabled", _nearest(stage, trace))
+        return Evidence(
+            f"the stage {self.stage} is reached, but none of its rules is enabled", blamed(stage.transitions, trace)
+        )
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,8 @@ class Skipped(Claim):
         trace = runs[0].trace
         if _firings(net.flat, self.stage, trace) or not trace.dead:
             return None
-        return Evidence(f"the run ends, and no rule of the stage {self.stage} has fired")
+        rules = blamed(_instance(net.flat, self.stage).transitions, trace)
+        return Evidence(f"the run ends, and no rule of the stage {self.stage} has fired", rules)
 
 
 @dataclass(frozen=True)
@@ -144,9 +145,9 @@ class Altered(Claim):
         rules = [element.transition for element in _enabled_rules(net.flat, self.stage, trace.final)]
         if not rules or all(value in allowed for value in values):
             return None
-        writers = [step.transition for step in trace.steps if self.place in step.changes][-1:]
-        origin = f"what {writers[0]} left" if writers else "the initial token"
-        return Evidence(f"{rules[0]} tests {origin} in {self.place}, which is not the input", [*writers, rules[0]])
+        writer = writers(trace, self.place)[-1:]
+        origin = f"what {writer[0]} left" if writer else "the initial token"
+        return Evidence(f"{rules[0]} tests {origin} in {self.place}, which is not the input", [*writer, rules[0]])
 
 
 @dataclass(frozen=True)
@@ -165,10 +166,12 @@ class NoResult(Claim):
     place: str
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        count = runs[0].trace.final[self.place].size
-        if count == 1 or not runs[0].trace.dead:
+        trace = runs[0].trace
+        count = trace.final[self.place].size
+        if count == 1 or not trace.dead:
             return None
-        return Evidence(f"the run ends with {count or 'no'} tokens in {self.place}")
+        rules = writers(trace, self.place) if count else blamed(first_idle(net.flat, trace), trace)
+        return Evidence(f"the run ends with {count or 'no'} tokens in {self.place}", rules)
 
 
 @dataclass(frozen=True)
@@ -192,7 +195,7 @@ class Endless(Claim):
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
         _, trace, loop, entry = runs[0]
-        if not loop or entry is None or not _can_repeat(net.flat, loop, entry, trace.final):
+        if not loop or entry is None or not can_repeat(net.flat, loop, entry, trace.final):
             return None
         rules = list(dict.fromkeys(step.transition for step in loop))
         return Evidence(f"the run need never end: {abridged(rules)} can fire again and again", rules)
@@ -247,60 +250,3 @@ def _enabled_among(flat: FlatNet, transitions: Sequence[FlatTransition], marking
     level = found[0][0].transition.priority if found else None
     rivals = (other for other in flat.transitions if level is not None and other.transition.priority < level)
     return [] if enabled(rivals, marking.tokens) else [BindingElement.of(*element) for element in found]
-
-
-def _nearest(stage: Instance, trace: Trace) -> list[str]:
-    """The rules that fail the fewest items of their guards: those at the edge of a gap."""
-    failures = {}
-    for rule in stage.transitions:
-        for binding, _ in token_matches(rule, trace.final.tokens)[:1]:
-            items = [item for item in rule.transition.guard if item.variables <= binding.keys() and not item.may_fail]
-            failures[rule.name] = sum(not evaluate(item, binding) for item in items)
-    fewest = min(failures.values(), default=0)
-    return [name for name, count in failures.items() if count == fewest]
-
-
-def _can_repeat(flat: FlatNet, loop: Sequence[Step], entry: Marking, end: Marking) -> bool:
-    """Whether the loop can be fired again for ever, short of an error.
-
-    It can if it comes back to its marking. It also can if the places that differ keep their numbers of tokens, and
-    their values flow only into single tokens of places that no guard or pattern of the loop looks into.
-    """
-    drifting = {place for place, tokens in enumerate(end.tokens) if tokens != entry.tokens[place]}
-    if drifting and len({other.transition.priority for other in flat.transitions}) > 1:
-        return False
-    transitions = [flat.transition(name) for name in dict.fromkeys(step.transition for step in loop)]
-    while True:
-        reached = [_drift_through(transition, drifting) for transition in transitions]
-        if None in reached:
-            return False
-        wider = drifting.union(*filter(None, reached))
-        if wider == drifting:
-            return all(entry.tokens[place].size == end.tokens[place].size for place in drifting)
-        drifting = wider
-
-
-def _drift_through(flat: FlatTransition, drifting: set[int]) -> set[int] | None:
-    """The places that a transition fills from drifting ones; None if its enabling may depend on them."""
-    transition, places = flat.transition, flat.instance.places
-    carriers: list[Variable] = []
-    tests = [*transition.guard, *(demand for _, demand in transition.plan.demands)]
-    for place, pattern, copies in transition.plan.takes:
-        if places[place] not in drifting:
-            tests.append(pattern)
-        elif isinstance(pattern, Variable) and copies == 1 and not pattern.colour.is_restricted:
-            carriers.append(pattern)
-        else:
-            return None
-    carried = set(carriers)
-    if len(carried) < len(carriers) or carried & variables_of(tests):
-        return None
-    if any(places[place] in drifting for place, _ in transition.plan.demands):
-        return None
-    filled = set()
-    for arc in transition.arcs:
-        if arc.kind == "output" and (tokens := arc.inscription) is not None and tokens.variables & carried:
-            if tokens.is_multiset and not (tokens.op is Op.TIMES and not tokens.args[0].variables):
-                return None
-            filled.add(places[arc.place])
-    return filled

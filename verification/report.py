@@ -6,16 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from hcpn import Net, NetError, __version__
-from hcpn.flattening import abridged
-from verification.evidence import Counterexample, Run
+from verification.evidence import Counterexample
+from verification.text import report_text
 
 Status: TypeAlias = Literal["proved", "violated", "unknown"]
 Scope: TypeAlias = Literal["all inputs", "initial marking"]
 
 #: The version of `Report.to_dict`. Keys may be added within a version; none changes its meaning.
 FORMAT_VERSION = 1
-
-_STEPS_SHOWN = 6
 
 
 @dataclass(frozen=True)
@@ -85,44 +83,4 @@ class Report:
         }
 
     def __repr__(self) -> str:
-        lines = [f"Scope: {self.scope}", f"Status: {self.status}", ""]
-        width = max(len(verdict.name) for verdict in self.properties)
-        lines += [f"  {verdict.status:<8}  {verdict.name:<{width}}  {verdict.method}" for verdict in self.properties]
-        reasons: dict[str, list[str]] = {}
-        for verdict in self.properties:
-            if verdict.counterexample:
-                lines += ["", *_explanation(verdict.name, verdict.counterexample)]
-            elif verdict.reason:
-                reasons.setdefault(verdict.reason, []).append(verdict.name)
-        for reason, names in reasons.items():
-            lines += ["", f"Unknown: {', '.join(names)}", f"  {reason}"]
-        dead = [f"No input enables {abridged(self.dead_rules)}; that is no failure."] if self.dead_rules else []
-        return "\n".join([*lines, *([""] if dead or self.notes else []), *dead, *self.notes])
-
-
-def _explanation(name: str, counterexample: Counterexample) -> list[str]:
-    lines = [f"Violated: {name}", f"  {counterexample.message}"]
-    if counterexample.rules:
-        lines.append(f"  rules: {abridged(counterexample.rules)}")
-    shown = None
-    for number, run in enumerate(counterexample.runs, start=1):
-        value = counterexample.input_of(run)
-        if value != shown:
-            text = ", ".join(f"{k} = {v!r}" for k, v in value.items()) if isinstance(value, dict) else repr(value)
-            lines.append(f"  input: {text}")
-            shown = value
-        lines.append(f"  run{f' {number}' if len(counterexample.runs) > 1 else ''}: {_sequence(run)}")
-    return lines
-
-
-def _sequence(run: Run) -> str:
-    names = [step.transition for step in run.steps]
-    stem, loop = (names, []) if run.loop_start is None else (names[: run.loop_start], names[run.loop_start :])
-    parts = [_shortened(stem)] * bool(stem) + [f"for ever ({_shortened(loop)})"] * bool(loop)
-    return " -> ".join(parts) or "no step; this is the initial marking"
-
-
-def _shortened(names: list[str]) -> str:
-    if len(names) > _STEPS_SHOWN:
-        names = [*names[:2], f"({len(names) - 5:,} more)", *names[-3:]]
-    return " -> ".join(names)
+        return report_text(self)

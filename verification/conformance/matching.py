@@ -43,6 +43,13 @@ def wire(subject: Subject, ensemble: Ensemble) -> Wiring:
         raise Undecided(f"the net takes {len(features.names)} features, and the model {len(ensemble.features)}")
     by_name = dict(zip(features.names, features.positions, strict=True))
     is_named_alike = by_name.keys() == set(ensemble.features)
+    moved = [
+        own
+        for own, theirs in zip(features.names, ensemble.features, strict=True)
+        if own != theirs and own in ensemble.features
+    ]
+    if moved and not is_named_alike:
+        raise Undecided(f"the net's features are not the model's, and {moved[0]!r} is at another position")
     places = subject.flat.places
     scores = [places[place].name for place in roles.score_places(subject.flat, subject.output)]
     return Wiring(

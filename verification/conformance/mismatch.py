@@ -14,6 +14,7 @@ from boosting import Ensemble
 from boosting.prediction import results_in
 from boosting.scoring import RowSets, running_scores
 from hcpn import Net, Trace
+from verification.blame import blamed, first_idle, writers
 from verification.claims import Claim, Evidence, Replay, leaves
 
 #: From rows of features to their raw scores and answers.
@@ -47,15 +48,15 @@ class Mismatch(Claim):
         if not trace.dead or np.isnan(scores).any():
             return None
         outputs = [token for token, count in trace.final[self.wiring.output].items() for _ in range(count)]
-        expected = [(place, score) for place, score in zip(self.wiring.score_places, scores[0].tolist(), strict=False)]
+        expected = zip(self.wiring.score_places, scores[0].tolist(), strict=False)
         for place, found, wanted in [
             *((place, results_in(trace, place), score) for place, score in expected),
             (self.wiring.output, outputs, answer),
         ]:
             if found != [wanted]:
                 given = " and ".join(map(repr, found)) or "nothing"
-                writers = [step.transition for step in trace.steps if step.changes.get(place)]
-                return Evidence(f"the net puts {given} into {place}, where {self.authority} gives {wanted!r}", writers)
+                rules = writers(trace, place)[:1] or blamed(first_idle(net.flat, trace), trace)
+                return Evidence(f"the net puts {given} into {place}, where {self.authority} gives {wanted!r}", rules)
         return None
 
 

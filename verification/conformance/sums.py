@@ -57,23 +57,27 @@ def net_sum(score: Term, symbols: Symbols) -> tuple[float, list[Table]] | None:
 
 def _last_addition(score: Term, symbols: Symbols) -> tuple[Term, Table] | None:
     """The earlier score and what is added to it. A first stage, which is all constants, adds itself to zero."""
-    if not isinstance(score, Variable) or score not in symbols.pieces:
+    if not isinstance(score, Variable) or score in symbols.sample:
         return None
     pieces = symbols.branches(score)
-    if all(value.op is Op.CONSTANT for _, value in pieces):
-        return term(0.0), Table([(guard, value.payload) for guard, value in pieces], score)
+    if table := _table(pieces, score):
+        return term(0.0), table
     first = pieces[0][1]
     for earlier in first.args if first.op is Op.ADD else [first]:
         added = [(guard, _added_to(earlier, value)) for guard, value in pieces]
-        if earlier.variables and all(value is not None and value.op is Op.CONSTANT for _, value in added):
-            return earlier, Table([(guard, value.payload) for guard, value in added if value is not None], score)
-    if len(pieces) == 1 and first.op is Op.ADD:  # the rules left their value in a token, for another step to add
-        for earlier, value in (first.args, first.args[::-1]):
-            if isinstance(value, Variable) and value in symbols.pieces:
-                chosen = symbols.branches(value)
-                if all(leaf.op is Op.CONSTANT for _, leaf in chosen):
-                    return earlier, Table([(guard, leaf.payload) for guard, leaf in chosen], value)
+        if table := _table(added, score):
+            return earlier, table
+        # The rules may have left their value in a token, for a later step to add.
+        value = added[0][1]
+        if isinstance(value, Variable) and len(added) == 1 and (table := _table(symbols.branches(value), value)):
+            return earlier, table
     return None
+
+
+def _table(pieces: Sequence[tuple[Guard, Term | None]], symbol: Variable) -> Table | None:
+    """None unless every value is a constant."""
+    rows = [(guard, value.payload) for guard, value in pieces if value is not None and value.op is Op.CONSTANT]
+    return Table(rows, symbol) if 0 < len(rows) == len(pieces) else None
 
 
 def _added_to(earlier: Term, value: Term) -> Term | None:

@@ -70,8 +70,10 @@ class Solver:
             case = next(open_cases(condition, self._spans(condition), self._reader, Budget(_TABLEAU_STEPS, "")), None)
             if case is None:
                 return None
-            if not case.rest:
-                return {axis: _pick(span, self._symbols.sample.get(axis, 0.0)) for axis, span in case.box.items()}
+            sample = self._symbols.sample
+            point = sample | {axis: _pick(span, sample.get(axis, 0.0)) for axis, span in case.box.items()}
+            if all(_holds(item, point) for item in case.rest):
+                return point
         if budget:
             budget.spend(_Z3_STEPS)
         self.used_z3 = True
@@ -96,10 +98,9 @@ class Solver:
         solution = sample | solution
         for symbol in reals if self.used_z3 else ():
             for value in (sample[symbol], 0.0, 1.0, -1.0, 10.0, -10.0, float(f"{solution[symbol]:.3g}")):
-                with suppress(FiringError):
-                    if evaluate(condition, solution | {symbol: value}):
-                        solution[symbol] = value
-                        break
+                if _holds(condition, solution | {symbol: value}):
+                    solution[symbol] = value
+                    break
         return solution
 
     def _unfold(self, condition: Term, computed: Sequence[Variable], budget: Budget) -> Iterator[Term]:
@@ -130,6 +131,13 @@ class Solver:
                 if remaining is not FALSE:
                     values[symbol] = simple(Op.ADD, substitute(value, values), term(0.0))  # -0.0 + 0.0 is 0.0
                     yield narrowed, remaining
+
+
+def _holds(condition: Term, point: Solution) -> bool:
+    try:
+        return bool(evaluate(condition, point))
+    except FiringError:
+        return False
 
 
 def _pick(span: Span, preferred: float) -> float:

@@ -69,7 +69,7 @@ class Symbols:
     def branches(self, symbol: Variable) -> Sequence[Piece]:
         """A symbol's pieces, with each branch of a conditional as a piece of its own unless there are too many."""
         if symbol not in self._branches:
-            self._branches[symbol] = pieces = self.pieces[symbol]
+            self._branches[symbol] = pieces = self.pieces.get(symbol, ())
             if any(value.depth > 2 or value.op is Op.IF for _, value in pieces):
                 split = ((guard + tests, form) for guard, value in pieces for tests, form in cases(value, _is_real))
                 most = sum(value.size for _, value in pieces)  # one tree has fewer; a sum of trees may have far more

@@ -1,0 +1,192 @@
+import copy
+import math
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hcpn
+from hcpn import BOOL, INT, REAL, STRING, Multiset, Variable
+from hcpn.evaluation import evaluate
+from hcpn.operators import Op
+from hcpn.terms import make
+from verification.proof.conditions import defined
+from verification.proof.intervals import Intervals
+from verification.proof.simplify import Simplifier
+from verification.proof.smt import Smt
+
+n, m, r, q = Variable("n", INT), Variable("m", INT), Variable("r", REAL), Variable("q", REAL)
+REALS = st.sampled_from([0.0, 1.0, -2.5, 0.1, 1e308, 5e-324, math.inf, -math.inf])
+INTS = st.integers(-4, 4)
+
+
+def applied(ops, *operands):
+    return st.builds(lambda op, *args: make(op, args), st.sampled_from(ops), *operands)
+
+
+def numbers(leaves, binary, depth):
+    if depth == 0:
+        return leaves
+    smaller = numbers(leaves, binary, depth - 1)
+    test = applied([Op.LT, Op.LE, Op.GT, Op.GE, Op.EQ, Op.NE], smaller, smaller)
+    logic = test | applied([Op.AND, Op.OR], test, test) | applied([Op.NOT], test)
+    common = [Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.MAX, Op.MIN]
+    return st.one_of(
+        applied(common + binary, smaller, smaller),
+        applied([Op.NEGATE, Op.ABS], smaller),
+        applied([Op.IF], logic, smaller, smaller),
+        leaves,
+    )
+
+
+REAL_TERMS = numbers(st.sampled_from([r, q]) | REALS.map(hcpn.term), [Op.DIVIDE], depth=2)
+INT_TERMS = numbers(st.sampled_from([n, m]) | INTS.map(hcpn.term), [Op.DIV, Op.MOD], depth=2)
+BINDINGS = st.fixed_dictionaries({n: INTS, m: INTS, r: REALS, q: REALS})
+
+UFUNCS = {
+    Op.ADD: np.add, Op.SUBTRACT: np.subtract, Op.MULTIPLY: np.multiply, Op.DIVIDE: np.divide,
+    Op.DIV: np.floor_divide, Op.MOD: np.mod, Op.NEGATE: np.negative, Op.ABS: np.abs, Op.NOT: np.logical_not,
+    Op.LT: np.less, Op.LE: np.less_equal, Op.GT: np.greater, Op.GE: np.greater_equal,
+    Op.EQ: np.equal, Op.NE: np.not_equal,
+    Op.MAX: lambda a, b: a if a == b else np.fmax(a, b),
+    Op.MIN: lambda a, b: a if a == b else np.fmin(a, b),
+}
+
+
+def walk(term, binding):
+    """A plain tree walk on NumPy's IEEE arithmetic."""
+    if term.op is Op.VARIABLE:
+        return binding[term]
+    if term.op is Op.CONSTANT:
+        return term.payload
+    first, *rest = term.args
+    if term.op is Op.IF:
+        return walk(rest[0] if walk(first, binding) else rest[1], binding)
+    if term.op in (Op.AND, Op.OR):
+        return (all if term.op is Op.AND else any)(walk(arg, binding) for arg in term.args)
+    values = [walk(arg, binding) for arg in term.args]
+    if term.op in (Op.DIV, Op.MOD) and values[1] == 0:
+        raise hcpn.FiringError
+    with np.errstate(all="ignore"):
+        return np.asarray(UFUNCS[term.op](*values)).item()
+
+
+def outcome(function, term, binding):
+    try:
+        return repr(function(term, binding))
+    except hcpn.FiringError:
+        return "undefined"
+
+
+@given(REAL_TERMS | INT_TERMS, BINDINGS)
+def test_evaluation_agrees_with_a_plain_walk(term, binding):
+    assert outcome(evaluate, term, binding) == outcome(walk, term, binding)
+
+
+@given(REAL_TERMS | INT_TERMS, BINDINGS)
+def test_simplifying_keeps_the_value_and_knows_where_there_is_none(term, binding):
+    expected = outcome(walk, term, binding)
+    simplify = Simplifier({variable: hcpn.term(binding[variable]) for variable in (n, r)})
+    assert evaluate(simplify[defined(term)], binding) == (expected != "undefined")
+    assert expected in ("undefined", outcome(evaluate, simplify[term], binding))
+
+
+@given(REAL_TERMS, BINDINGS, REALS, REALS)
+def test_bounds_hold_every_value(term, binding, one_end, other_end):
+    spans = {v: (min(binding[v], end), max(binding[v], end)) for v, end in [(r, one_end), (q, other_end)]}
+    bounds = Intervals(spans)[term]
+    assert bounds is None or bounds[0] <= walk(term, binding) <= bounds[1]
+
+
+@given(REAL_TERMS | INT_TERMS, BINDINGS)
+def test_z3_is_given_the_same_arithmetic(term, binding):
+    if outcome(walk, term, binding) != "undefined":
+        value = walk(term, binding)
+        is_value = term == value if value == value else ~(term == term)
+        # Rebuilt without simplifying, so that z3 does the arithmetic.
+        closed = hcpn.terms.fold(is_value, lambda t, args: make(t.op, tuple(args)) if args else t, as_terms(binding))
+        closed = hcpn.terms.fold(closed, without_not_equal, {})
+        assert Smt(10).solve(~closed, {}) is None
+
+
+def as_terms(binding):
+    return {variable: hcpn.term(value) for variable, value in binding.items()}
+
+
+def without_not_equal(term, args):
+    return ~make(Op.EQ, tuple(args)) if term.op is Op.NE else make(term.op, tuple(args)) if args else term
+
+
+def test_equal_terms_are_one_object_and_look_alikes_are_not():
+    assert (n + 1) is (Variable("n", INT) + 1)
+    alike = [1, 1.0, True, 0, 0.0, -0.0, False, "", "''"]
+    assert len({hcpn.term(value) for value in alike}) == len(alike)
+
+
+def test_a_term_has_no_truth_value():
+    with pytest.raises(hcpn.ColourError, match="no truth value"):
+        assert 0 < n < 3
+
+
+def test_operands_keep_their_order():
+    assert str(n + 1 < m) == "n + 1 < m"
+    assert str(r + (q + 1.0)) == "r + (q + 1.0)"
+    assert str(np.float64(2.0) * r) == "2.0 * r"
+
+
+@pytest.mark.parametrize(
+    ("build", "complaint"),
+    [
+        (lambda: n + r, "to_real"),
+        (lambda: n + 1.5, "1.5 is not a colour of INT"),
+        (lambda: r // 2.0, "'div' does not apply"),
+        (lambda: n & (r > 0), "does not apply"),
+        (lambda: r <= math.nan, "nan is not a colour"),
+        (lambda: n["field"], "has no field"),
+        (lambda: hcpn.if_(n > 0, n, r), "where INT is needed"),
+        (lambda: hcpn.term("blue", hcpn.Enumeration("LIGHT", ["red"])), "not a colour of LIGHT"),
+        (lambda: hcpn.Function("f", [n], n + m), "uses m"),
+        (lambda: hcpn.Int("DIE", 6, 1), "not a range"),
+        (lambda: hcpn.Enumeration("E", ["a", "a"]), "twice"),
+        (lambda: hcpn.every(INT), "too many to list"),
+        (lambda: sum([n] * 500, n), "nested more than"),
+        (lambda: Multiset({"a": -1}), "whole numbers"),
+    ],
+)
+def test_an_ill_formed_term_is_refused_with_the_cause(build, complaint):
+    with pytest.raises(hcpn.HcpnError, match=complaint):
+        build()
+
+
+def test_a_tuple_with_a_computed_nan_is_not_equal_to_itself():
+    pair = Variable("pair", hcpn.Product("PAIR", [REAL, INT]))
+    assert not evaluate(hcpn.Function("same", [pair], pair == pair)((r - r, 1)), {r: math.inf})
+
+
+def test_lists_unions_and_indices():
+    queue, value = hcpn.List("QUEUE", INT), hcpn.Union("VALUE", {"Num": REAL, "Missing": None})
+    items = hcpn.cons(1, hcpn.term([2], queue)) + [3]  # noqa: RUF005
+    assert [evaluate(f(items)) for f in (hcpn.head, hcpn.tail, hcpn.length)] == [1, (2, 3), 3]
+    assert evaluate(hcpn.payload(hcpn.term(("Num", 2), value), "Num")) == 2.0
+    assert not evaluate(hcpn.has_tag(hcpn.term("Missing", value), "Num"))
+    assert evaluate(hcpn.number(hcpn.term(3, hcpn.Index("PH", "ph", 1, 5)))) == 3
+    with pytest.raises(hcpn.FiringError, match="empty list"):
+        evaluate(hcpn.head(hcpn.term([], queue)))
+
+
+def test_finite_colour_sets_list_their_colours():
+    die = hcpn.Int("DIE", 1, 6)
+    d = Variable("d", die)
+    even = hcpn.Subset("EVEN", hcpn.Alias("THROW", die), hcpn.Function("is_even", [d], d % 2 == 0))
+    assert even.values == (2, 4, 6)
+    assert len(hcpn.Record("R", {"a": even, "b": BOOL}).values) == 6
+    assert hcpn.Union("U", {"A": BOOL, "B": None}).values == (("A", False), ("A", True), ("B", ()))
+    assert [value in STRING for value in ("a", 1)] == [True, False]
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))])
+def test_a_copy_of_a_term_is_the_term(duplicate):
+    term = hcpn.head(Variable("rs", hcpn.List("RS", REAL))) + hcpn.val("eta", 0.1)
+    assert duplicate(term) is term

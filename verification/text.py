@@ -1,0 +1,93 @@
+"""A report as text for a terminal."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from hcpn.flattening import abridged
+from verification.evidence import Counterexample, Run
+
+if TYPE_CHECKING:
+    from verification.report import Report
+
+_WIDTH = 100
+_STEPS_SHOWN = 6
+
+
+def report_text(report: Report) -> str:
+    width = max((len(verdict.name) for verdict in report.properties), default=0)
+    table = [f"  {verdict.status:<8}  {verdict.name:<{width}}  {verdict.method}" for verdict in report.properties]
+    dead = [f"No input enables {abridged(report.dead_rules)}. That is no failure."] if report.dead_rules else []
+    paragraphs = [
+        [f"Scope: {report.scope}", f"Status: {report.status}"],
+        table,
+        *_violations(report),
+        *_unknowns(report),
+        *(_prose(note) for note in (*dead, *report.notes)),
+    ]
+    return "\n\n".join(map("\n".join, paragraphs))
+
+
+def _violations(report: Report) -> Iterator[list[str]]:
+    shown: list[str] = []
+    for verdict in report.properties:
+        if (found := verdict.counterexample) is not None:
+            lines = [f"Violated: {verdict.name}", *_prose(found.message, "  ")]
+            if found.rules:
+                lines += _listing("rules", abridged(found.rules).split(", "), ",")
+            runs = list(_runs(found))
+            yield lines + (["  input and run: as above"] if runs == shown else runs)
+            shown = runs
+
+
+def _unknowns(report: Report) -> Iterator[list[str]]:
+    reasons: dict[str, list[str]] = {}
+    for verdict in report.properties:
+        if verdict.reason:
+            reasons.setdefault(verdict.reason, []).append(verdict.name)
+    for reason, names in reasons.items():
+        yield [*_prose(f"Unknown: {', '.join(names)}"), *_prose(reason, "  ")]
+
+
+def _runs(counterexample: Counterexample) -> Iterator[str]:
+    shown = None
+    for number, run in enumerate(counterexample.runs, start=1):
+        value = counterexample.input_of(run)
+        if value != shown:
+            items = [f"{name} = {item!r}" for name, item in value.items()] if isinstance(value, dict) else [repr(value)]
+            yield from _listing("input", items, ",")
+            shown = value
+        yield from _listing(f"run {number}" if len(counterexample.runs) > 1 else "run", _steps(run), " ->")
+
+
+def _steps(run: Run) -> list[str]:
+    names = [step.transition for step in run.steps]
+    if run.loop_start is None:
+        return _shortened(names) or ["no step: this is the initial marking"]
+    loop = _shortened(names[run.loop_start :])
+    loop[0] = f"for ever ({loop[0]}"
+    loop[-1] += ")"
+    return _shortened(names[: run.loop_start]) + loop
+
+
+def _shortened(names: list[str]) -> list[str]:
+    return [*names[:2], f"({len(names) - 5:,} more)", *names[-3:]] if len(names) > _STEPS_SHOWN else names
+
+
+def _listing(label: str, items: Sequence[str], separator: str) -> list[str]:
+    """Wrapped between items only, since names have spaces in them."""
+    lines = [f"  {label}: {items[0]}"]
+    for item in items[1:]:
+        lines[-1] += separator
+        if len(lines[-1]) + len(item) + len(separator) >= _WIDTH:
+            lines.append(" " * (len(label) + 3))
+        lines[-1] += f" {item}"
+    return lines
+
+
+def _prose(text: str, indent: str = "") -> list[str]:
+    return textwrap.wrap(
+        text, _WIDTH, initial_indent=indent, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
