@@ -133,7 +133,7 @@ class _Compiler:
         return Module(f"s_DT_{c}_{k}", self._tree_places, tuple(transitions))
 
     def _rule(self, name: str, guard: tuple[Term, ...], value: Term) -> Transition:
-        new_score = make(Op.ADD, (self._s, make(Op.MULTIPLY, (self._eta, value))))
+        new_score = make(Op.ADD, (self._s, make(Op.MULTIPLY, (self._eta, value))))  # s + eta * value
         return Transition(name, guard, (*self._rule_arcs, Arc("P_out", "output", new_score)))
 
     def _new_test(self, condition: Condition) -> Term:

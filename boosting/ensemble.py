@@ -138,7 +138,7 @@ def _condition(written: object) -> Condition:
 
 
 def _finite(number: object, what: str) -> float:
-    if not (isinstance(number, float | numbers.Real) and math.isfinite(number)):
+    if not ((type(number) is float or isinstance(number, numbers.Real)) and math.isfinite(number)):
         raise ModelError(f"{what} must be a finite number, not {number!r}")
     return float(number)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import TypeAlias
 
 from hcpn.colours import BOOL, INT, REAL, STRING, UNIT, ColourSet, Subset
@@ -24,7 +25,7 @@ def collect_declarations(declared: Iterable[Declaration | Term], modules: Iterab
         for place in module.places:
             collector.add(place.colour)
         collector.scan([place.initial for place in module.places if place.initial is not None])
-        collector.scan([term for transition in module.transitions for term in transition.terms])
+        collector.scan(list(dict.fromkeys(chain.from_iterable(t.terms for t in module.transitions))))
     return tuple(collector.by_name.values())
 
 
@@ -71,12 +72,14 @@ class _Collector:
                 continue
             scanned.add(term)
             terms += term.args
+            if term.payload is None or type(term.payload) is float:
+                continue
             if term.op is Op.CALL or term.op is Op.ALL:
                 self.add(term.payload)
             elif isinstance(term, Variable):
                 if not in_function:
                     self.add(term)
-            elif term.payload is not None:
+            else:
                 self._add_sort(term.sort)
 
     def _add_sort(self, sort: ColourSet) -> None:

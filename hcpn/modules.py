@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
-from hcpn.binding import BindingPlan, plan_binding, variables_of
+from hcpn.binding import BindingPlan, plan_binding
 from hcpn.colours import BOOL, ColourSet
 from hcpn.errors import ColourError, NetError
 from hcpn.operators import Op
 from hcpn.structural import Structural
-from hcpn.terms import Term, operands
+from hcpn.terms import Term, Variable, operands
 
 PortKind: TypeAlias = Literal["in", "out", "io"]
 ArcKind: TypeAlias = Literal["input", "output", "double", "inhibitor", "reset"]
@@ -21,8 +21,8 @@ ArcKind: TypeAlias = Literal["input", "output", "double", "inhibitor", "reset"]
 #: CPN Tools' P_NORMAL. A smaller number is a higher priority.
 NORMAL_PRIORITY = 1000
 
-TAKING = ("input", "double")
-_INSCRIBED = ("output", *TAKING)
+_INSCRIBED = ("input", "output", "double")
+_AND = Op.AND  # looking up an enum's member is slow, and this is read for every guard item
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -86,17 +86,23 @@ class Transition(Structural):
         _check_name(self.name, "transition")
         if type(self.priority) is not int:
             raise NetError(f"transition {self.name}: a priority is an integer, not {self.priority!r}")
-        guard = (self.guard,) if isinstance(self.guard, Term) else tuple(self.guard)
-        for item in guard:
+        guard: list[Term] = []
+        used: set[Variable] = set()
+        for item in (self.guard,) if isinstance(self.guard, Term) else self.guard:
             if not isinstance(item, Term) or item.sort is not BOOL:
                 raise ColourError(f"transition {self.name}: the guard item {item!r} is not a term of BOOL")
-        if Op.AND in [item.op for item in guard]:
-            guard = tuple(conjunct for item in guard for conjunct in operands(item, Op.AND))
-        object.__setattr__(self, "guard", guard)
+            guard += operands(item, _AND) if item.op is _AND else (item,)
+            used |= item.variables
+        object.__setattr__(self, "guard", tuple(guard))
         object.__setattr__(self, "arcs", tuple(self.arcs))
-        inputs = tuple([(a.place, a.inscription) for a in self.arcs if a.kind in TAKING and a.inscription is not None])
+        inputs = []
+        for arc in self.arcs:
+            if arc.inscription is not None:
+                used |= arc.inscription.variables
+                if arc.kind != "output":
+                    inputs.append((arc.place, arc.inscription))
         try:
-            object.__setattr__(self, "plan", plan_binding(inputs, self.guard, variables_of(self.terms)))
+            object.__setattr__(self, "plan", plan_binding(tuple(inputs), self.guard, used))
         except NetError as error:
             raise NetError(f"transition {self.name}: {error}") from None
 

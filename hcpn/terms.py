@@ -55,7 +55,7 @@ class Term(Interned):
         if payload is not None and op is Op.CALL:
             depth, size, may_fail = payload.body.depth, payload.body.size, payload.body.may_fail
         for arg in args:
-            if not arg.variables <= variables:
+            if arg.variables:
                 variables = variables | arg.variables if variables else arg.variables
             if arg.depth > depth:
                 depth = arg.depth

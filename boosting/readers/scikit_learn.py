@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -33,8 +35,11 @@ def read(model: Any) -> Ensemble:
             'from a constant: fit it with init=None or init="zero"'
         )
     features = list(getattr(model, "feature_names_in_", default_feature_names(model.n_features_in_)))
+    sides = cache(_sides)  # trees repeat their splits
     # estimators_ has a row a stage, and is shorter than n_estimators after early stopping.
-    stages = [[_rules(tree.tree_, features) for tree in row] for row in track(model.estimators_, "Reading trees")]
+    stages = [
+        [_rules(tree.tree_, features, sides) for tree in row] for row in track(model.estimators_, "Reading trees")
+    ]
     channels = zip(_start_scores(model), zip(*stages, strict=True), strict=True)
     return Ensemble(
         features,
@@ -67,23 +72,27 @@ def _start_scores(model: Any) -> list[float]:
     return [logit(priors[1]) * (0.5 if model.loss == "exponential" else 1.0)]
 
 
-def _rules(tree: Any, features: list[str]) -> list[Rule]:
+def _rules(tree: Any, features: list[str], sides: Callable[[str, float], tuple[Condition, Condition]]) -> list[Rule]:
     """A rule for each leaf, from left to right. A later test on a path replaces one that it implies."""
     _check_nodes(tree, len(features))
     left, right, tested = tree.children_left.tolist(), tree.children_right.tolist(), tree.feature.tolist()
     thresholds, values = fold_float32_cast(tree.threshold).tolist(), tree.value[:, 0, 0].tolist()
     rules = []
-    pending: list[tuple[int, dict[tuple[str, str], Condition]]] = [(0, {})]
+    pending: list[tuple[int, dict[int, Condition]]] = [(0, {})]
     while pending:
         node, path = pending.pop()
         if left[node] == _LEAF:
             rules.append(Rule(path.values(), values[node]))
             continue
-        feature, threshold = features[tested[node]], thresholds[node]
-        above, below = Condition(feature, ">", threshold), Condition(feature, "<=", threshold)
-        pending.append((right[node], {**path, (feature, ">"): max(above, path.get((feature, ">"), above))}))
-        pending.append((left[node], {**path, (feature, "<="): min(below, path.get((feature, "<="), below))}))
+        below, above = sides(features[tested[node]], thresholds[node])
+        upper, lower = tested[node], ~tested[node]  # the keys of this feature's two bounds
+        pending.append((right[node], {**path, lower: max(above, path[lower]) if lower in path else above}))
+        pending.append((left[node], {**path, upper: min(below, path[upper]) if upper in path else below}))
     return rules
+
+
+def _sides(feature: str, threshold: float) -> tuple[Condition, Condition]:
+    return Condition(feature, "<=", threshold), Condition(feature, ">", threshold)
 
 
 def fold_float32_cast(thresholds: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -63,6 +63,8 @@ class BoxReader(Generic[Axis]):
             bound = self._bounds.get(item) or self.bound(item)
             if bound is None:
                 rest.append(item)
+            elif bound[0] not in box and bound[1] is not NO_REAL:
+                box[bound[0]] = bound[1]
             elif not narrow(box, *bound):
                 return None, []
         return box, rest

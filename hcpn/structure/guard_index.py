@@ -128,7 +128,10 @@ def _clusters(by_span: dict[Span, list[int]]) -> tuple[list[float], list[list[in
 def _divide(node: Node[Axis], axis: Axis, cuts: list[float], groups: list[list[int]]) -> None:
     low, last = node.region.get(axis, EVERY_REAL)
     children = []
-    for high, members in zip([*cuts, last], groups, strict=True):
-        children.append(Node({**node.region, axis: (low, high)}, members))
+    for position, members in enumerate(groups):
+        high = cuts[position] if position < len(cuts) else last
+        region = node.region.copy()
+        region[axis] = (low, high)
+        children.append(Node(region, members))
         low = math.nextafter(high, math.inf)
     node.axis, node.cuts, node.children = axis, cuts, children

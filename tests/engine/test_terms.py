@@ -46,10 +46,21 @@ INT_TERMS = numbers(st.sampled_from([n, m]) | INTS.map(hcpn.term), [Op.DIV, Op.M
 BINDINGS = st.fixed_dictionaries({n: INTS, m: INTS, r: REALS, q: REALS})
 
 UFUNCS = {
-    Op.ADD: np.add, Op.SUBTRACT: np.subtract, Op.MULTIPLY: np.multiply, Op.DIVIDE: np.divide,
-    Op.DIV: np.floor_divide, Op.MOD: np.mod, Op.NEGATE: np.negative, Op.ABS: np.abs, Op.NOT: np.logical_not,
-    Op.LT: np.less, Op.LE: np.less_equal, Op.GT: np.greater, Op.GE: np.greater_equal,
-    Op.EQ: np.equal, Op.NE: np.not_equal,
+    Op.ADD: np.add,
+    Op.SUBTRACT: np.subtract,
+    Op.MULTIPLY: np.multiply,
+    Op.DIVIDE: np.divide,
+    Op.DIV: np.floor_divide,
+    Op.MOD: np.mod,
+    Op.NEGATE: np.negative,
+    Op.ABS: np.abs,
+    Op.NOT: np.logical_not,
+    Op.LT: np.less,
+    Op.LE: np.less_equal,
+    Op.GT: np.greater,
+    Op.GE: np.greater_equal,
+    Op.EQ: np.equal,
+    Op.NE: np.not_equal,
     Op.MAX: lambda a, b: a if a == b else np.fmax(a, b),
     Op.MIN: lambda a, b: a if a == b else np.fmin(a, b),
 }

@@ -21,7 +21,7 @@ from verification.evidence import Run, confirmed
 from verification.proof.findings import Findings
 from verification.proof.subject import Subject
 
-MAX_ROWS = 2000
+MAX_ROWS = 1000
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
+from operator import is_
 from typing import NamedTuple
 
 from boosting import Channel, Ensemble
@@ -14,9 +15,8 @@ from hcpn.operators import Op
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
 from hcpn.terms import Term, Variable, make, term
-from verification.proof.candidates import Guard
 from verification.proof.conditions import inside
-from verification.proof.simplify import all_of, any_of, negation
+from verification.proof.simplify import Guard, all_of, any_of, negation
 from verification.proof.symbols import Symbols
 
 
@@ -121,4 +121,4 @@ def differences(net: Table, model: Table, reader: BoxReader[Variable]) -> Iterat
 
 
 def _same_row(first: tuple[Guard, float], second: tuple[Guard, float]) -> bool:
-    return first[1] == second[1] and list(map(id, first[0])) == list(map(id, second[0]))
+    return first[1] == second[1] and len(first[0]) == len(second[0]) and all(map(is_, first[0], second[0]))

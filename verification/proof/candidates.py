@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from hcpn.binding import BindingPlan
 from hcpn.colours import REAL
 from hcpn.flattening import FlatNet, FlatTransition, Instance
-from hcpn.operators import Op
 from hcpn.structure.roles import awaited_places
-from hcpn.terms import FALSE, TRUE, Term, Variable, operands, term
-from verification.proof.budget import Budget, Undecided
-from verification.proof.conditions import defined, matches, member
-from verification.proof.simplify import Simplifier, all_of, any_of, cases, equal, negation
+from hcpn.terms import FALSE, Term, Variable
+from verification.proof.binder import Binder, Taking
+from verification.proof.budget import Budget
+from verification.proof.conditions import defined, member
+from verification.proof.simplify import Guard, Simplifier, all_of, any_of, conjuncts, equal, negation
 from verification.proof.symbols import Symbols
-
-#: The tokens of each marked place. Their number is always known; their values are terms over symbols.
-SymbolicMarking: TypeAlias = Mapping[int, tuple[Term, ...]]
-Placed: TypeAlias = tuple[int, Term]
-Guard: TypeAlias = tuple[Term, ...]
+from verification.proof.tokens import Placed, SymbolicMarking, forms_of
 
 #: A guard item with the values of its variables, to what is left of it. Trees share many of their tests.
 Residues: TypeAlias = dict[tuple[Term, ...], Guard]
-
-MAX_TOKENS = 1000
+#: One form of an arc's tokens: when it applies, the tokens, and when they are undefined or do not fit their place.
+_Output: TypeAlias = tuple[Guard, tuple[Placed, ...], Term]
 
 
 @dataclass(eq=False, slots=True)
@@ -40,45 +37,33 @@ class Candidate:
 
 
 class Hazard(NamedTuple):
-    """Where `condition` holds, the transition may raise an error: in its guard, or as the candidate occurs."""
+    """Where `condition` holds, the transition may raise an error: in its guard, or as it occurs."""
 
     transition: FlatTransition
     condition: Term
 
 
-class _Taking(NamedTuple):
-    """Some of the marking's tokens, by place and position there, and the conditions on taking them."""
+class _Match(dict[Term, Guard]):
+    """One binding, shared by the rules that share a plan. Looking up a guard item gives what is left of it."""
 
-    slots: tuple[tuple[int, int], ...]
-    conditions: Guard
-    binding: dict[Variable, Term]
-
-
-class _Output(NamedTuple):
-    """One form of an arc's tokens, with the condition under which they do not fit their place."""
-
-    conditions: Guard
-    tokens: tuple[Placed, ...]
-    misfit: Term
-
-
-class _Match:
-    """One binding of a plan's variables, with what the rules that share the plan can share."""
-
-    def __init__(self, taking: _Taking, token_conditions: Guard, taken: tuple[Placed, ...], known: Residues) -> None:
-        self._known = known
-        self.taking = taking
+    def __init__(self, way: Taking, token_conditions: Guard, taken: tuple[Placed, ...], residues: Residues) -> None:
+        self.way = way
         self.token_conditions = token_conditions
         self.taken = taken
-        self.simplify = Simplifier(taking.binding)
-        self.outputs: dict[tuple[int, Term], list[_Output]] = {}
+        self.simplify = Simplifier(way.binding)
+        self.outputs: dict[int, list[_Output]] = {}
+        #: Whether an item that was looked up is false, or may be undefined. In a tree none is.
+        self.needs_care = False
+        self._residues = residues
 
-    def residue(self, item: Term) -> Guard:
-        """The conjuncts that are left of a guard item."""
-        key = (item, *map(self.taking.binding.__getitem__, item.variables))
-        if (found := self._known.get(key)) is None:
-            found = self._known[key] = _conjuncts(self.simplify[item])
-        return found
+    def __missing__(self, item: Term) -> Guard:
+        key = (item, *map(self.way.binding.__getitem__, item.variables))
+        if (left := self._residues.get(key)) is None:
+            left = self._residues[key] = conjuncts(self.simplify[item])
+        if item.may_fail or (left and left[0] is FALSE):
+            self.needs_care = True
+        self[item] = left
+        return left
 
 
 class SymbolicFiring:
@@ -94,6 +79,7 @@ class SymbolicFiring:
         self._marking = marking
         self._residues = residues
         self._budget = budget
+        self._binder = Binder(marking, budget)
         self._matches: dict[tuple[Instance, BindingPlan], list[_Match]] = {}
 
     def consider(self, flat: FlatTransition) -> None:
@@ -101,179 +87,79 @@ class SymbolicFiring:
         for arc in transition.arcs:
             if arc.kind == "inhibitor" and places[arc.place] in self._marking:
                 return
-        key = (flat.instance, transition.plan)
-        if key not in self._matches:
-            self._matches[key] = list(self._match(*key))
-        for match in self._matches[key]:
-            self._budget.spend()
-            guard = self._guard(flat, match)
-            if guard is not None:
-                for conditions, taken in self._with_demands(flat, match, guard):
-                    self._add_candidates(flat, match, conditions, taken)
+        for match in self._matches.get((flat.instance, transition.plan)) or self._match(flat.instance, transition.plan):
+            guard = match.way.conditions
+            for item in transition.guard:
+                guard += match[item]
+            if match.needs_care:
+                self._beware(flat, match.token_conditions, _undefined_guard(flat, match.simplify))
+                if any(conjunct is FALSE for conjunct in guard):
+                    self._budget.spend()
+                    continue
+            if transition.plan.demands:
+                for way in self._with_demands(flat, match, guard):
+                    self._add_candidates(flat, match, way.conditions, self._binder.tokens_of(way))
+            else:
+                self._add_candidates(flat, match, guard, match.taken)
 
-    def _match(self, instance: Instance, plan: BindingPlan) -> Iterator[_Match]:
-        ways = [_Taking((), (), {})]
-        for place, pattern, copies in plan.takes:
-            position = instance.places[place]
-            if copies > len(self._marking.get(position, ())):
-                return
-            for _ in range(copies):
-                ways = [way for earlier in ways for way in self._take(earlier, position, pattern, is_pattern=True)]
-        for way in ways:
-            for completed in self._complete(way, plan):
-                yield _Match(completed, way.conditions, self._tokens_at(way.slots), self._residues)
+    def _match(self, instance: Instance, plan: BindingPlan) -> list[_Match]:
+        self._matches[instance, plan] = [
+            _Match(completed, way.conditions, self._binder.tokens_of(way), self._residues)
+            for way in self._binder.match(instance, plan)
+            for completed in self._binder.complete(way, plan)
+        ]
+        return self._matches[instance, plan]
 
-    def _take(self, earlier: _Taking, place: int, wanted: Term, is_pattern: bool) -> Iterator[_Taking]:
-        """Each way to take one more token: one that matches a pattern, or one that equals a value."""
-        free = {t: (place, i) for i, t in enumerate(self._marking.get(place, ())) if (place, i) not in earlier.slots}
-        for token, slot in free.items():
-            self._budget.spend()
-            binding = dict(earlier.binding)
-            fits = matches(wanted, token, binding) if is_pattern else equal(wanted, token)
-            if fits is not FALSE:
-                yield _Taking((*earlier.slots, slot), (*earlier.conditions, *_conjuncts(fits)), binding)
-
-    def _complete(self, way: _Taking, plan: BindingPlan) -> list[_Taking]:
-        ways = [way]
-        for pattern, definition in plan.definitions:
-            extended = []
-            for slots, conditions, earlier in ways:
-                if definition is not None:
-                    values = [Simplifier(earlier)[definition]]
-                else:
-                    colour = pattern.payload[1]
-                    self._budget.spend(int(colour.size))
-                    values = [term(value, colour) for value in colour.values]
-                for value in values:
-                    binding = dict(earlier)
-                    fits = matches(pattern, value, binding)
-                    if fits is not FALSE:
-                        extended.append(_Taking(slots, (*conditions, *_conjuncts(fits)), binding))
-                    elif definition is not None and definition.may_fail:
-                        self._require_defined(Simplifier(earlier)[defined(definition)], definition)
-            ways = extended
+    def _with_demands(self, flat: FlatTransition, match: _Match, guard: Guard) -> list[Taking]:
+        ways = [match.way._replace(conditions=guard)]
+        for name, demand in flat.transition.plan.demands:
+            self._beware(flat, guard, match.simplify[~defined(demand)])
+            place, tokens = flat.instance.places[name], match.simplify[demand]
+            ways = [wider for way in ways for wider in self._binder.demand(way, place, tokens)]
         return ways
 
-    def _require_defined(self, condition: Term, definition: Term) -> None:
-        if condition is not TRUE:
-            raise Undecided(f"the prover cannot tell whether {definition} is defined")
-
-    def _guard(self, flat: FlatTransition, match: _Match) -> Guard | None:
-        """What is left of the guard under the binding; None if it is false whatever the input."""
-        simplify, items = match.simplify, flat.transition.guard
-        guard, may_fail = match.taking.conditions, False
-        for item in items:
-            may_fail |= item.may_fail
-            guard += match.residue(item)
-        if may_fail:
-            undefined = [simplify[~defined(item)] for item in items]
-            # A false item spares the others, if the tokens alone give its variables their values.
-            not_false = [
-                any_of([failure, simplify[item]])
-                for item, failure in zip(items, undefined, strict=True)
-                if item.variables <= flat.transition.plan.matched
-            ]
-            self._beware(flat, match.token_conditions, all_of([any_of(undefined), *not_false]))
-        return None if id(FALSE) in map(id, guard) else guard
-
-    def _with_demands(
-        self, flat: FlatTransition, match: _Match, guard: Guard
-    ) -> list[tuple[Guard, tuple[Placed, ...]]]:
-        """Each way to take the input tokens that are computed rather than matched."""
-        demands = flat.transition.plan.demands
-        if not demands:
-            return [(guard, match.taken)]
-        ways = [_Taking(match.taking.slots, guard, {})]
-        for place, demand in demands:
-            self._beware(flat, guard, match.simplify[~defined(demand)])
-            extended = []
-            for conditions, tokens in self._forms(match.simplify[demand], decide_control=True):
-                taking = [way._replace(conditions=way.conditions + conditions) for way in ways]
-                for token in tokens:
-                    position = flat.instance.places[place]
-                    taking = [way for earlier in taking for way in self._take(earlier, position, token, False)]
-                extended += taking
-            ways = extended
-        return [(way.conditions, self._tokens_at(way.slots)) for way in ways]
-
     def _add_candidates(self, flat: FlatTransition, match: _Match, guard: Guard, taken: tuple[Placed, ...]) -> None:
-        places = flat.instance.places
-        ways: list[tuple[Guard, tuple[Placed, ...]]] = [(guard, ())]
+        """A double arc takes its tokens and gives them back."""
+        places, outputs = flat.instance.places, []
         for arc in flat.transition.arcs:
-            tokens = arc.inscription
             if arc.kind == "reset":
                 place = places[arc.place]
                 taken = (*(t for t in taken if t[0] != place), *((place, t) for t in self._marking.get(place, ())))
-            elif tokens is not None and arc.kind != "input":
-                if tokens.may_fail:
-                    self._beware(flat, guard, match.simplify[~defined(tokens)])
-                key = (places[arc.place], tokens)
-                if key not in match.outputs:
-                    match.outputs[key] = self._outputs(key[0], match.simplify[tokens])
-                extended = []
-                for conditions, placed, misfit in match.outputs[key]:
-                    if misfit is not FALSE:
-                        self._beware(flat, guard + conditions, misfit)
-                    for earlier, given in ways:
-                        extended.append((earlier + conditions, given + placed))
-                ways = extended
-                if len(ways) > 1:
-                    self._budget.spend(len(ways))
-        for conditions, given in ways:
-            self.candidates.append(Candidate(flat, match.taking.binding, conditions, taken, given))
-
-    def _outputs(self, place: int, tokens: Term) -> list[_Output]:
-        colour = self._flat.places[place].colour
-        if tokens.sort is REAL and not (colour.is_restricted or self._symbols.may_hold_nan(tokens)):
-            return [_Output((), ((place, tokens),), FALSE)]  # once a rule, so worth a shortcut
-        outputs = []
-        for conditions, listed in self._forms(tokens, decide_control=place in self._flat.cached(awaited_places)):
-            fits = [member(token, colour) for token in listed]
-            fits += [equal(token, token) for token in listed if self._symbols.may_hold_nan(token)]
-            outputs.append(_Output(conditions, tuple((place, token) for token in listed), negation(all_of(fits))))
-        return outputs
-
-    def _forms(self, tokens: Term, decide_control: bool) -> Iterator[tuple[Guard, list[Term]]]:
-        """The tokens one by one, in each case of the conditionals that set their number or their control values."""
-
-        def splits(part: Term) -> bool:
-            return part.sort is not REAL if decide_control or tokens.is_multiset else False
-
-        for conditions, form in cases(tokens, splits):
+            elif arc.kind != "input" and arc.inscription is not None:
+                if (forms := match.outputs.get(id(arc))) is None:
+                    forms = match.outputs[id(arc)] = self._outputs(places[arc.place], arc.inscription, match.simplify)
+                outputs.append(forms)
+        for combination in itertools.product(*outputs):
             self._budget.spend()
-            yield conditions, _listed(form)
+            conditions = guard
+            given: tuple[Placed, ...] = ()
+            for own_conditions, tokens, failure in combination:
+                conditions += own_conditions
+                given += tokens
+                if failure is not FALSE:
+                    self._beware(flat, conditions, failure)
+            self.candidates.append(Candidate(flat, match.way.binding, conditions, taken, given))
 
-    def _tokens_at(self, slots: Sequence[tuple[int, int]]) -> tuple[Placed, ...]:
-        return tuple((place, self._marking[place][position]) for place, position in slots)
+    def _outputs(self, place: int, inscription: Term, simplify: Simplifier) -> list[_Output]:
+        colour, value, may_hold_nan = self._flat.places[place].colour, simplify[inscription], self._symbols.may_hold_nan
+        if value.sort is REAL and not (inscription.may_fail or colour.is_restricted or may_hold_nan(value)):
+            return [((), ((place, value),), FALSE)]  # once a rule, so worth a shortcut
+        outputs = []
+        for conditions, tokens in forms_of(value, decide_control=place in self._flat.cached(awaited_places)):
+            self._budget.spend()
+            fits = [simplify[defined(inscription)], *(member(token, colour) for token in tokens)]
+            fits += [equal(token, token) for token in tokens if may_hold_nan(token)]
+            outputs.append((conditions, tuple((place, token) for token in tokens), negation(all_of(fits))))
+        return outputs
 
     def _beware(self, flat: FlatTransition, guard: Guard, failure: Term) -> None:
         if (condition := all_of([*guard, failure])) is not FALSE:
             self.hazards.append(Hazard(flat, condition))
 
 
-def tokens_after(before: SymbolicMarking, taken: Sequence[Placed], given: Sequence[Placed]) -> SymbolicMarking:
-    marking = dict(before)
-    for place, token in taken:
-        tokens = marking.pop(place)
-        if len(tokens) > 1:
-            position = next(i for i, other in enumerate(tokens) if other is token)
-            marking[place] = tokens[:position] + tokens[position + 1 :]
-    for place, token in given:
-        marking[place] = (*marking.get(place, ()), token)
-    return marking
-
-
-def _conjuncts(condition: Term) -> Guard:
-    return () if condition is TRUE else operands(condition, Op.AND)
-
-
-def _listed(tokens: Term) -> list[Term]:
-    if not tokens.is_multiset:
-        return [tokens]
-    if tokens.op is Op.SUM:
-        return [token for summand in tokens.args for token in _listed(summand)]
-    if tokens.op is Op.ALL and tokens.payload.size <= MAX_TOKENS:
-        return [term(value, tokens.payload) for value in tokens.payload.values]
-    if tokens.op is Op.TIMES and tokens.args[0].op is Op.CONSTANT and tokens.args[0].payload <= MAX_TOKENS:
-        return [tokens.args[1] for _ in range(tokens.args[0].payload)]
-    raise Undecided(f"an arc moves more than {MAX_TOKENS:,} tokens, or a number of them that depends on the input")
+def _undefined_guard(flat: FlatTransition, simplify: Simplifier) -> Term:
+    """Holds wherever the guard raises an error. A false item spares the others if tokens bind all its variables."""
+    items, matched = flat.transition.guard, flat.transition.plan.matched
+    undefined = {item: negation(simplify[defined(item)]) for item in items}
+    not_false = [any_of([undefined[item], simplify[item]]) for item in items if item.variables <= matched]
+    return all_of([any_of(undefined.values()), *not_false])

@@ -5,21 +5,22 @@ from __future__ import annotations
 import itertools
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TypeAlias
 
 from hcpn.colours import REAL
 from hcpn.flattening import FlatNet, Instance
-from hcpn.operators import CONSTRUCTORS
+from hcpn.operators import CONSTRUCTORS, Op
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
 from hcpn.structure.roles import awaited_places
 from hcpn.terms import FALSE, TRUE, Term, Variable, make, term
 from verification.proof.budget import Budget
-from verification.proof.candidates import Candidate, Guard, Placed, SymbolicMarking, tokens_after
+from verification.proof.candidates import Candidate
 from verification.proof.conditions import inside
-from verification.proof.simplify import all_of, any_of, negation
+from verification.proof.simplify import Guard, all_of, any_of, negation
 from verification.proof.solver import Solver
 from verification.proof.symbols import Symbols
+from verification.proof.tokens import Placed, SymbolicMarking, tokens_after
 
 
 @dataclass(eq=False, slots=True)
@@ -57,9 +58,8 @@ class _Partition:
     overlaps: dict[tuple[int, int], Term] = field(default_factory=dict)
 
 
-class _Effect(NamedTuple):
-    taken: tuple[Placed, ...]
-    given: tuple[Placed, ...]
+#: The tokens taken, and the tokens given.
+_Effect: TypeAlias = tuple[tuple[Placed, ...], tuple[Placed, ...]]
 
 
 class _Skeletons(dict[Term, Hashable]):
@@ -84,7 +84,8 @@ class Chooser:
         self._symbols = symbols
         self._solver = solver
         self._budget = budget
-        self._reader: BoxReader[Variable] = BoxReader(self._input_axis)
+        axes: dict[Term, Variable] = {axis: axis for axis in symbols.sample}
+        self._reader = BoxReader(axes.get)
         self._skeletons = _Skeletons(symbols)
 
     def choices(self, candidates: Sequence[Candidate], marking: SymbolicMarking) -> list[Choice]:
@@ -101,12 +102,9 @@ class Chooser:
             choices.append(choice)
         return choices
 
-    def _input_axis(self, real: Term) -> Variable | None:
-        return real if isinstance(real, Variable) and real in self._symbols.sample else None
-
     def _choice(self, stage: Instance | None, candidates: list[Candidate], marking: SymbolicMarking) -> Choice:
         partition = self._partition([candidate.guard for candidate in candidates])
-        effects = {i: _Effect(candidates[i].taken, candidates[i].given) for i in partition.possible}
+        effects = {i: (candidates[i].taken, candidates[i].given) for i in partition.possible}
         groups = self._alike(effects, partition)
         if len(groups) > 1:  # different arcs can still have one effect
             effects = _on_common_places(effects, marking)
@@ -158,28 +156,28 @@ class Chooser:
     def _move(self, stage: Instance | None, group: list[Candidate], effects: list[_Effect], is_certain: bool) -> Move:
         guards = [candidate.guard for candidate in group]
         symbols: list[Variable] = []
-
-        def joined(tokens: Sequence[Term], is_awaited: bool) -> Term:
-            first = tokens[0]
-            is_shared = all(token is first for token in tokens)
-            if first.sort is not REAL:
-                if self._skeletons[first] is first:
-                    return first
-                columns = zip(*(token.args for token in tokens), strict=True)
-                return make(first.op, tuple(joined(column, is_awaited) for column in columns), first.payload)
-            if is_shared and not first.args:
-                return first if first.variables else term(first.payload + 0.0)  # -0.0 becomes 0.0
-            if is_shared and not is_awaited:
-                return first
-            symbols.append(self._symbols.define(list(zip(guards, tokens, strict=True))))
-            return symbols[-1]
-
         given = []
-        for column in zip(*(effect.given for effect in effects), strict=True):
+        for column in zip(*[tokens for _, tokens in effects], strict=True):
             place = column[0][0]
-            given.append((place, joined([token for _, token in column], place in self._awaited)))
+            given.append((place, self._joined([token for _, token in column], guards, place in self._awaited, symbols)))
         condition = TRUE if is_certain else any_of(map(all_of, guards))
-        return Move(stage, group, condition, effects[0].taken, tuple(given), symbols)
+        return Move(stage, group, condition, effects[0][0], tuple(given), symbols)
+
+    def _joined(self, tokens: Sequence[Term], guards: list[Guard], is_awaited: bool, symbols: list[Variable]) -> Term:
+        """One token for those of all the candidates. Its computed reals are symbols, which are added to `symbols`."""
+        first = tokens[0]
+        if first.sort is not REAL:
+            if self._skeletons[first] is first:
+                return first
+            columns = zip(*(token.args for token in tokens), strict=True)
+            return make(first.op, tuple(self._joined(c, guards, is_awaited, symbols) for c in columns), first.payload)
+        if all(token is first for token in tokens):
+            if first.op is Op.CONSTANT:
+                return term(first.payload + 0.0)  # -0.0 becomes 0.0
+            if first.op is Op.VARIABLE or not is_awaited:
+                return first
+        symbols.append(self._symbols.define(list(zip(guards, tokens, strict=True))))
+        return symbols[-1]
 
 
 def _on_common_places(effects: Mapping[int, _Effect], marking: SymbolicMarking) -> dict[int, _Effect]:
@@ -190,7 +188,7 @@ def _on_common_places(effects: Mapping[int, _Effect], marking: SymbolicMarking) 
     def contents(part: SymbolicMarking) -> tuple[Placed, ...]:
         return tuple((place, token) for place in places for token in part.get(place, ()))
 
-    return {i: _Effect(contents(before), contents(tokens_after(before, *effect))) for i, effect in effects.items()}
+    return {i: (contents(before), contents(tokens_after(before, *effect))) for i, effect in effects.items()}
 
 
 def _with_priorities(candidates: Sequence[Candidate]) -> Sequence[Candidate]:

@@ -110,23 +110,11 @@ class Families:
 def _footprint(
     cluster: Sequence[FlatTransition], turns: Mapping[Instance, int], results: Mapping[int, Sequence[int]]
 ) -> _Footprint:
-    touches: set[int] = set()
-    changes: set[int] = set()
-    for flat in cluster:
-        places = flat.instance.places
-        taken, given = [], []
-        for arc in flat.transition.arcs:
-            touches.add(place := places[arc.place])
-            if arc.kind == "input":
-                taken.append((place, id(arc.inscription)))
-            elif arc.kind == "output":
-                given.append((place, id(arc.inscription)))
-            elif arc.kind == "reset":
-                changes.add(place)
-        # A place is only read if the very terms that are taken from it are put back.
-        for place, _ in taken + given:
-            if place not in changes and [t for t in taken if t[0] == place] != [g for g in given if g[0] == place]:
-                changes.add(place)
+    kinds = {(flat.instance.places[arc.place], arc.kind) for flat in cluster for arc in flat.transition.arcs}
+    touches = {place for place, _ in kinds}
+    moved = {place for place, kind in kinds if kind in ("input", "output")}
+    changes = {place for place, kind in kinds if kind == "reset"}
+    changes |= {place for place in moved if not all(_puts_back(flat, place) for flat in cluster)}
     needs = [
         {instance.places[take.place] for take in plan.takes}
         for instance, plan in {(flat.instance, flat.transition.plan) for flat in cluster}
@@ -136,3 +124,10 @@ def _footprint(
     return _Footprint(
         frozenset(touches | own_turns), frozenset(changes | own_turns), frozenset(set.intersection(*needs))
     )
+
+
+def _puts_back(flat: FlatTransition, place: int) -> bool:
+    """Whether the very terms that are taken from a place are given to it."""
+    arcs = [arc for arc in flat.transition.arcs if flat.instance.places[arc.place] == place]
+    taken, given = ([id(arc.inscription) for arc in arcs if arc.kind == kind] for kind in ("input", "output"))
+    return taken == given

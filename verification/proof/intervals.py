@@ -18,11 +18,11 @@ class Intervals(dict[Term, Bounds]):
     """Looking up a real term gives its bounds, and keeps them. A variable that has not been set is any real."""
 
     def __missing__(self, real: Term) -> Bounds:
+        if type(real.payload) is float:
+            return (real.payload, real.payload)
         if real.op in _ARITHMETIC:
             left, right = self[real.args[0]], self[real.args[1]]
             bounds = left and right and _arithmetic(real, left, right)
-        elif real.op is Op.CONSTANT:
-            return (real.payload, real.payload)
         else:
             bounds = self._other(real)
         self[real] = bounds
@@ -45,15 +45,15 @@ class Intervals(dict[Term, Bounds]):
 
 
 _ARITHMETIC = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE})
-_SCALING = frozenset({Op.MULTIPLY, Op.DIVIDE})
 
 
 def _arithmetic(real: Term, left: Span, right: Span) -> Bounds:
-    if real.op in _SCALING:
-        if real.op is Op.DIVIDE and _has_zero(right):
-            return None
-        if real.op is Op.MULTIPLY and any(_has_zero(a) and _has_infinity(b) for a, b in [(left, right), (right, left)]):
-            return None
+    if real.op is Op.ADD and math.isfinite(right[0] + right[1]):  # once a rule, so worth a shortcut
+        return (left[0] + right[0], left[1] + right[1])
+    if real.op is Op.DIVIDE and _has_zero(right):
+        return None
+    if real.op is Op.MULTIPLY and any(_has_zero(a) and _has_infinity(b) for a, b in [(left, right), (right, left)]):
+        return None
     apply = meaning(real)
     ends = (apply(left[0], right[0]), apply(left[0], right[1]), apply(left[1], right[0]), apply(left[1], right[1]))
     return None if any(map(math.isnan, ends)) else (min(ends), max(ends))

@@ -13,7 +13,7 @@ from hcpn.progress import task
 from hcpn.structure.dispatch import Component
 from hcpn.terms import TRUE, Term, term
 from verification.proof.budget import Budget, Undecided
-from verification.proof.candidates import MAX_TOKENS, Hazard, Residues, SymbolicFiring, SymbolicMarking
+from verification.proof.candidates import Hazard, Residues, SymbolicFiring
 from verification.proof.choices import Choice, Chooser
 from verification.proof.independence import Families, Family
 from verification.proof.obligations import Obligations
@@ -22,6 +22,7 @@ from verification.proof.solver import Solver
 from verification.proof.states import State
 from verification.proof.subject import Subject
 from verification.proof.symbols import Symbols
+from verification.proof.tokens import MAX_TOKENS, SymbolicMarking
 
 #: A run is not followed once a place has grown by this many tokens: it is unsafe, and may grow for ever.
 _MOST_GROWTH = 8

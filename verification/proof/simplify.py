@@ -6,12 +6,15 @@ The result has the value of the original wherever the original is defined. `cond
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from hcpn.errors import ColourError, FiringError
 from hcpn.evaluation import evaluate, meaning
 from hcpn.operators import CONSTRUCTORS, Op
 from hcpn.terms import FALSE, TRUE, Term, Variable, constant, make, operands, term
+
+#: Conditions that must all hold.
+Guard: TypeAlias = tuple[Term, ...]
 
 _LEAVES = frozenset({Op.CONSTANT, Op.VARIABLE})
 _ARITHMETIC = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY})
@@ -21,7 +24,9 @@ class Simplifier(dict[Any, Term]):
     """Starts as some replacements. Looking up any other term gives its simplified form under them, and keeps it."""
 
     def __missing__(self, node: Term) -> Term:
-        self[node] = simplified = _rebuild(node, [self[arg] for arg in node.args])
+        if not node.args and node.op in _LEAVES:
+            return node
+        self[node] = simplified = _rebuild(node, tuple(map(self.__getitem__, node.args)))
         return simplified
 
 
@@ -53,6 +58,10 @@ def any_of(conditions: Iterable[Term]) -> Term:
     return _connect(Op.OR, conditions, neutral=FALSE, decisive=TRUE)
 
 
+def conjuncts(condition: Term) -> Guard:
+    return () if condition is TRUE else operands(condition, Op.AND)
+
+
 def negation(condition: Term) -> Term:
     return simple(Op.NOT, condition)
 
@@ -61,20 +70,20 @@ def equal(left: Term, right: Term) -> Term:
     return simple(Op.EQ, left, right)
 
 
-def cases(root: Term, splits: Callable[[Term], bool]) -> Iterator[tuple[tuple[Term, ...], Term]]:
+def cases(root: Term, splits: Callable[[Term], bool]) -> Iterator[tuple[Guard, Term]]:
     """The term's forms, each with its conditions, once the conditionals that `splits` accepts are decided.
 
     The search for conditionals does not enter a subterm that `splits` rejects.
     """
-    pending: list[tuple[tuple[Term, ...], Term]] = [((), root)]
+    pending: list[tuple[Guard, Term]] = [((), root)]
     while pending:
         conditions, form = pending.pop()
         test = _first_test(form, splits)
         if test is None:
             yield conditions, form
         else:
-            pending.append(((*conditions, *operands(negation(test), Op.AND)), Simplifier({test: FALSE})[form]))
-            pending.append(((*conditions, *operands(test, Op.AND)), Simplifier({test: TRUE})[form]))
+            pending.append((conditions + conjuncts(negation(test)), Simplifier({test: FALSE})[form]))
+            pending.append((conditions + conjuncts(test), Simplifier({test: TRUE})[form]))
 
 
 def _first_test(root: Term, splits: Callable[[Term], bool]) -> Term | None:
@@ -87,14 +96,12 @@ def _first_test(root: Term, splits: Callable[[Term], bool]) -> Term | None:
     return None
 
 
-def _rebuild(node: Term, args: Sequence[Term]) -> Term:
+def _rebuild(node: Term, args: tuple[Term, ...]) -> Term:
     op = node.op
-    if op in _LEAVES:
-        return node
     if op in _ARITHMETIC:  # twice a rule, so worth a shortcut
         left, right = args
         if left.variables or right.variables:
-            return make(op, (left, right))
+            return make(op, args)
         if not (left.args or right.args) and (value := meaning(node)(left.payload, right.payload)) == value:
             return constant(value, node.sort)
     if op is Op.CALL:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from hcpn.colours import REAL
 from hcpn.operators import CONSTRUCTORS
 from hcpn.terms import Term
-from verification.proof.candidates import SymbolicMarking, tokens_after
 from verification.proof.choices import Move
 from verification.proof.independence import Family
 from verification.proof.simplify import all_of
+from verification.proof.tokens import SymbolicMarking, tokens_after
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -15,10 +15,10 @@ from hcpn.structure.boxes import EVERY_REAL, Span
 from hcpn.terms import Term, Variable, term
 from verification.proof.conditions import member
 from verification.proof.intervals import Intervals
-from verification.proof.simplify import cases
+from verification.proof.simplify import Guard, cases
 
 #: A value, and the guard under which a symbol has it.
-Piece: TypeAlias = tuple[tuple[Term, ...], Term]
+Piece: TypeAlias = tuple[Guard, Term]
 
 
 class Symbols:

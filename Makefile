@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint benchmark
+
+demo: $(VENV)/has-package
+	$(BIN)/hcpn demo
+
+test: $(VENV)/has-test
+	$(BIN)/pytest
+
+lint: $(VENV)/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/has-benchmark
+	$(BIN)/python benchmarks/verify_against_fit.py
+	$(BIN)/python benchmarks/against_pyruleanalyzer.py
+	$(BIN)/python benchmarks/scaling.py
+
+$(VENV)/has-package: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+# One stamp for each extra in pyproject.toml.
+$(VENV)/has-%: $(VENV)/has-package
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	touch $@

@@ -1,0 +1,86 @@
+"""Binding a transition's variables to symbolic tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hcpn.binding import BindingPlan
+from hcpn.flattening import Instance
+from hcpn.terms import FALSE, TRUE, Term, Variable, term
+from verification.proof.budget import Budget, Undecided
+from verification.proof.conditions import defined, matches
+from verification.proof.simplify import Guard, Simplifier, conjuncts, equal
+from verification.proof.tokens import Placed, SymbolicMarking, forms_of
+
+
+class Taking(NamedTuple):
+    """Some of a marking's tokens, by place and position there; when they can be taken; and what they bind."""
+
+    slots: tuple[tuple[int, int], ...]
+    conditions: Guard
+    binding: dict[Variable, Term]
+
+
+class Binder:
+    """Finds the ways to take tokens from one marking."""
+
+    def __init__(self, marking: SymbolicMarking, budget: Budget) -> None:
+        self._marking = marking
+        self._budget = budget
+
+    def match(self, instance: Instance, plan: BindingPlan) -> list[Taking]:
+        """Each way to give every pattern its own tokens."""
+        ways = [Taking((), (), {})]
+        for place, pattern, copies in plan.takes:
+            position = instance.places[place]
+            if copies > len(self._marking.get(position, ())):
+                return []
+            for _ in range(copies):
+                ways = [way for earlier in ways for way in self._take(earlier, position, pattern, is_pattern=True)]
+        return ways
+
+    def complete(self, way: Taking, plan: BindingPlan) -> list[Taking]:
+        """Each way to bind the variables that no token binds."""
+        ways = [way]
+        for pattern, definition in plan.definitions:
+            ways = [wider for earlier in ways for wider in self._define(earlier, pattern, definition)]
+        return ways
+
+    def demand(self, earlier: Taking, place: int, inscription: Term) -> Iterator[Taking]:
+        """Each way to take, as well, the tokens that a simplified inscription computes."""
+        for conditions, tokens in forms_of(inscription, decide_control=True):
+            self._budget.spend()
+            ways = [earlier._replace(conditions=earlier.conditions + conditions)]
+            for token in tokens:
+                ways = [wider for way in ways for wider in self._take(way, place, token, is_pattern=False)]
+            yield from ways
+
+    def tokens_of(self, way: Taking) -> tuple[Placed, ...]:
+        return tuple((place, self._marking[place][position]) for place, position in way.slots)
+
+    def _take(self, earlier: Taking, place: int, wanted: Term, is_pattern: bool) -> Iterator[Taking]:
+        """Each way to take one more token: one that matches a pattern, or one that equals a value."""
+        free = {t: (place, i) for i, t in enumerate(self._marking.get(place, ())) if (place, i) not in earlier.slots}
+        for token, slot in free.items():
+            self._budget.spend()
+            binding = dict(earlier.binding)
+            fits = matches(wanted, token, binding) if is_pattern else equal(wanted, token)
+            if fits is not FALSE:
+                yield Taking((*earlier.slots, slot), earlier.conditions + conjuncts(fits), binding)
+
+    def _define(self, earlier: Taking, pattern: Term, definition: Term | None) -> Iterator[Taking]:
+        simplify = Simplifier(earlier.binding)
+        if definition is None:
+            assert isinstance(pattern, Variable)
+            self._budget.spend(int(pattern.colour.size))
+            values = [term(value, pattern.colour) for value in pattern.colour.values]
+        else:
+            values = [simplify[definition]]
+        for value in values:
+            binding = dict(earlier.binding)
+            fits = matches(pattern, value, binding)
+            if fits is not FALSE:
+                yield Taking(earlier.slots, earlier.conditions + conjuncts(fits), binding)
+            elif definition is not None and simplify[defined(definition)] is not TRUE:
+                raise Undecided(f"the prover cannot tell whether {definition} is defined")
