@@ -19,7 +19,9 @@ def default_feature_names(count: int) -> list[str]:
 def as_rows(data: Any, features: Sequence[str], what: str = "X") -> NDArray[np.float64]:
     """A table as an array. A data frame's columns are matched by name if the features have names."""
     if hasattr(data, "columns"):
-        data = np.asarray(data)[:, _positions(list(data.columns), features, what)]
+        columns = list(data.columns)
+        if set(features) <= set(columns) or list(features) != default_feature_names(len(features)):
+            data = np.asarray(data)[:, _positions(columns, features, what)]
     try:
         dense = np.asarray(data.toarray() if hasattr(data, "toarray") else data)
         rows = dense.astype(np.float64, casting="same_kind" if dense.dtype.kind == "c" else "unsafe")
@@ -56,6 +58,6 @@ def _positions(names: list[Any], features: Sequence[str], what: str) -> list[int
             raise ModelError(f"{what} has two columns of the same name")
         return [positions[feature] for feature in features]
     is_unnamed = list(features) == default_feature_names(len(features)) and len(missing) == len(features)
-    if is_unnamed or not any(isinstance(name, str) for name in names):
+    if is_unnamed or not any(isinstance(name, str) for name in names):  # only the order can be meant
         return list(range(len(names)))
     raise ModelError(f"{what} has no value for {abridged(map(repr, missing))}")

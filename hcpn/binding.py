@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -55,7 +55,7 @@ def variables_of(terms: Iterable[Term]) -> frozenset[Variable]:
     return frozenset().union(*[term.variables for term in terms])
 
 
-def plan_binding(inputs: tuple[tuple[str, Term], ...], guard: tuple[Term, ...], used: set[Variable]) -> BindingPlan:
+def plan_binding(inputs: tuple[tuple[str, Term], ...], guard: tuple[Term, ...], used: Set[Variable]) -> BindingPlan:
     """The plan that binds every variable in `used`, or an error that names one which nothing binds."""
     plan = _plan_inputs(inputs)
     if used <= plan.matched:
@@ -91,7 +91,7 @@ def _definitions(guard: tuple[Term, ...], bound: set[Variable]) -> Iterator[Defi
                     yield Definition(pattern, value)
 
 
-def _choice(unbound: set[Variable]) -> Definition:
+def _choice(unbound: Set[Variable]) -> Definition:
     variable = min(unbound, key=lambda candidate: (candidate.colour.size, candidate.name))
     if variable.colour.size > MAX_ENUMERATED:
         raise NetError(

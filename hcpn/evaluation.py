@@ -20,7 +20,9 @@ from hcpn.terms import Term, Variable
 Binding: TypeAlias = Mapping[Variable, Value]
 Evaluator: TypeAlias = Callable[[Binding], Value]
 
+#: Joining and multiplying can double a value's size with every step.
 MAX_LENGTH = 1_000_000
+MAX_BITS = 10_000
 
 _NO_BINDING: Binding = {}
 
@@ -111,6 +113,13 @@ def _concatenate(left: Value, right: Value) -> Value:
     return left + right
 
 
+def _multiply(left: Value, right: Value) -> Value:
+    product = left * right
+    if type(product) is int and product.bit_length() > MAX_BITS:
+        raise LimitError(f"an integer has grown past {MAX_BITS:,} bits")
+    return product
+
+
 def _divisor(number: int) -> int:
     if number == 0:
         raise FiringError("an integer is divided by zero")
@@ -168,7 +177,7 @@ _MEANINGS: dict[Op, Callable[..., Value]] = {
     Op.GE: operator.ge,
     Op.ADD: operator.add,
     Op.SUBTRACT: operator.sub,
-    Op.MULTIPLY: operator.mul,
+    Op.MULTIPLY: _multiply,
     Op.DIVIDE: _divide,
     Op.DIV: lambda dividend, divisor: dividend // _divisor(divisor),
     Op.MOD: lambda dividend, divisor: dividend % _divisor(divisor),

@@ -21,6 +21,10 @@ ArcKind: TypeAlias = Literal["input", "output", "double", "inhibitor", "reset"]
 #: CPN Tools' P_NORMAL. A smaller number is a higher priority.
 NORMAL_PRIORITY = 1000
 
+#: How the notation tags each kind of port, and the arc that joins its socket to the substitution transition.
+PORT_TAGS: dict[PortKind | None, str] = {"in": "In", "out": "Out", "io": "I/O", None: ""}
+SOCKET_ARCS: dict[PortKind | None, ArcKind] = {"in": "input", "out": "output", "io": "double"}
+
 _INSCRIBED = ("input", "output", "double")
 _AND = Op.AND  # looking up an enum's member is slow, and this is read for every guard item
 

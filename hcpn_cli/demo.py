@@ -50,13 +50,12 @@ def run_demo(folder: Path) -> Exit:
     hcpn.write(net, folder / "model.cpn")
     hcpn.write(faulty, folder / "faulty.pnml")
     for name, page in _PAGES.items():
-        figure = hcpn.draw(net, folder / f"{name}.svg", page=page, fold=4)
-        figure.save(folder / f"{name}.pdf")
+        hcpn.draw(net, folder / f"{name}.svg", page=page, fold=4)
     show(f"4. In {folder}:")
     show("   model.skops   the model")
     show("   model.pnml    its net; faulty.pnml is the one with the gap")
     show("   model.cpn     the net for CPN Tools, which cannot import PNML")
-    show(f"   {', '.join(_PAGES)}: a figure of each level, as .svg and .pdf")
+    show(f"   {', '.join(f'{name}.svg' for name in _PAGES)}: a figure of each level")
     return EXIT_OF_STATUS[report.status] if refutation.status == "violated" else Exit.UNKNOWN
 
 

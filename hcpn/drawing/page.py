@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from hcpn.drawing.spelling import FigurePrinter, MarkingPrinter
 from hcpn.drawing.wrapping import Lines, wrap
 from hcpn.errors import LimitError
-from hcpn.modules import NORMAL_PRIORITY, Arc, ArcKind, Module, Place, Substitution, Transition
+from hcpn.modules import NORMAL_PRIORITY, PORT_TAGS, SOCKET_ARCS, Arc, ArcKind, Module, Place, Substitution, Transition
 from hcpn.net import Net
 from hcpn.terms import Term
 
@@ -23,8 +23,6 @@ Shape: TypeAlias = Literal["place", "port", "transition", "substitution"]
 #: The most characters in a line, and the most lines.
 _ROOM: dict[Role, tuple[int, int]] = {"name": (18, 6), "marking": (28, 6), "guard": (48, 40), "inscription": (28, 20)}
 _DEFAULT_ROOM = (28, 3)
-_PORT_TAGS = {"in": "In", "out": "Out", "io": "I/O", None: ""}
-_SOCKET_ARCS: dict[str | None, ArcKind] = {"in": "input", "out": "output", "io": "double"}
 
 
 class Label(NamedTuple):
@@ -106,7 +104,7 @@ def describe(net: Net, module: Module, fold: int | None) -> Page:
 
 def _socket_arcs(net: Net, substitution: Substitution) -> tuple[_SocketArc, ...]:
     subpage = net.module(substitution.module)
-    arcs = (_SocketArc(socket, _SOCKET_ARCS[subpage.place(port).port]) for port, socket in substitution.sockets)
+    arcs = (_SocketArc(socket, SOCKET_ARCS[subpage.place(port).port]) for port, socket in substitution.sockets)
     return tuple(dict.fromkeys(arcs))
 
 
@@ -147,7 +145,7 @@ def _guard(
 
 def _place(place: Place) -> PageNode:
     marking = "" if place.initial is None else MarkingPrinter().term(place.initial)
-    tags = _row({"port": _PORT_TAGS[place.port], "fusion": place.fusion or ""})
+    tags = _row({"port": PORT_TAGS[place.port], "fusion": place.fusion or ""})
     return PageNode(
         place.name,
         "port" if place.port else "place",

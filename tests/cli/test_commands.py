@@ -132,7 +132,7 @@ def test_the_demo_proves_refutes_and_leaves_its_files(run):
     status, out, _ = run("demo")
     assert status == 0
     assert out.index("Status: proved") < out.index("150 of the 150") < out.index("Status: violated")
-    assert {"model.pnml", "model.cpn", "top.svg", "tree.pdf"} <= {path.name for path in Path("hcpn-demo").iterdir()}
+    assert {"model.pnml", "model.cpn", "top.svg", "tree.svg"} <= {path.name for path in Path("hcpn-demo").iterdir()}
     assert run("verify hcpn-demo/model.pnml --model hcpn-demo/model.skops")[0] == 0
     assert run("verify hcpn-demo/faulty.pnml")[0] == 1
 

@@ -110,6 +110,11 @@ def test_a_data_frames_columns_are_matched_by_name():
         boosting.predict(net, frame.drop(columns="val"))
 
 
+def test_a_model_without_names_takes_a_data_frames_columns_in_order():
+    frame = pd.DataFrame(IRIS.data[::50], columns=["x0", "x1", "x2", "x3"])
+    assert boosting.predict(iris_model(), frame).tolist() == [0, 1, 2]
+
+
 def test_features_can_be_named():
     net = boosting.to_net(iris_model(), feature_names=list("abcd"), sample=dict(zip("dcba", range(4), strict=True)))
     assert list(hcpn.Simulator(net).marking["P_in"]) == [(3.0, 2.0, 1.0, 0.0)]

@@ -1,3 +1,4 @@
+import operator
 import pickle
 import random
 from dataclasses import replace
@@ -103,10 +104,11 @@ def test_the_two_zeros_are_one_colour_and_nan_is_none():
         hcpn.simulate(builder.build())
 
 
-def test_a_string_that_doubles_meets_a_limit():
+@pytest.mark.parametrize(("colour", "start", "grow"), [(hcpn.STRING, "a", operator.add), (INT, 2, operator.mul)])
+def test_a_value_that_doubles_in_size_meets_a_limit(colour, start, grow):
     builder, top = page()
-    text, place = Variable("text", hcpn.STRING), top.place("p", hcpn.STRING, "a")
-    top.transition("t", inputs={place: text}, outputs={place: text + text})
+    value, place = Variable("value", colour), top.place("p", colour, start)
+    top.transition("t", inputs={place: value}, outputs={place: grow(value, value)})
     with pytest.raises(hcpn.LimitError):
         hcpn.simulate(builder.build())
 

@@ -14,10 +14,17 @@ from hcpn.formats.markup import Element, element
 from hcpn.functions import empty
 from hcpn.ml.cpn_tools import CpnToolsPrinter
 from hcpn.ml.identifiers import Wish, identifiers
-from hcpn.modules import NORMAL_PRIORITY, ArcKind, Module, Place, PortKind, Substitution, Transition
+from hcpn.modules import (
+    NORMAL_PRIORITY,
+    PORT_TAGS,
+    SOCKET_ARCS,
+    ArcKind,
+    Module,
+    Place,
+    Substitution,
+    Transition,
+)
 
-_PORT_TAGS: dict[PortKind | None, str] = {"in": "In", "out": "Out", "io": "I/O"}
-_SOCKET_ARCS: dict[PortKind | None, ArcKind] = {"in": "input", "out": "output", "io": "double"}
 _ORIENTATIONS = {"input": "PtoT", "output": "TtoP", "double": "BOTHDIR", "inhibitor": "Inhibitor", "reset": "Reset"}
 _ORIGIN = Point(0.0, 0.0)
 
@@ -97,7 +104,7 @@ class Page:
             marking = "" if place.initial is None else self._printer.tokens_on(place.colour, place.initial)
         except FormatError as error:
             raise FormatError(f"module {self._module.name}, place {place.name}: {error}") from None
-        tag = self._index.fusion_names[place.fusion] if place.fusion else _PORT_TAGS.get(place.port, "")
+        tag = self._index.fusion_names[place.fusion] if place.fusion else PORT_TAGS.get(place.port, "")
         return _Ellipse(place, wrapped(marking), tag, self._printer.colour(place.colour))
 
     def _transition_box(self, transition: Transition) -> _Box:
@@ -116,7 +123,7 @@ class Page:
 
     def _substitution_box(self, substitution: Substitution) -> _Box:
         subpage = self._index.modules[substitution.module]
-        arcs = [_Arc(socket, _SOCKET_ARCS[subpage.place(port).port]) for port, socket in substitution.sockets]
+        arcs = [_Arc(socket, SOCKET_ARCS[subpage.place(port).port]) for port, socket in substitution.sockets]
         return _Box(substitution, "", self._index.page_names[subpage.name], list(dict.fromkeys(arcs)))
 
     def _node(self, name: str, above: str, *below: str) -> Node:
