@@ -15,14 +15,13 @@ from hcpn.colours import Value
 from hcpn.errors import FiringError, LimitError
 from hcpn.multiset import EMPTY, Multiset
 from hcpn.operators import Op
-from hcpn.terms import Term, Variable
+from hcpn.terms import MAX_BITS, Term, Variable
 
 Binding: TypeAlias = Mapping[Variable, Value]
 Evaluator: TypeAlias = Callable[[Binding], Value]
 
-#: Joining and multiplying can double a value's size with every step.
+#: Joining, like multiplying, can double a value's size with every step.
 MAX_LENGTH = 1_000_000
-MAX_BITS = 10_000
 
 _NO_BINDING: Binding = {}
 

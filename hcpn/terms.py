@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numbers
 import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Final, NoReturn, TypeVar
 
 from hcpn import colours
@@ -21,9 +21,12 @@ from hcpn.structural import Interned
 #: Both count the bodies of called functions, so they also bound the cost of evaluation.
 MAX_DEPTH = 200
 MAX_SIZE = 20_000_000
+#: Python refuses to print much longer integers.
+MAX_BITS = 13_000
 
 Result = TypeVar("Result")
 
+_IF, _CALL = Op.IF, Op.CALL  # looking up an enum's member is slow, and these are read for every term
 _NO_VARIABLES: frozenset[Variable] = frozenset()
 
 
@@ -38,6 +41,7 @@ class Term(Interned):
     __slots__ = (
         "__weakref__",
         "args",
+        "branches",
         "compiled",
         "depth",
         "may_fail",
@@ -52,8 +56,10 @@ class Term(Interned):
 
     def __init__(self, op: Op, args: tuple[Term, ...], payload: Any, sort: ColourSet) -> None:
         variables, depth, size, may_fail = _NO_VARIABLES, 0, 1, op in PARTIAL
-        if payload is not None and op is Op.CALL:
-            depth, size, may_fail = payload.body.depth, payload.body.size, payload.body.may_fail
+        branches = op is _IF
+        if op is _CALL:
+            body = payload.body
+            depth, size, may_fail, branches = body.depth, body.size, body.may_fail, body.branches
         for arg in args:
             if arg.variables:
                 variables = variables | arg.variables if variables else arg.variables
@@ -61,6 +67,7 @@ class Term(Interned):
                 depth = arg.depth
             size += arg.size
             may_fail |= arg.may_fail
+            branches |= arg.branches
         if depth >= MAX_DEPTH or size > MAX_SIZE:
             raise LimitError(f"a term is nested more than {MAX_DEPTH} deep or has more than {MAX_SIZE:,} parts")
         self.op: Final = op
@@ -70,7 +77,9 @@ class Term(Interned):
         self.variables: frozenset[Variable] = variables
         self.depth: Final[int] = depth + 1
         self.size: Final[int] = size
+        #: Whether evaluation may raise an error, and whether it meets a conditional.
         self.may_fail: Final[bool] = may_fail
+        self.branches: Final[bool] = branches
         self.compiled: Callable[[Mapping[Variable, Value]], Value] | None = None
 
     @property
@@ -265,6 +274,8 @@ def constant(value: Value, sort: ColourSet) -> Term:
     if found is None:
         if value not in sort:
             raise ColourError(f"{value!r} is not a colour of {sort}")
+        if sort is INT and value.bit_length() > MAX_BITS:
+            raise LimitError(f"an integer has more than {MAX_BITS:,} bits")
         found = _share(key, _Expression(Op.CONSTANT, (), value, sort))
     return found
 
@@ -367,6 +378,18 @@ def operands(root: Term, op: Op) -> tuple[Term, ...]:
     if root.op is not op:
         return (root,)
     return tuple(operand for arg in root.args for operand in operands(arg, op))
+
+
+def subterms(roots: Iterable[Term]) -> Iterator[Term]:
+    """Each distinct subterm once, outermost first. The bodies of called functions are included."""
+    pending = list(dict.fromkeys(roots))
+    seen = set(pending)
+    for part in pending:  # grows as it is read
+        yield part
+        for inner in (*part.args, part.payload.body) if part.op is _CALL else part.args:
+            if inner not in seen:
+                seen.add(inner)
+                pending.append(inner)
 
 
 def fold(root: Term, visit: Callable[[Term, Sequence[Result]], Result], done: dict[Term, Result]) -> Result:

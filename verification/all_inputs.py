@@ -6,6 +6,7 @@ from functools import partial
 
 from boosting import Ensemble
 from hcpn import LimitError
+from hcpn.terms import TRUE
 from verification.conformance.matching import MATCHES_MODEL, Matching
 from verification.conformance.probing import probe
 from verification.proof.budget import Budget, Undecided
@@ -37,6 +38,8 @@ def prove(subject: Subject, model: object, ensemble: Ensemble | None, max_states
     )
     symbols = Symbols(subject.flat.places[subject.input])
     solver = Solver(symbols, timeout)
+    if solver.witness(TRUE) is None:
+        raise Undecided("the input's colour set is empty")
     findings = Findings(subject, symbols, solver, on_violation=wind_down)
     obligations = Obligations(subject, symbols, findings)
     try:
@@ -62,4 +65,6 @@ def prove(subject: Subject, model: object, ensemble: Ensemble | None, max_states
     verdicts = tuple(findings.verdict(name, method + help_from_z3) for name, method in methods.items())
     rules = [] if findings.unfinished else [rule for stage in subject.stages for rule in stage.transitions]
     dead_rules = tuple(rule.name for rule in rules if rule not in obligations.enabled)
-    return Report("all inputs", verdicts, subject.net, dead_rules, tuple(notes))
+    places = subject.flat.places
+    output = None if subject.output is None else places[subject.output].name
+    return Report("all inputs", verdicts, subject.net, places[subject.input].name, output, dead_rules, tuple(notes))

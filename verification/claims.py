@@ -140,10 +140,10 @@ class Altered(Claim):
         original, trace = runs[0].input, runs[0].trace
         values = list(trace.final[self.place])
         for position in self.path:
-            values = [value[position] for value in values]
-        allowed = [original] if self.is_whole else list(leaves(original))
+            values = [value[position] for value in values if type(value) is tuple and position < len(value)]
+        allowed = {repr(part) for part in ([original] if self.is_whole else parts(original))}  # 1 is not 1.0 or True
         rules = [element.transition for element in _enabled_rules(net.flat, self.stage, trace.final)]
-        if not rules or all(value in allowed for value in values):
+        if not rules or all(repr(value) in allowed for value in values):
             return None
         writer = writers(trace, self.place)[-1:]
         origin = f"what {writer[0]} left" if writer else "the initial token"
@@ -216,13 +216,11 @@ class Diverging(Claim):
         return Evidence(f"one run ends with {one} in {place.name}, and another with {other}", rules)
 
 
-def leaves(value: Value) -> Iterator[Value]:
-    """The scalars in a colour."""
-    if type(value) is tuple:
-        for item in value:
-            yield from leaves(item)
-    else:
-        yield value
+def parts(value: Value) -> Iterator[Value]:
+    """A colour, and everything in it."""
+    yield value
+    for item in value if type(value) is tuple else ():
+        yield from parts(item)
 
 
 def _instance(flat: FlatNet, path: str) -> Instance:

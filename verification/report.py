@@ -15,6 +15,8 @@ Scope: TypeAlias = Literal["all inputs", "initial marking"]
 #: The version of `Report.to_dict`. Keys may be added within a version; none changes its meaning.
 FORMAT_VERSION = 1
 
+NO_OUTPUT = "no single output place was found: name it with output_place (--output-place)"
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -46,6 +48,8 @@ class Report:
     scope: Scope
     properties: tuple[Verdict, ...]
     net: Net = field(compare=False)
+    input_place: str | None = None
+    output_place: str | None = None
     #: Rules that no input enables. They are no failure.
     dead_rules: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -77,6 +81,8 @@ class Report:
             "hcpn_version": __version__,
             "scope": self.scope,
             "status": self.status,
+            "input_place": self.input_place,
+            "output_place": self.output_place,
             "properties": [verdict.to_dict() for verdict in self.properties],
             "dead_rules": list(self.dead_rules),
             "notes": list(self.notes),

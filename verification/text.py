@@ -20,8 +20,9 @@ def report_text(report: Report) -> str:
     width = max((len(verdict.name) for verdict in report.properties), default=0)
     table = [f"  {verdict.status:<8}  {verdict.name:<{width}}  {verdict.method}" for verdict in report.properties]
     dead = [f"No input enables {abridged(report.dead_rules)}. That is no failure."] if report.dead_rules else []
+    places = [("Input place", report.input_place), ("Output place", report.output_place)]
     paragraphs = [
-        [f"Scope: {report.scope}", f"Status: {report.status}"],
+        [f"Scope: {report.scope}", f"Status: {report.status}", *(f"{role}: {name}" for role, name in places if name)],
         table,
         *_violations(report),
         *_unknowns(report),

@@ -6,11 +6,10 @@ from boosting import Ensemble, to_net
 from boosting.readers import to_ensemble
 from boosting.sources import opened
 from hcpn import LimitError, Net, NetError
+from hcpn.binding import variables_of
 from hcpn.collector import paused_collector
 from hcpn.flattening import FlatNet, abridged
-from hcpn.operators import COMPARISONS, Op
 from hcpn.structure import roles
-from hcpn.terms import Term
 from verification.all_inputs import NET_PROPERTIES, STAGE_PROPERTIES, prove
 from verification.conformance.matching import MATCHES_MODEL
 from verification.proof.budget import Undecided
@@ -60,8 +59,7 @@ def verify(
             raise Undecided("a model was given, but no input place was found: name it with input_place")
     except (Undecided, LimitError) as obstacle:
         return _undecided(net, ensemble, str(obstacle))
-    note = "The net has no input place, so the properties of rules and stages do not apply."
-    return Report("initial marking", tuple(judge_initial_marking(net, output, max_states)), net, notes=(note,))
+    return judge_initial_marking(net, output, max_states)
 
 
 def _input_position(flat: FlatNet, name: str | None) -> int | None:
@@ -75,25 +73,20 @@ def _input_position(flat: FlatNet, name: str | None) -> int | None:
             raise Undecided(f"the net tests reals, but no input place was found: {advice}")
         return None
     place = flat.places[candidates[0]]
+    if name is None and not roles.top_places(flat, "in") + roles.top_places(flat, "io"):
+        others = [p for p in roles.top_places(flat) if flat.places[p].initial and p != candidates[0]]
+        if others and not _tests_reals(flat):  # then the one marked real may well be a score
+            raise Undecided(f"nothing tests the reals in {place.name}, so it may not be the input place: {advice}")
     if place.initial.size > 1:
         raise Undecided(f"the input place {place.name} starts with {place.initial.size} tokens; an input is one token")
     return candidates[0]
 
 
 def _tests_reals(flat: FlatNet) -> bool:
-    transitions = [transition for instance in flat.instances for transition in instance.module.transitions]
-    tests = [item for transition in transitions for item in transition.guard]
-    if any(variable.sort.holds_reals for item in tests for variable in item.variables):
-        return True
-    seen: set[Term] = set()
-    pending = [part for transition in transitions for part in transition.terms]
-    for part in pending:  # grows as it is read
-        if part not in seen:
-            seen.add(part)
-            if part.op in COMPARISONS and part.args[0].sort.holds_reals:
-                return True
-            pending += [*part.args, part.payload.body] if part.op is Op.CALL else part.args
-    return False
+    transitions = [transition.transition for transition in flat.transitions]
+    guarded = variables_of(item for transition in transitions for item in transition.guard)
+    inscribed = (part for transition in transitions for part in transition.terms)
+    return any(variable.sort.holds_reals for variable in guarded) or roles.tests_reals(*inscribed)
 
 
 def _undecided(net: Net, ensemble: Ensemble | None, reason: str) -> Report:

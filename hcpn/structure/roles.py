@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from hcpn.flattening import FlatNet, Instance
 from hcpn.modules import PortKind
-from hcpn.operators import Op
+from hcpn.operators import COMPARISONS, Op
 from hcpn.structure.dispatch import component_of
+from hcpn.terms import Term, subterms
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +22,13 @@ class Channel:
 
 def input_candidates(flat: FlatNet) -> list[int]:
     """The top module's input ports, or else its marked places that hold reals. One candidate is the input."""
-    marked = [p for p in _top_places(flat) if flat.places[p].initial and flat.places[p].colour.holds_reals]
-    return _top_places(flat, "in") or _top_places(flat, "io") or marked
+    marked = [p for p in top_places(flat) if flat.places[p].initial and flat.places[p].colour.holds_reals]
+    return top_places(flat, "in") or top_places(flat, "io") or marked
 
 
 def output_candidates(flat: FlatNet) -> list[int]:
     """The top module's output ports, or else its places that nothing takes from. One candidate is the output."""
-    return _top_places(flat, "out") or [p for p in _top_places(flat) if p not in flat.cached(awaited_places)]
+    return top_places(flat, "out") or [p for p in top_places(flat) if p not in flat.cached(awaited_places)]
 
 
 def awaited_places(flat: FlatNet) -> frozenset[int]:
@@ -38,6 +39,10 @@ def awaited_places(flat: FlatNet) -> frozenset[int]:
         for plan in {transition.plan for transition in instance.module.transitions}
         for name in [take.place for take in plan.takes] + [place for place, _ in plan.demands]
     )
+
+
+def tests_reals(*terms: Term) -> bool:
+    return any(part.op in COMPARISONS and part.args[0].sort.holds_reals for part in subterms(terms))
 
 
 def channels(flat: FlatNet) -> list[Channel]:
@@ -68,7 +73,7 @@ def score_places(flat: FlatNet, output: int) -> list[int]:
     return results
 
 
-def _top_places(flat: FlatNet, port: PortKind | None = None) -> list[int]:
+def top_places(flat: FlatNet, port: PortKind | None = None) -> list[int]:
     tops = [instance for instance in flat.instances if instance.parent is None]
     return list(dict.fromkeys(p for top in tops for p in (_ports(top, port) if port else top.places.values())))
 

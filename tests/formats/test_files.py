@@ -58,7 +58,7 @@ def test_a_model_is_answered_with_to_net(tmp_path):
 @pytest.mark.parametrize("name", ["net.pnml", "net.cpn"])
 def test_a_refusal_midway_leaves_the_old_file(tmp_path, name):
     (tmp_path / name).write_text("old")
-    net = everything().with_place("Lamp", hcpn.Place("huge", hcpn.INT, hcpn.term(10**5000)))
+    net = everything().with_place("Lamp", hcpn.Place("huge", hcpn.Int("HUGE", 0, 10**5000)))
     with pytest.raises(hcpn.FormatError, match="integer"):
         hcpn.write(net, tmp_path / name)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boosting import Ensemble
-from boosting.activation import decision
+from boosting.activation import decision, probabilities
 from boosting.scoring import answers, final_scores
 from boosting.signature import Features
-from hcpn import REAL, ModelError
+from hcpn import REAL, Function, ModelError
 from hcpn.operators import Op
 from hcpn.structure import roles
 from hcpn.structure.boxes import BoxReader
 from hcpn.terms import FALSE, TRUE, Term, Variable, term
-from verification.conformance.mismatch import Mismatch, Wiring, WrongContribution
+from verification.conformance.mismatch import Mismatch, OtherProbabilities, Wiring, WrongContribution
 from verification.conformance.sums import ModelSums, Table, differences, from_zero, net_sum
 from verification.proof.budget import Budget, Undecided
 from verification.proof.findings import Findings
@@ -27,6 +27,7 @@ from verification.proof.solver import Solver
 from verification.proof.states import State
 from verification.proof.subject import Subject
 from verification.proof.symbols import Symbols
+from verification.report import NO_OUTPUT
 
 MATCHES_MODEL = "matches_model"
 
@@ -34,7 +35,7 @@ MATCHES_MODEL = "matches_model"
 def wire(subject: Subject, ensemble: Ensemble) -> Wiring:
     """Features are paired by name if the net and the model have the same names, and otherwise by position."""
     if subject.output is None:
-        raise Undecided("no output place was found: name it with output_place")
+        raise Undecided(NO_OUTPUT)
     try:
         features = Features.of(subject.net, subject.input)
     except ModelError as error:
@@ -93,11 +94,27 @@ class Matching:
                 self._findings.suspect(MATCHES_MODEL, self._mismatch, [end], self._other_answer(outputs[0], scores))
             else:
                 self._look_for_difference(end, scores, outputs[0], "its scores are not built as the model's")
+        self._check_declarations(ends)
+
+    def _check_declarations(self, ends: Sequence[State]) -> None:
+        """A net need not declare its classes and probabilities, but those that it declares must be the model's."""
+        net, ensemble = self._subject.net, self._ensemble
+        classes, probability = net.function("classes"), net.function("probability")
+        if classes and (ensemble.classes is None or classes.body is not term(list(ensemble.classes))):
+            self._findings.doubt(MATCHES_MODEL, "the net declares other classes than the model has")
+        if probability is None or ensemble.classes is None:
+            return
+        scores = [Variable(f"s{c}", REAL) for c in range(len(ensemble.channels))]
+        expected = Function("probability", scores, probabilities(ensemble, scores))
+        if [p.sort for p in probability.parameters] != [REAL] * len(scores) or not _is_same(probability, expected):
+            for end in ends[:1] if self._wiring.score_places else ():
+                self._findings.suspect(MATCHES_MODEL, OtherProbabilities(self._wiring, expected), [end])
+            self._findings.doubt(MATCHES_MODEL, "the net's function `probability` is not written as the model's")
 
     def _scores(self, end: State) -> list[Term] | None:
         """The one real that each channel gave on the way to an end; None if one gave something else."""
         given: dict[int, list[Term]] = {self._subject.flat.place_position(p): [] for p in self._wiring.score_places}
-        for place, token in (placed for move in end.moves() for placed in move.given):
+        for place, token in end.results:
             given.get(place, []).append(token)
         is_regular = all(len(tokens) == 1 and tokens[0].sort is REAL for tokens in given.values())
         return [tokens[0] for tokens in given.values()] if is_regular else None
@@ -159,6 +176,11 @@ class Matching:
         for table in self._tables[channel]:
             score = self._symbols.define([(guard, simple(Op.ADD, score, term(value))) for guard, value in table.rows])
         return score
+
+
+def _is_same(one: Function, other: Function) -> bool:
+    """Whether two functions differ only in their names and those of their parameters."""
+    return Simplifier(zip(one.parameters, other.parameters, strict=True))[one.body] is Simplifier({})[other.body]
 
 
 def _rules_of(end: State, table: Table) -> frozenset[str]:

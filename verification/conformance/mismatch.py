@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from boosting import Ensemble
 from boosting.prediction import results_in
 from boosting.scoring import RowSets, running_scores
-from hcpn import Net, Trace
+from hcpn import Function, Net, Trace
 from verification.blame import blamed, first_idle, writers
-from verification.claims import Claim, Evidence, Replay, leaves
+from verification.claims import Claim, Evidence, Replay, parts
 
 #: From rows of features to their raw scores and answers.
 Predictor = Callable[[NDArray[np.float64]], tuple[NDArray[np.float64], list[Any]]]
@@ -83,9 +83,32 @@ class WrongContribution(Claim):
         return Evidence(f"the model's score {where} is {score!r}, but {rule} leads to another", [rule])
 
 
+@dataclass(frozen=True)
+class OtherProbabilities(Claim):
+    """On the run's scores, the net's function `probability` is further from the model's than rounding explains."""
+
+    suspicion = "the net's probabilities are not the model's"
+    wiring: Wiring
+    expected: Function
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        scores = [score for place in self.wiring.score_places for score in results_in(runs[0].trace, place)]
+        own = net.function("probability")
+        if own is None or len(scores) != len(self.expected.parameters) or not _is_typed_alike(own, self.expected):
+            return None
+        found, wanted = own.apply(*scores), self.expected.apply(*scores)
+        if len(found) == len(wanted) and np.allclose(found, wanted, rtol=1e-9, atol=0):
+            return None
+        return Evidence(f"the net's probabilities are {list(found)}, where the model's are {list(wanted)}")
+
+
+def _is_typed_alike(one: Function, other: Function) -> bool:
+    return [p.sort for p in (*one.parameters, one.body)] == [p.sort for p in (*other.parameters, other.body)]
+
+
 def _reals_from(trace: Trace, first_step: int) -> set[float]:
     """Every real that the steps from this one on bind or leave."""
     steps = trace.steps[first_step:]
     values = [token for step in steps for tokens in step.changes.values() for token in tokens]
     values += [value for step in steps for value in step.binding.values()]
-    return {leaf for value in dict.fromkeys(values) for leaf in leaves(value) if type(leaf) is float}
+    return {part for value in dict.fromkeys(values) for part in parts(value) if type(part) is float}

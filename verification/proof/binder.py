@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from hcpn.binding import BindingPlan
 from hcpn.flattening import Instance
-from hcpn.terms import FALSE, TRUE, Term, Variable, term
-from verification.proof.budget import Budget, Undecided
+from hcpn.terms import FALSE, Term, Variable, term
+from verification.proof.budget import Budget
 from verification.proof.conditions import defined, matches
-from verification.proof.simplify import Guard, Simplifier, conjuncts, equal
+from verification.proof.simplify import Guard, Simplifier, all_of, any_of, conjuncts, equal
 from verification.proof.tokens import Placed, SymbolicMarking, forms_of
 
 
@@ -40,12 +40,14 @@ class Binder:
                 ways = [way for earlier in ways for way in self._take(earlier, position, pattern, is_pattern=True)]
         return ways
 
-    def complete(self, way: Taking, plan: BindingPlan) -> list[Taking]:
-        """Each way to bind the variables that no token binds."""
-        ways = [way]
+    def complete(self, way: Taking, plan: BindingPlan) -> tuple[list[Taking], Term]:
+        """Each way to bind the variables that no token binds, and the condition under which doing so fails."""
+        ways, failures = [way], []
         for pattern, definition in plan.definitions:
+            if definition is not None and definition.may_fail:
+                failures += [all_of([*w.conditions, Simplifier(w.binding)[~defined(definition)]]) for w in ways]
             ways = [wider for earlier in ways for wider in self._define(earlier, pattern, definition)]
-        return ways
+        return ways, any_of(failures)
 
     def demand(self, earlier: Taking, place: int, inscription: Term) -> Iterator[Taking]:
         """Each way to take, as well, the tokens that a simplified inscription computes."""
@@ -70,17 +72,14 @@ class Binder:
                 yield Taking((*earlier.slots, slot), earlier.conditions + conjuncts(fits), binding)
 
     def _define(self, earlier: Taking, pattern: Term, definition: Term | None) -> Iterator[Taking]:
-        simplify = Simplifier(earlier.binding)
         if definition is None:
             assert isinstance(pattern, Variable)
             self._budget.spend(int(pattern.colour.size))
             values = [term(value, pattern.colour) for value in pattern.colour.values]
         else:
-            values = [simplify[definition]]
+            values = [Simplifier(earlier.binding)[definition]]
         for value in values:
             binding = dict(earlier.binding)
             fits = matches(pattern, value, binding)
             if fits is not FALSE:
                 yield Taking(earlier.slots, earlier.conditions + conjuncts(fits), binding)
-            elif definition is not None and simplify[defined(definition)] is not TRUE:
-                raise Undecided(f"the prover cannot tell whether {definition} is defined")

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from hcpn.binding import BindingPlan
 from hcpn.colours import REAL
 from hcpn.flattening import FlatNet, FlatTransition, Instance
-from hcpn.structure.roles import awaited_places
+from hcpn.structure.roles import awaited_places, tests_reals
 from hcpn.terms import FALSE, Term, Variable
 from verification.proof.binder import Binder, Taking
 from verification.proof.budget import Budget
@@ -74,6 +74,8 @@ class SymbolicFiring:
     ) -> None:
         self.candidates: list[Candidate] = []
         self.hazards: list[Hazard] = []
+        #: The instances with a transition that only tests on constant reals disable.
+        self.refusing: dict[Instance, None] = {}
         self._flat = flat
         self._symbols = symbols
         self._marking = marking
@@ -87,13 +89,16 @@ class SymbolicFiring:
         for arc in transition.arcs:
             if arc.kind == "inhibitor" and places[arc.place] in self._marking:
                 return
-        for match in self._matches.get((flat.instance, transition.plan)) or self._match(flat.instance, transition.plan):
+        for match in self._matches.get((flat.instance, transition.plan)) or self._match(flat):
             guard = match.way.conditions
             for item in transition.guard:
                 guard += match[item]
             if match.needs_care:
-                self._beware(flat, match.token_conditions, _undefined_guard(flat, match.simplify))
-                if any(conjunct is FALSE for conjunct in guard):
+                undefined = any_of(match.simplify[~defined(item)] for item in transition.guard)
+                self._beware(flat, (*match.token_conditions, undefined), _unspared(flat, match.simplify))
+                if false_items := [item for item in transition.guard if match.simplify[item] is FALSE]:
+                    if all(map(tests_reals, false_items)):
+                        self.refusing[flat.instance] = None
                     self._budget.spend()
                     continue
             if transition.plan.demands:
@@ -102,13 +107,15 @@ class SymbolicFiring:
             else:
                 self._add_candidates(flat, match, guard, match.taken)
 
-    def _match(self, instance: Instance, plan: BindingPlan) -> list[_Match]:
-        self._matches[instance, plan] = [
-            _Match(completed, way.conditions, self._binder.tokens_of(way), self._residues)
-            for way in self._binder.match(instance, plan)
-            for completed in self._binder.complete(way, plan)
-        ]
-        return self._matches[instance, plan]
+    def _match(self, flat: FlatTransition) -> list[_Match]:
+        plan, found = flat.transition.plan, []
+        for way in self._binder.match(flat.instance, plan):
+            completions, failure = self._binder.complete(way, plan)
+            if failure is not FALSE:  # a plan with definitions is one transition's own
+                self._beware(flat, (failure,), _unspared(flat, Simplifier(way.binding)))
+            found += [_Match(each, way.conditions, self._binder.tokens_of(way), self._residues) for each in completions]
+        self._matches[flat.instance, plan] = found
+        return found
 
     def _with_demands(self, flat: FlatTransition, match: _Match, guard: Guard) -> list[Taking]:
         ways = [match.way._replace(conditions=guard)]
@@ -157,9 +164,7 @@ class SymbolicFiring:
             self.hazards.append(Hazard(flat, condition))
 
 
-def _undefined_guard(flat: FlatTransition, simplify: Simplifier) -> Term:
-    """Holds wherever the guard raises an error. A false item spares the others if tokens bind all its variables."""
-    items, matched = flat.transition.guard, flat.transition.plan.matched
-    undefined = {item: negation(simplify[defined(item)]) for item in items}
-    not_false = [any_of([undefined[item], simplify[item]]) for item in items if item.variables <= matched]
-    return all_of([any_of(undefined.values()), *not_false])
+def _unspared(flat: FlatTransition, simplify: Simplifier) -> Term:
+    """Holds unless a guard item is false on the tokens alone, which spares the others from being evaluated."""
+    items = (item for item in flat.transition.guard if item.variables <= flat.transition.plan.matched)
+    return all_of(any_of([simplify[~defined(item)], simplify[item]]) for item in items)

@@ -13,7 +13,7 @@ from hcpn.operators import CONSTRUCTORS, Op
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
 from hcpn.structure.roles import awaited_places
-from hcpn.terms import FALSE, TRUE, Term, Variable, make, term
+from hcpn.terms import FALSE, TRUE, Term, Variable, make, subterms, term
 from verification.proof.budget import Budget
 from verification.proof.candidates import Candidate
 from verification.proof.conditions import inside
@@ -21,6 +21,8 @@ from verification.proof.simplify import Guard, all_of, any_of, negation
 from verification.proof.solver import Solver
 from verification.proof.symbols import Symbols
 from verification.proof.tokens import Placed, SymbolicMarking, tokens_after
+
+_ROUNDING = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE})
 
 
 @dataclass(eq=False, slots=True)
@@ -135,8 +137,7 @@ class Chooser:
             [
                 position
                 for position, box in enumerate(boxes)
-                if box is not None
-                and ((is_plain and not rests[position]) or self._solver.possible(all_of(guards[position])))
+                if box is not None and ((is_plain and not rests[position]) or self._may_hold(guards[position]))
             ]
         )
         gaps = []
@@ -152,6 +153,12 @@ class Chooser:
                     partition.overlaps[first, second] = both
         partition.gap = any_of(gaps)
         return partition
+
+    def _may_hold(self, guard: Guard) -> bool:
+        """Knowing that a rule is dead is a nicety, and not worth what rounded arithmetic costs z3."""
+        return any(part.op in _ROUNDING and part.sort is REAL for part in subterms(guard)) or self._solver.possible(
+            all_of(guard)
+        )
 
     def _move(self, stage: Instance | None, group: list[Candidate], effects: list[_Effect], is_certain: bool) -> Move:
         guards = [candidate.guard for candidate in group]

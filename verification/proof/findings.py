@@ -62,6 +62,10 @@ class Findings:
     def is_violated(self, name: str) -> bool:
         return name in self._violations
 
+    def is_settled(self, name: str) -> bool:
+        """Whether the property is violated, or is unknown and no longer worth a try."""
+        return self.is_violated(name) or self._doubt_counts[name] >= _MOST_DOUBTS
+
     def verdict(self, name: str, method: str) -> Verdict:
         if name in self._violations:
             return Verdict(name, "violated", "replayed counterexample", self._violations[name])
@@ -74,7 +78,7 @@ class Findings:
     ) -> bool:
         if any(condition is FALSE for condition, _ in groups):
             return False
-        if self.is_violated(name) or self._doubt_counts[name] >= _MOST_DOUBTS:
+        if self.is_settled(name):
             return all(self._solver.possible(condition) for condition, _ in groups)
         try:
             runs, forks = [], []

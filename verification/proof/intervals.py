@@ -34,7 +34,8 @@ class Intervals(dict[Term, Bounds]):
                 return EVERY_REAL
             case Op.IF | Op.MAX | Op.MIN:
                 first, second = self[real.args[-2]], self[real.args[-1]]
-                return first and second and (min(first[0], second[0]), max(first[1], second[1]))
+                low, high = {Op.IF: (min, max), Op.MAX: (max, max), Op.MIN: (min, min)}[real.op]
+                return first and second and (low(first[0], second[0]), high(first[1], second[1]))
             case Op.NEGATE if span := self[real.args[0]]:
                 return (-span[1], -span[0])
             case Op.ABS if span := self[real.args[0]]:

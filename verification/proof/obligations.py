@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from hcpn.colours import REAL, Alias, ColourSet, Composite
 from hcpn.errors import LimitError
 from hcpn.flattening import FlatTransition, Instance
-from hcpn.operators import Op
-from hcpn.terms import FALSE, TRUE, Term, Variable
+from hcpn.terms import FALSE, TRUE, Term
 from verification import claims
 from verification.proof.budget import Budget, Undecided
-from verification.proof.candidates import Candidate, Hazard
+from verification.proof.candidates import Hazard
 from verification.proof.choices import Choice, Move
 from verification.proof.findings import Findings
-from verification.proof.simplify import all_of, any_of, equal, negation, simple
+from verification.proof.input_use import InputUse
+from verification.proof.simplify import any_of, equal, negation
 from verification.proof.states import State
 from verification.proof.subject import Subject
 from verification.proof.symbols import Symbols
+from verification.report import NO_OUTPUT
 
 
 class Obligations:
@@ -27,11 +27,11 @@ class Obligations:
         self._reached: set[Instance] = set()
         self.enabled: set[FlatTransition] = set()
         self._subject = subject
-        self._symbols = symbols
+        self._input_use = InputUse(subject, symbols)
         self._suspect = findings.suspect
         self._findings = findings
         self._has_races = False
-        self._nth_stages: dict[tuple[int, int], tuple[Instance, State]] = {}
+        self._nth_stages: dict[tuple[int, int], dict[Instance, list[State]]] = {}
 
     def on_choices(self, state: State, choices: Sequence[Choice], hazards: Sequence[Hazard]) -> None:
         self._has_races |= len(choices) > 1 or any(choice.overlaps for choice in choices)
@@ -51,7 +51,8 @@ class Obligations:
         if move.stage is not None:
             self.enabled.update([candidate.transition for candidate in move.candidates])
             self._check_turn(state, move.stage, successor)
-            self._check_input(state, move.stage, move)
+            for claim, condition in self._input_use.suspicions(move.stage, move.candidates):
+                self._suspect("input_unchanged", claim, [state], condition)
 
     def on_arrival(self, state: State, places: Iterable[int]) -> None:
         """Tokens have arrived in these places."""
@@ -72,8 +73,12 @@ class Obligations:
             self._suspect("deterministic", claims.Endless(), [state], loop_start=loop_start)
             self._findings.leave_unfinished("a run comes back to the same control values, and is not followed further")
 
-    def on_end(self, state: State) -> None:
+    def on_end(self, state: State, refusing: Iterable[Instance]) -> None:
+        """In the instances that are `refusing`, a transition is disabled only by tests on constant reals."""
         self.ends.append(state)
+        for stage in refusing:
+            if stage in self._subject.channel_of and not state.fired & self._subject.bit(stage):
+                self._suspect("rules_exhaustive", claims.Gap(stage.path), [state])
         if skipped := ((1 << len(self._subject.stages)) - 1) & ~state.fired:
             self._suspect("one_rule_per_stage", claims.Skipped(self._subject.first_stage(skipped).path), [state])
         output = self._subject.output
@@ -83,7 +88,7 @@ class Obligations:
     def conclude(self, budget: Budget) -> None:
         """What can be told only once the run is over."""
         if self._subject.output is None:
-            self._findings.doubt("terminates", "no single output place was found: name it with output_place")
+            self._findings.doubt("terminates", NO_OUTPUT)
         if not self._findings.unfinished:
             for stage in [stage for stage in self._subject.stages if stage not in self._reached][:1]:
                 self._findings.doubt("rules_exhaustive", f"{stage.path} is never reached, so it was not checked")
@@ -95,7 +100,7 @@ class Obligations:
     def _compare_ends(self, budget: Budget) -> None:
         """Without a race, one input has one end. With one, ends that share an input must be equal."""
         for first, second in itertools.combinations(self.ends, 2) if self._has_races else ():
-            if self._findings.is_violated("deterministic"):
+            if self._findings.is_settled("deterministic"):
                 return
             budget.spend(10)
             self._suspect("deterministic", claims.Diverging(), [first, second], _differ(first, second))
@@ -107,61 +112,15 @@ class Obligations:
             return
         channel = self._subject.channel_of[stage]
         turn = (state.fired & self._subject.channel_bits[channel]).bit_count()
-        usual, usual_state = self._nth_stages.setdefault((channel, turn), (stage, successor))
-        if usual is not stage:
-            claim = claims.Disordered(self._subject.channels[channel].instance.name, usual.path, stage.path)
-            self._findings.suspect_on_any_inputs("stage_order", claim, [usual_state, successor])
-
-    def _check_input(self, state: State, stage: Instance, move: Move) -> None:
-        """A rule may take nothing for the input but the input, and test no real computed from the input's."""
-        symbols, places = self._symbols, self._subject.flat.places
-        for place, token in move.taken:
-            for path, part, is_whole in self._components(token, places[place].colour, place == self._subject.input):
-                if is_whole:
-                    readers = [c for c in move.candidates if place in _matched_places(c)]
-                    originals = [symbols.input]
-                elif isinstance(part, Variable) and part in symbols.pieces and part in symbols.from_input:
-                    readers = [candidate for candidate in move.candidates if part in _tested(candidate)]
-                    originals = [symbol for symbol in symbols.sample if symbol.sort is REAL]
-                else:
-                    continue
-                is_read = any_of(all_of(reader.guard) for reader in readers)
-                is_altered = all_of([is_read, *(negation(equal(part, original)) for original in originals)])
-                claim = claims.Altered(stage.path, places[place].name, path, is_whole)
-                self._suspect("input_unchanged", claim, [state], is_altered)
-
-    def _components(
-        self, token: Term, colour: ColourSet, is_input: bool = False, path: tuple[int, ...] = ()
-    ) -> Iterator[tuple[tuple[int, ...], Term, bool]]:
-        """The parts of a token that are not plainly the input, and whether each stands for the whole of it."""
-        if token is self._symbols.input:
-            return
-        input_colour = _unaliased(self._subject.flat.places[self._subject.input].colour)
-        if is_input or (isinstance(colour.sort, Composite) and _unaliased(colour) == input_colour):
-            yield path, token, True
-        elif isinstance(shape := _unaliased(colour), Composite) or isinstance(shape := colour.sort, Composite):
-            for position, part in enumerate(shape.components):
-                yield from self._components(simple(Op.FIELD, token, payload=position), part, False, (*path, position))
-        else:
-            yield path, token, False
-
-
-def _unaliased(colour: ColourSet) -> ColourSet:
-    return _unaliased(colour.parent) if isinstance(colour, Alias) else colour
-
-
-def _matched_places(candidate: Candidate) -> set[int]:
-    flat = candidate.transition
-    return {flat.instance.places[take.place] for take in flat.transition.plan.takes}
-
-
-def _tested(candidate: Candidate) -> frozenset[Variable]:
-    """The symbols in a candidate's guard, or in the conditions of what it gives."""
-    tests, pending = list(candidate.guard), [token for _, token in candidate.given]
-    for part in pending:  # grows as it is read
-        tests += part.args[:1] if part.op is Op.IF else ()
-        pending += part.args
-    return frozenset().union(*(test.variables for test in tests))
+        seen = self._nth_stages.setdefault((channel, turn), {})
+        seen.setdefault(stage, []).append(successor)
+        # Any of the earlier states may be one that no input reaches, so each is compared.
+        rivals = ((other, earlier) for other in seen if other is not stage for earlier in seen[other])
+        for other, earlier in rivals:
+            if self._findings.is_settled("stage_order"):
+                return
+            claim = claims.Disordered(self._subject.channels[channel].instance.name, other.path, stage.path)
+            self._findings.suspect_on_any_inputs("stage_order", claim, [earlier, successor])
 
 
 def _differ(first: State, second: State) -> Term:

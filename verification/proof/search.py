@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from hcpn.colours import Value
 from hcpn.evaluation import evaluate
+from hcpn.flattening import Instance
 from hcpn.operators import Op
 from hcpn.progress import task
 from hcpn.structure.dispatch import Component
@@ -34,6 +35,7 @@ class _Options:
 
     choices: Sequence[Choice]
     hazards: Sequence[Hazard]
+    refusing: Collection[Instance]
 
 
 class Search:
@@ -49,6 +51,7 @@ class Search:
         self._budget = budget
         self._families = Families(subject.flat, subject.channels, subject.results)
         self._chooser = Chooser(subject.flat, frozenset(subject.stages), symbols, solver, budget)
+        self._by_control: dict[int, set[State]] = {}
         self._residues: Residues = {}
         self._options: dict[Hashable, _Options] = {}
 
@@ -82,29 +85,28 @@ class Search:
             if len(state.marking[place]) > self._subject.flat.places[place].initial.size + _MOST_GROWTH:
                 self._obligations.on_growth(state, place)
                 return False
-        control = None
-        for ancestor in state.parent.lineage() if state.parent else ():
+        alike = self._by_control.setdefault(hash((state.control(), state.fired)), set())
+        for ancestor in state.lineage() if alike else ():
             if ancestor.fired != state.fired:
                 break
-            self._budget.spend()
-            if ancestor.marking.keys() == state.marking.keys():
-                control = control or state.control()
-                if ancestor.control() == control:
-                    self._obligations.on_loop(ancestor, state)
-                    return False
+            if ancestor in alike and ancestor.control() == state.control():
+                self._obligations.on_loop(ancestor, state)
+                return False
+        alike.add(state)
         return True
 
     def _successors(self, state: State) -> list[State]:
         families = self._families_to_fire(state)
         if not families:
-            self._obligations.on_end(state)
+            supplied = self._families.supplied(state.marking)
+            self._obligations.on_end(state, [i for f in supplied for i in self._options_of(f, state.marking).refusing])
             return []
         options = [self._options_of(family, state.marking) for family in families]
         choices = [choice for option in options for choice in option.choices]
         self._obligations.on_choices(state, choices, [hazard for option in options for hazard in option.hazards])
         successors = []
         for move in (move for choice in choices for move in choice.moves):
-            successor = state.after(move, self._subject.bit(move.stage))
+            successor = state.after(move, self._subject)
             if successor.path is state.path or self._solver.possible(successor.path):
                 self._obligations.on_move(state, move, successor)
                 successors.append(successor)
@@ -133,7 +135,8 @@ class Search:
             for bucket in family.dispatch.buckets(partial(_known_values, marking)):
                 for transition in bucket:
                     firing.consider(transition)
-            self._options[key] = _Options(self._chooser.choices(firing.candidates, marking), firing.hazards)
+            choices = self._chooser.choices(firing.candidates, marking)
+            self._options[key] = _Options(choices, firing.hazards, firing.refusing)
         return self._options[key]
 
 

@@ -87,7 +87,7 @@ def cases(root: Term, splits: Callable[[Term], bool]) -> Iterator[tuple[Guard, T
 
 
 def _first_test(root: Term, splits: Callable[[Term], bool]) -> Term | None:
-    if root.args and splits(root):
+    if root.branches and splits(root):
         if root.op is Op.IF:
             return root.args[0]
         for arg in root.args:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hcpn.colours import REAL
 from hcpn.operators import CONSTRUCTORS
@@ -12,27 +12,42 @@ from hcpn.terms import Term
 from verification.proof.choices import Move
 from verification.proof.independence import Family
 from verification.proof.simplify import all_of
-from verification.proof.tokens import SymbolicMarking, tokens_after
+from verification.proof.subject import Subject
+from verification.proof.tokens import Placed, SymbolicMarking, tokens_after
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class State:
-    """`fired` has a bit for each stage that has fired. A `frozen` family can never fire on this path."""
+    """`fired` has a bit for each stage that has fired, and `results` the tokens that channels have given.
+
+    A `frozen` family can never fire on this path.
+    """
 
     marking: SymbolicMarking
     path: Term
     fired: int = 0
+    results: tuple[Placed, ...] = ()
     frozen: frozenset[Family] = frozenset()
     parent: State | None = None
     move: Move | None = None
 
-    def after(self, move: Move, stage_bit: int) -> State:
-        marking = tokens_after(self.marking, move.taken, move.given)
-        return State(marking, all_of([self.path, move.condition]), self.fired | stage_bit, self.frozen, self, move)
+    def after(self, move: Move, subject: Subject) -> State:
+        taken = set(move.taken)
+        results = tuple(placed for placed in move.given if placed[0] in subject.results and placed not in taken)
+        return State(
+            tokens_after(self.marking, move.taken, move.given),
+            all_of([self.path, move.condition]),
+            self.fired | subject.bit(move.stage),
+            self.results + results,
+            self.frozen,
+            self,
+            move,
+        )
 
     def stuck(self, condition: Term, families: list[Family]) -> State:
         """This state on the inputs for which the families have nothing enabled."""
-        return State(self.marking, all_of([self.path, condition]), self.fired, self.frozen.union(families), self)
+        path, frozen = all_of([self.path, condition]), self.frozen.union(families)
+        return replace(self, path=path, frozen=frozen, parent=self, move=None)
 
     def lineage(self) -> Iterator[State]:
         """This state and its ancestors, latest first."""
@@ -46,7 +61,7 @@ class State:
 
     def identity(self) -> Hashable:
         contents = frozenset((place, _unordered(tokens)) for place, tokens in self.marking.items())
-        return contents, self.path, self.fired, self.frozen
+        return contents, self.path, self.fired, _unordered(self.results), self.frozen
 
     def control(self) -> Hashable:
         """The marking without its reals. If a run comes back to it, the run may go round for ever."""

@@ -53,7 +53,9 @@ def explore(net: object, *, max_states: int = DEFAULT_MAX_STATES) -> StateSpace:
         states=len(graph.markings),
         edges=sum(map(len, graph.successors)),
         dead_markings=len(graph.dead),
-        max_tokens_in_place=max((count for tokens in graph.contents for count in tokens.values()), default=0),
+        max_tokens_in_place=max(
+            (count for held in graph.contents for tokens in held for count in tokens.values()), default=0
+        ),
         max_tokens_per_marking=max(sum(tokens.size for tokens in marking) for marking in graph.markings),
         complete=graph.complete,
         dead=tuple(Marking(graph.net.flat, graph.markings[state]) for state in graph.dead),
@@ -68,7 +70,8 @@ class Graph:
             raise NetError(f"max_states must be at least 1, and is {max_states}")
         self.net = net
         self.markings = [tuple(place.initial for place in net.flat.places)]
-        self.contents = {tokens: tokens for tokens in self.markings[0]}
+        #: What each place has held, so that markings share it. One table would take a token 1 for True or 1.0.
+        self.contents = [{tokens: tokens} for tokens in self.markings[0]]
         self.parents = [0]
         #: For each state that has been expanded, the target of each of its enabled binding elements.
         self.successors: list[list[int]] = []
@@ -122,10 +125,10 @@ class Graph:
         for transition, binding in enabled(flat.cached(Rivalries).candidates(marking), marking):
             reached = list(marking)
             for place, tokens in occur(flat, transition, binding, marking).items():
-                if tokens not in self.contents:
-                    self.contents[tokens] = tokens
+                if tokens not in self.contents[place]:
+                    self.contents[place][tokens] = tokens
                     self._values_left -= 4 * sum(map(_weight, tokens))
-                reached[place] = self.contents[tokens]
+                reached[place] = self.contents[place][tokens]
             yield transition, binding, tuple(reached)
 
     def _failing_transition(self, marking: Tokens) -> str:

@@ -7,39 +7,45 @@ from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from hcpn import FiringError, Net
+from hcpn.structure.roles import top_places
 from verification import claims
 from verification.evidence import Run, confirmed
-from verification.report import Verdict
+from verification.report import NO_OUTPUT, Report, Verdict
 from verification.statespace.exploration import Graph
 
 #: A claim, and the runs that should show it.
 _Case = tuple[claims.Claim, Sequence[Run]]
 
 
-def judge_initial_marking(net: Net, output: int | None, max_states: int) -> list[Verdict]:
+def judge_initial_marking(net: Net, output: int | None, max_states: int) -> Report:
+    """A net that has no output at all need only come to an end."""
     graph = Graph(net, max_states)
     endless = _endless(graph)
     diverging = (claims.Diverging(), [_run(graph, graph.path_to(end)) for end in graph.dead[:2]])
-    cases = {
-        "safe": _unsafe(graph),
-        "terminates": _failure(graph) or _no_result(graph, output) or endless,
-        "deterministic": diverging if len(graph.dead) > 1 else endless,
-    }
-    return [_verdict(graph, name, case) for name, case in cases.items()]
+    unfinished = None if graph.complete else "the state space is larger than the limit: raise max_states"
+    if graph.failure:
+        unfinished = f"the search stopped at {graph.failure[2]}"
+    which_output = NO_OUTPUT if output is None and top_places(net.flat, "out") else None
+    verdicts = (
+        _verdict(graph, "safe", _unsafe(graph), unfinished),
+        _verdict(
+            graph, "terminates", _failure(graph) or _no_result(graph, output) or endless, unfinished or which_output
+        ),
+        _verdict(graph, "deterministic", diverging if len(graph.dead) > 1 else endless, unfinished),
+    )
+    note = "The net has no input place, so the properties of rules and stages do not apply."
+    output_name = None if output is None else net.flat.places[output].name
+    return Report("initial marking", verdicts, net, output_place=output_name, notes=(note,))
 
 
-def _verdict(graph: Graph, name: str, case: _Case | None) -> Verdict:
-    method = f"state space of {len(graph.markings):,} markings"
+def _verdict(graph: Graph, name: str, case: _Case | None, doubt: str | None) -> Verdict:
     if case:
         try:
             return Verdict(name, "violated", "replayed counterexample", confirmed(graph.net, None, *case))
         except FiringError as obstacle:
-            return Verdict(name, "unknown", method, reason=f"possibly {case[0].suspicion}, but {obstacle}")
-    if graph.complete:
-        return Verdict(name, "proved", method)
-    limit = "the state space is larger than the limit: raise max_states"
+            doubt = f"possibly {case[0].suspicion}, but {obstacle}"
     return Verdict(
-        name, "unknown", method, reason=f"the search stopped at {graph.failure[2]}" if graph.failure else limit
+        name, "unknown" if doubt else "proved", f"state space of {len(graph.markings):,} markings", reason=doubt
     )
 
 

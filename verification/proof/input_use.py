@@ -1,0 +1,186 @@
+"""`input_unchanged`: telling the input and its copies from other things that a rule may test.
+
+A rule may test the input's parts, control values, and a score that its stage computes with. It may compare a part of
+the input with any constant. Whatever else it tests stands where the input should.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+
+from hcpn import colours
+from hcpn.colours import REAL, ColourSet
+from hcpn.flattening import Instance
+from hcpn.modules import Transition
+from hcpn.operators import CONSTRUCTORS, Op
+from hcpn.terms import Term, Variable, subterms
+from verification.claims import Altered
+from verification.proof.candidates import Candidate
+from verification.proof.simplify import Simplifier, all_of, any_of, equal, negation, simple
+from verification.proof.subject import Subject
+from verification.proof.symbols import Symbols
+
+_Path = tuple[int, ...]
+
+_SELECTORS = frozenset({Op.FIELD, Op.PAYLOAD, Op.NUMBER, Op.HEAD, Op.TAIL})
+_ARITHMETIC = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.MAX, Op.MIN})
+
+
+class InputUse:
+    def __init__(self, subject: Subject, symbols: Symbols) -> None:
+        self._subject = subject
+        self._symbols = symbols
+        self._input_colour = _unaliased(subject.flat.places[subject.input].colour)
+        self._copies = dict.fromkeys(_projections(symbols.input))
+        self._inline = Simplifier({})
+
+    def suspicions(self, stage: Instance, candidates: Sequence[Candidate]) -> Iterator[tuple[Altered, Term]]:
+        """Claims that a rule reads an altered input, each with the condition under which it would be true."""
+        sharing: dict[int, list[Candidate]] = {}
+        for candidate in candidates:
+            sharing.setdefault(id(candidate.binding), []).append(candidate)
+        for group in sharing.values():
+            for claim, part, readers in self._doubtful_parts(stage, group):
+                originals = [self._symbols.input] if claim.is_whole else self._copies
+                is_read = any_of(all_of(reader.guard) for reader in readers)
+                is_altered = [negation(equal(part, original)) for original in originals if original.sort == part.sort]
+                yield claim, all_of([is_read, *is_altered])
+
+    def _doubtful_parts(
+        self, stage: Instance, group: Sequence[Candidate]
+    ) -> Iterator[tuple[Altered, Term, Sequence[Candidate]]]:
+        """Parts of the tokens that one binding takes, with the candidates that read each."""
+        plan = group[0].transition.transition.plan
+        matched = {stage.places[name] for name, _, _ in plan.takes} | {stage.places[name] for name, _ in plan.demands}
+        testers = self._testers(stage, group)
+        for place, token in dict.fromkeys(chain.from_iterable({c.taken: None for c in group})):
+            if place in matched and token is not self._symbols.input:
+                held = self._subject.flat.places[place]
+                for path, whole in self._wholes(token, None if place == self._subject.input else held.colour):
+                    yield Altered(stage.path, held.name, path, is_whole=True), whole, group
+                for path, leaf in _leaves(token) if testers else ():
+                    if leaf in testers:
+                        yield Altered(stage.path, held.name, path, is_whole=False), leaf, testers[leaf]
+
+    def _wholes(self, token: Term, colour: ColourSet | None, path: _Path = ()) -> Iterator[tuple[_Path, Term]]:
+        """The parts of a token that stand for the whole input: by their place (None), or by their colour set."""
+        if colour is None or (isinstance(colour.sort, colours.Composite) and _unaliased(colour) == self._input_colour):
+            if token is not self._symbols.input:
+                yield path, token
+        elif token.op in CONSTRUCTORS:
+            while isinstance(colour, colours.Derived):
+                colour = colour.parent
+            for step, part in _children(token):
+                if isinstance(colour, colours.Union):
+                    yield from self._wholes(part, colour.payloads[token.payload[1]], path + step)
+                elif colour.parts:
+                    yield from self._wholes(part, colour.parts[step[0] % len(colour.parts)], path + step)
+
+    def _testers(self, stage: Instance, group: Sequence[Candidate]) -> dict[Term, list[Candidate]]:
+        """The values that are tested in the input's stead, and by which candidates."""
+        binding, plan = group[0].binding, group[0].transition.transition.plan
+        doubtful = {variable for variable in plan.matched if not self._is_plain(binding[variable])}
+        testers: dict[Term, list[Candidate]] = {}
+        tests = [_tests(candidate.transition.transition) for candidate in group]
+        for test in dict.fromkeys(chain.from_iterable(tests)):
+            if not doubtful.isdisjoint(test.variables):
+                for leaf in self._stand_ins(stage, test, binding, plan.matched):
+                    testers.setdefault(leaf, []).extend(
+                        c for c, own in zip(group, tests, strict=True) if test in set(own)
+                    )
+        if plan.demands or not all(_matches_anything(take.pattern) for take in plan.takes):  # these are tests too
+            for _, token in group[0].taken:
+                testers.update({leaf: list(group) for _, leaf in _leaves(token) if self._is_derived(leaf)})
+        return testers
+
+    def _stand_ins(
+        self, stage: Instance, test: Term, binding: Mapping[Variable, Term], matched: frozenset[Variable]
+    ) -> Iterator[Term]:
+        value_of = Simplifier(binding)
+        operands = [operand for operand in _operands(self._inline[test]) if operand.variables <= matched]
+        leaves = [(operand, leaf) for operand in operands for _, leaf in _leaves(value_of[operand])]
+        reads_input = any(leaf in self._copies for _, leaf in leaves)
+        for operand, leaf in leaves:
+            is_other_real = leaf.sort is REAL and leaf not in self._copies and not (reads_input and not leaf.variables)
+            if self._is_derived(leaf) or (is_other_real and not self._is_score(stage, operand)):
+                yield leaf
+
+    def _is_plain(self, value: Term) -> bool:
+        return value in self._copies or not (value.variables or value.sort.holds_reals)
+
+    def _is_derived(self, leaf: Term) -> bool:
+        return leaf not in self._copies and not leaf.variables.isdisjoint(self._symbols.from_input)
+
+    def _is_score(self, stage: Instance, operand: Term) -> bool:
+        """Whether a rule of the stage gives a token that is computed from the operand."""
+        arcs = (arc for rule in stage.module.transitions for arc in rule.arcs if arc.kind == "output")
+        pending = [self._inline[arc.inscription] for arc in arcs if arc.inscription is not None]
+        for part in pending:  # grows as it is read
+            if part.op in _ARITHMETIC and any(arg is operand for arg in part.args):
+                return True
+            pending += part.args[part.op is Op.IF :]
+        return False
+
+
+def _tests(rule: Transition) -> Sequence[Term]:
+    """A rule's guard items, and the conditions in its inscriptions."""
+    branching = [arc.inscription for arc in rule.arcs if arc.inscription is not None and arc.inscription.branches]
+    if not branching:
+        return rule.guard
+    return [
+        *rule.guard,
+        *(part.args[0] for part in subterms(map(Simplifier({}).__getitem__, branching)) if part.op is Op.IF),
+    ]
+
+
+def _operands(test: Term) -> Iterator[Term]:
+    """The variables in a term, each as far as the term selects from it."""
+    selected = test
+    while selected.op in _SELECTORS:
+        selected = selected.args[0]
+    if selected.op is Op.VARIABLE:
+        yield test
+    elif test.variables:
+        for arg in test.args:
+            yield from _operands(arg)
+
+
+def _matches_anything(pattern: Term) -> bool:
+    return pattern.op is Op.VARIABLE or (
+        pattern.op in (Op.TUPLE, Op.RECORD) and all(map(_matches_anything, pattern.args))
+    )
+
+
+def _children(token: Term) -> Iterator[tuple[_Path, Term]]:
+    """A constructor's operands, with the positions that they have in its colour."""
+    for position, part in enumerate(token.args):
+        yield {Op.INDEX: (), Op.VARIANT: (1,)}.get(token.op, (position,)), part
+
+
+def _leaves(token: Term, path: _Path = ()) -> Iterator[tuple[_Path, Term]]:
+    if token.op not in CONSTRUCTORS:
+        yield path, token
+    else:
+        for step, part in _children(token):
+            yield from _leaves(part, path + step)
+
+
+def _projections(value: Term) -> Iterator[Term]:
+    """The value, and everything that can be selected from it."""
+    yield value
+    match value.sort:
+        case colours.Composite(components=components):
+            parts = [simple(Op.FIELD, value, payload=position) for position in range(len(components))]
+        case colours.Union(variants=variants):
+            parts = [simple(Op.PAYLOAD, value, payload=tag) for tag, payload in variants if payload]
+        case colours.Index():
+            parts = [simple(Op.NUMBER, value)]
+        case _:
+            parts = []
+    for part in parts:
+        yield from _projections(part)
+
+
+def _unaliased(colour: ColourSet) -> ColourSet:
+    return _unaliased(colour.parent) if isinstance(colour, colours.Alias) else colour
