@@ -2,11 +2,13 @@
 
 import itertools
 from collections import defaultdict
+from dataclasses import replace
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
 import hcpn
-from hcpn.evaluation import evaluate
-from hcpn.firing import enabled, occur, token_matches
+from hcpn.firing import bindings, enabled, occur
+from hcpn.flattening import FlatTransition
 
 
 class TooLarge(Exception):
@@ -90,13 +92,12 @@ class BruteForce:
 
 def is_reached(rule, marking):
     """The rule has its tokens, and the items of its guard on the counter hold."""
-    if any(arc.kind == "inhibitor" and marking[rule.instance.places[arc.place]] for arc in rule.transition.arcs):
-        return False
-    control = [item for item in rule.transition.guard if {v.name for v in item.variables} == {"kappa"}]
-    return any(
-        all(evaluate(item, binding) for item in control if item.variables <= binding.keys())
-        for binding, _ in token_matches(rule, marking)
-    )
+    return bool(bindings(FlatTransition(rule.instance, without_tests(rule.transition)), marking))
+
+
+@cache
+def without_tests(rule):
+    return replace(rule, guard=[item for item in rule.guard if {v.name for v in item.variables} == {"kappa"}])
 
 
 def grid(values, dimensions=2):
