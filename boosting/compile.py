@@ -8,13 +8,14 @@ from functools import cache
 import hcpn
 from boosting import activation, signature
 from boosting.ensemble import Channel, Condition, Ensemble, Rule
-from hcpn import Arc, Function, Module, Net, Place, Substitution, Term, Transition, Variable
+from hcpn import REAL, Arc, Function, Module, Net, Place, Substitution, Term, Transition, Variable
 from hcpn.operators import Op
 from hcpn.progress import track
 from hcpn.structure.boxes import Box, narrow, span_of
 from hcpn.structure.guard_index import GuardIndex, Node
 from hcpn.terms import constant, make
 
+_ADD, _MULTIPLY = Op.ADD, Op.MULTIPLY
 _SCORE = hcpn.Real("SCORE")
 _INPUT_FUSION_SET = "FS_GBDT"
 _LABEL_KINDS = {bool: hcpn.Bool, int: hcpn.Int, float: hcpn.Real, str: hcpn.String}
@@ -126,14 +127,14 @@ class _Compiler:
                 self._rule(
                     f"r_{k}_{i}",
                     (its_turn, *map(self._test, rule.conditions)),
-                    constant(rule.value, hcpn.REAL),
+                    constant(rule.value, REAL),
                 )
                 for i, rule in enumerate(rules, start=1)
             ]
         return Module(f"s_DT_{c}_{k}", self._tree_places, tuple(transitions))
 
     def _rule(self, name: str, guard: tuple[Term, ...], value: Term) -> Transition:
-        new_score = make(Op.ADD, (self._s, make(Op.MULTIPLY, (self._eta, value))))  # s + eta * value
+        new_score = make(_ADD, (self._s, make(_MULTIPLY, (self._eta, value), None, REAL)), None, REAL)  # s + eta * v
         return Transition(name, guard, (*self._rule_arcs, Arc("P_out", "output", new_score)))
 
     def _new_test(self, condition: Condition) -> Term:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias, get_args
@@ -76,39 +76,48 @@ class Arc(Structural):
             raise NetError(f"the {self.kind} arc at {self.place} takes no inscription")
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False, slots=True, init=False)
 class Transition(Structural):
     """A transition with its arcs. Every item of the guard must hold."""
 
     name: str
-    guard: tuple[Term, ...] = ()
-    arcs: tuple[Arc, ...] = ()
-    priority: int = NORMAL_PRIORITY
+    guard: tuple[Term, ...]
+    arcs: tuple[Arc, ...]
+    priority: int
     plan: BindingPlan = field(init=False, compare=False, repr=False)
 
-    def __post_init__(self) -> None:
-        _check_name(self.name, "transition")
-        if type(self.priority) is not int:
-            raise NetError(f"transition {self.name}: a priority is an integer, not {self.priority!r}")
-        guard: list[Term] = []
+    def __init__(
+        self, name: str, guard: Term | Iterable[Term] = (), arcs: Iterable[Arc] = (), priority: int = NORMAL_PRIORITY
+    ) -> None:
+        _check_name(name, "transition")
+        if type(priority) is not int:
+            raise NetError(f"transition {name}: a priority is an integer, not {priority!r}")
+        items, arcs = (guard,) if isinstance(guard, Term) else tuple(guard), tuple(arcs)
         used: set[Variable] = set()
-        for item in (self.guard,) if isinstance(self.guard, Term) else self.guard:
+        has_conjunction = False
+        for item in items:
             if not isinstance(item, Term) or item.sort is not BOOL:
-                raise ColourError(f"transition {self.name}: the guard item {item!r} is not a term of BOOL")
-            guard += operands(item, _AND) if item.op is _AND else (item,)
+                raise ColourError(f"transition {name}: the guard item {item!r} is not a term of BOOL")
+            has_conjunction |= item.op is _AND
             used |= item.variables
-        object.__setattr__(self, "guard", tuple(guard))
-        object.__setattr__(self, "arcs", tuple(self.arcs))
+        if has_conjunction:
+            items = tuple(conjunct for item in items for conjunct in operands(item, _AND))
         inputs = []
-        for arc in self.arcs:
-            if arc.inscription is not None:
-                used |= arc.inscription.variables
+        for arc in arcs:
+            if (inscription := arc.inscription) is not None:
+                used |= inscription.variables
                 if arc.kind != "output":
-                    inputs.append((arc.place, arc.inscription))
+                    inputs.append((arc.place, inscription))
         try:
-            object.__setattr__(self, "plan", plan_binding(tuple(inputs), self.guard, used))
+            plan = plan_binding(tuple(inputs), items, used)
         except NetError as error:
-            raise NetError(f"transition {self.name}: {error}") from None
+            raise NetError(f"transition {name}: {error}") from None
+        assign = object.__setattr__
+        assign(self, "name", name)
+        assign(self, "guard", items)
+        assign(self, "arcs", arcs)
+        assign(self, "priority", priority)
+        assign(self, "plan", plan)
 
     @property
     def terms(self) -> list[Term]:

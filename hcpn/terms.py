@@ -26,7 +26,8 @@ MAX_BITS = 13_000
 
 Result = TypeVar("Result")
 
-_IF, _CALL = Op.IF, Op.CALL  # looking up an enum's member is slow, and these are read for every term
+# Looking up an enum's member is slow, and these are read for every term.
+_CONSTANT, _IF, _CALL = Op.CONSTANT, Op.IF, Op.CALL
 _NO_VARIABLES: frozenset[Variable] = frozenset()
 
 
@@ -66,8 +67,10 @@ class Term(Interned):
             if arg.depth > depth:
                 depth = arg.depth
             size += arg.size
-            may_fail |= arg.may_fail
-            branches |= arg.branches
+            if arg.may_fail:
+                may_fail = True
+            if arg.branches:
+                branches = True
         if depth >= MAX_DEPTH or size > MAX_SIZE:
             raise LimitError(f"a term is nested more than {MAX_DEPTH} deep or has more than {MAX_SIZE:,} parts")
         self.op: Final = op
@@ -256,27 +259,27 @@ def _forget(entry: _Entry, shared: dict[object, Any] = _shared) -> None:  # the 
         del shared[entry.key]
 
 
-def make(op: Op, args: tuple[Term, ...], payload: Any = None) -> Term:
-    """The compound term with this operator, operands and payload."""
-    key = (op, payload, *args)
+def make(op: Op, args: tuple[Term, ...], payload: Any = None, known_sort: ColourSet | None = None) -> Term:
+    """The compound term with this operator, operands and payload. `known_sort` skips the check of their sorts."""
+    key = (op, payload, args)
     found = _shared.get(key, _absent)()
     if found is None:
-        found = _share(key, _Expression(op, args, payload, result_sort(op, [arg.sort for arg in args], payload)))
+        sort = known_sort or result_sort(op, [arg.sort for arg in args], payload)
+        found = _share(key, _Expression(op, args, payload, sort))
     return found
 
 
 def constant(value: Value, sort: ColourSet) -> Term:
     """The term for a unit, bool, int, real, string or enumeration value."""
-    # The sort keeps 1, 1.0 and True apart, and the text keeps the two zeros apart.
-    # Reals, by far the commonest, skip the hashing of their sort.
-    key = (None if sort is REAL else sort, value, value == 0 and repr(value))
+    # The sort keeps 1, 1.0 and True apart, and the text the two zeros. Most constants are reals, and need neither.
+    key = value if sort is REAL and value else (sort, value, value == 0 and repr(value))
     found = _shared.get(key, _absent)()
     if found is None:
         if value not in sort:
             raise ColourError(f"{value!r} is not a colour of {sort}")
         if sort is INT and value.bit_length() > MAX_BITS:
             raise LimitError(f"an integer has more than {MAX_BITS:,} bits")
-        found = _share(key, _Expression(Op.CONSTANT, (), value, sort))
+        found = _share(key, _Expression(_CONSTANT, (), value, sort))
     return found
 
 

@@ -41,21 +41,17 @@ class GuardIndex(Generic[Axis]):
     def __init__(self, boxes: Sequence[Box[Axis] | None]) -> None:
         self._boxes = [box or {} for box in boxes]
         self.root: Node[Axis] = Node({}, [position for position, box in enumerate(boxes) if box is not None])
-        self.cells: list[Node[Axis]] = []
         budget = _CELLS_PER_BOX * (len(boxes) + _CELLS_PER_BOX)
         pending = [self.root]
-        while pending:
-            node = pending.pop()
+        for node in pending:  # grows as it is read
             members = node.members
             if len(members) == 1 and self._boxes[members[0]] == node.region:
                 node.settled = True
             elif budget > 0 and not self._split_between(node):
                 node.settled = not self._split_through(node)
                 budget -= 2 + len(members) // 4
-            if node.children:
-                pending += reversed(node.children)
-            else:
-                self.cells.append(node)
+            pending += node.children
+        self.cells = [node for node in pending if not node.children]
 
     @property
     def is_partition(self) -> bool:

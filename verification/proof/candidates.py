@@ -19,8 +19,8 @@ from verification.proof.simplify import Guard, Simplifier, all_of, any_of, conju
 from verification.proof.symbols import Symbols
 from verification.proof.tokens import Placed, SymbolicMarking, forms_of
 
-#: A guard item with the values of its variables, to what is left of it. Trees share many of their tests.
-Residues: TypeAlias = dict[tuple[Term, ...], Guard]
+#: For the variables that stand for the input, what is left of the guard items over them. Trees share many tests.
+Residues: TypeAlias = dict[frozenset[Variable], dict[Term, Guard]]
 #: One form of an arc's tokens: when it applies, the tokens, and when they are undefined or do not fit their place.
 _Output: TypeAlias = tuple[Guard, tuple[Placed, ...], Term]
 
@@ -43,27 +43,36 @@ class Hazard(NamedTuple):
     condition: Term
 
 
-class _Match(dict[Term, Guard]):
-    """One binding, shared by the rules that share a plan. Looking up a guard item gives what is left of it."""
+class _Match:
+    """One binding, shared by the rules that share a plan."""
 
-    def __init__(self, way: Taking, token_conditions: Guard, taken: tuple[Placed, ...], residues: Residues) -> None:
+    def __init__(
+        self, way: Taking, token_conditions: Guard, taken: tuple[Placed, ...], input_value: Term, residues: Residues
+    ) -> None:
         self.way = way
         self.token_conditions = token_conditions
         self.taken = taken
         self.simplify = Simplifier(way.binding)
         self.outputs: dict[int, list[_Output]] = {}
-        #: Whether an item that was looked up is false, or may be undefined. In a tree none is.
+        #: Whether a guard item so far was false, or may be undefined. In a tree none is.
         self.needs_care = False
-        self._residues = residues
+        self._on_input = frozenset(variable for variable, value in way.binding.items() if value is input_value)
+        self._known = residues.setdefault(self._on_input, {})
 
-    def __missing__(self, item: Term) -> Guard:
-        key = (item, *map(self.way.binding.__getitem__, item.variables))
-        if (left := self._residues.get(key)) is None:
-            left = self._residues[key] = conjuncts(self.simplify[item])
-        if item.may_fail or (left and left[0] is FALSE):
+    def guard(self, items: Guard) -> Guard:
+        """What is left of a guard under the binding."""
+        guard, known = self.way.conditions, self._known
+        for item in items:
+            guard += known[item] if item in known else self._residue(item)
+        return guard
+
+    def _residue(self, item: Term) -> Guard:
+        value = self.simplify[item]
+        if item.may_fail or value is FALSE:
             self.needs_care = True
-        self[item] = left
-        return left
+        elif item.variables <= self._on_input:
+            self._known[item] = conjuncts(value)
+        return conjuncts(value)
 
 
 class SymbolicFiring:
@@ -90,9 +99,7 @@ class SymbolicFiring:
             if arc.kind == "inhibitor" and places[arc.place] in self._marking:
                 return
         for match in self._matches.get((flat.instance, transition.plan)) or self._match(flat):
-            guard = match.way.conditions
-            for item in transition.guard:
-                guard += match[item]
+            guard = match.guard(transition.guard)
             if match.needs_care:
                 undefined = any_of(match.simplify[~defined(item)] for item in transition.guard)
                 self._beware(flat, (*match.token_conditions, undefined), _unspared(flat, match.simplify))
@@ -113,7 +120,8 @@ class SymbolicFiring:
             completions, failure = self._binder.complete(way, plan)
             if failure is not FALSE:  # a plan with definitions is one transition's own
                 self._beware(flat, (failure,), _unspared(flat, Simplifier(way.binding)))
-            found += [_Match(each, way.conditions, self._binder.tokens_of(way), self._residues) for each in completions]
+            taken = self._binder.tokens_of(way)
+            found += [_Match(each, way.conditions, taken, self._symbols.input, self._residues) for each in completions]
         self._matches[flat.instance, plan] = found
         return found
 

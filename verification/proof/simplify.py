@@ -101,7 +101,7 @@ def _rebuild(node: Term, args: tuple[Term, ...]) -> Term:
     if op in _ARITHMETIC:  # twice a rule, so worth a shortcut
         left, right = args
         if left.variables or right.variables:
-            return make(op, args)
+            return make(op, args, None, node.sort)
         if not (left.args or right.args) and (value := meaning(node)(left.payload, right.payload)) == value:
             return constant(value, node.sort)
     if op is Op.CALL:
