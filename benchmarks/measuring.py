@@ -26,7 +26,9 @@ class Cost(NamedTuple):
 
 
 def verify(model):
-    assert verification.verify(model)
+    report = verification.verify(model)
+    assert report
+    return report
 
 
 def export(model, path):
@@ -45,7 +47,7 @@ def measure(job, model_file, *arguments, repeats=3):
 def _run(job, model_file, *arguments):
     model = joblib.load(model_file)
     before, started = _peak_mb(), time.perf_counter()
-    job(model, *arguments)
+    _result = job(model, *arguments)  # kept, so that freeing it is not timed
     return Cost(time.perf_counter() - started, _peak_mb(), _peak_mb() - before)
 
 

@@ -9,7 +9,7 @@ from sklearn.ensemble import GradientBoostingClassifier
 
 CASES = {
     "digits, 10 channels, depth 6": (load_digits(return_X_y=True), 6, 10),
-    "synthetic, 1 channel, depth 3": (make_classification(1000, 10, flip_y=0.3, random_state=0), 3, 400),
+    "synthetic, 1 channel, depth 3": (make_classification(1000, 10, flip_y=0.3, random_state=0), 3, 200),
 }
 
 

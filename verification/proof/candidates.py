@@ -21,8 +21,6 @@ from verification.proof.tokens import Placed, SymbolicMarking, forms_of
 
 #: For the variables that stand for the input, what is left of the guard items over them. Trees share many tests.
 Residues: TypeAlias = dict[frozenset[Variable], dict[Term, Guard]]
-#: One form of an arc's tokens: when it applies, the tokens, and when they are undefined or do not fit their place.
-_Output: TypeAlias = tuple[Guard, tuple[Placed, ...], Term]
 
 
 @dataclass(eq=False, slots=True)
@@ -43,6 +41,18 @@ class Hazard(NamedTuple):
     condition: Term
 
 
+class _Form(NamedTuple):
+    """An arc's tokens in one case, and the condition under which they are undefined or do not fit their place."""
+
+    conditions: Guard
+    tokens: tuple[Placed, ...]
+    failure: Term
+
+
+#: The tokens that an arc certainly gives, or else its forms.
+_Output: TypeAlias = tuple[Placed, ...] | list[_Form]
+
+
 class _Match:
     """One binding, shared by the rules that share a plan."""
 
@@ -53,7 +63,7 @@ class _Match:
         self.token_conditions = token_conditions
         self.taken = taken
         self.simplify = Simplifier(way.binding)
-        self.outputs: dict[int, list[_Output]] = {}
+        self.outputs: dict[int, _Output] = {}
         #: Whether a guard item so far was false, or may be undefined. In a tree none is.
         self.needs_care = False
         self._on_input = frozenset(variable for variable, value in way.binding.items() if value is input_value)
@@ -135,37 +145,44 @@ class SymbolicFiring:
 
     def _add_candidates(self, flat: FlatTransition, match: _Match, guard: Guard, taken: tuple[Placed, ...]) -> None:
         """A double arc takes its tokens and gives them back."""
-        places, outputs = flat.instance.places, []
+        places, outputs = flat.instance.places, match.outputs
+        given: tuple[Placed, ...] = ()
+        uncertain = []
         for arc in flat.transition.arcs:
-            if arc.kind == "reset":
+            kind = arc.kind
+            if kind == "input":
+                continue
+            if kind == "reset":
                 place = places[arc.place]
                 taken = (*(t for t in taken if t[0] != place), *((place, t) for t in self._marking.get(place, ())))
-            elif arc.kind != "input" and arc.inscription is not None:
-                if (forms := match.outputs.get(id(arc))) is None:
-                    forms = match.outputs[id(arc)] = self._outputs(places[arc.place], arc.inscription, match.simplify)
-                outputs.append(forms)
-        for combination in itertools.product(*outputs):
+            elif arc.inscription is not None:
+                if (output := outputs.get(id(arc))) is None:
+                    output = outputs[id(arc)] = self._outputs(places[arc.place], arc.inscription, match.simplify)
+                if isinstance(output, tuple):
+                    given += output
+                else:
+                    uncertain.append(output)
+        self._budget.spend()
+        if not uncertain:
+            self.candidates.append(Candidate(flat, match.way.binding, guard, taken, given))
+            return
+        for forms in itertools.product(*uncertain):
             self._budget.spend()
-            conditions = guard
-            given: tuple[Placed, ...] = ()
-            for own_conditions, tokens, failure in combination:
-                conditions += own_conditions
-                given += tokens
-                if failure is not FALSE:
-                    self._beware(flat, conditions, failure)
-            self.candidates.append(Candidate(flat, match.way.binding, conditions, taken, given))
+            conditions, tokens = sum((form.conditions for form in forms), guard), sum((f.tokens for f in forms), given)
+            self._beware(flat, conditions, any_of(form.failure for form in forms))
+            self.candidates.append(Candidate(flat, match.way.binding, conditions, taken, tokens))
 
-    def _outputs(self, place: int, inscription: Term, simplify: Simplifier) -> list[_Output]:
+    def _outputs(self, place: int, inscription: Term, simplify: Simplifier) -> _Output:
         colour, value, may_hold_nan = self._flat.places[place].colour, simplify[inscription], self._symbols.may_hold_nan
         if value.sort is REAL and not (inscription.may_fail or colour.is_restricted or may_hold_nan(value)):
-            return [((), ((place, value),), FALSE)]  # once a rule, so worth a shortcut
-        outputs = []
+            return ((place, value),)  # once a rule, so worth a shortcut
+        forms = []
         for conditions, tokens in forms_of(value, decide_control=place in self._flat.cached(awaited_places)):
             self._budget.spend()
             fits = [simplify[defined(inscription)], *(member(token, colour) for token in tokens)]
             fits += [equal(token, token) for token in tokens if may_hold_nan(token)]
-            outputs.append((conditions, tuple((place, token) for token in tokens), negation(all_of(fits))))
-        return outputs
+            forms.append(_Form(conditions, tuple((place, token) for token in tokens), negation(all_of(fits))))
+        return forms[0].tokens if len(forms) == 1 and forms[0].failure is FALSE else forms
 
     def _beware(self, flat: FlatTransition, guard: Guard, failure: Term) -> None:
         if (condition := all_of([*guard, failure])) is not FALSE:

@@ -20,7 +20,10 @@ class Intervals(dict[Term, Bounds]):
     def __missing__(self, real: Term) -> Bounds:
         if type(real.payload) is float:
             return (real.payload, real.payload)
-        if real.op in _ARITHMETIC:
+        if real.op is _ADD and type(step := real.args[1].payload) is float and math.isfinite(step):
+            span = self[real.args[0]]  # once a rule, so worth a shortcut
+            bounds = span and (span[0] + step, span[1] + step)
+        elif real.op in _ARITHMETIC:
             left, right = self[real.args[0]], self[real.args[1]]
             bounds = left and right and _arithmetic(real, left, right)
         else:
@@ -45,12 +48,11 @@ class Intervals(dict[Term, Bounds]):
         return None
 
 
+_ADD = Op.ADD
 _ARITHMETIC = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE})
 
 
 def _arithmetic(real: Term, left: Span, right: Span) -> Bounds:
-    if real.op is Op.ADD and math.isfinite(right[0] + right[1]):  # once a rule, so worth a shortcut
-        return (left[0] + right[0], left[1] + right[1])
     if real.op is Op.DIVIDE and _has_zero(right):
         return None
     if real.op is Op.MULTIPLY and any(_has_zero(a) and _has_infinity(b) for a, b in [(left, right), (right, left)]):

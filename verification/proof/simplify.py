@@ -24,9 +24,17 @@ class Simplifier(dict[Any, Term]):
     """Starts as some replacements. Looking up any other term gives its simplified form under them, and keeps it."""
 
     def __missing__(self, node: Term) -> Term:
-        if not node.args and node.op in _LEAVES:
+        if node.op in _ARITHMETIC:  # twice a rule, so worth a shortcut
+            left, right = node.args
+            simplified = _arithmetic(node, self[left], self[right] if right.size > 1 or right.variables else right)
+        elif node.op in _LEAVES:
             return node
-        self[node] = simplified = _rebuild(node, tuple(map(self.__getitem__, node.args)))
+        elif node.op is Op.CALL:
+            arguments = zip(node.payload.parameters, map(self.__getitem__, node.args), strict=True)
+            simplified = Simplifier(arguments)[node.payload.body]
+        else:
+            simplified = simple(node.op, *map(self.__getitem__, node.args), payload=node.payload)
+        self[node] = simplified
         return simplified
 
 
@@ -96,17 +104,12 @@ def _first_test(root: Term, splits: Callable[[Term], bool]) -> Term | None:
     return None
 
 
-def _rebuild(node: Term, args: tuple[Term, ...]) -> Term:
-    op = node.op
-    if op in _ARITHMETIC:  # twice a rule, so worth a shortcut
-        left, right = args
-        if left.variables or right.variables:
-            return make(op, args, None, node.sort)
-        if not (left.args or right.args) and (value := meaning(node)(left.payload, right.payload)) == value:
-            return constant(value, node.sort)
-    if op is Op.CALL:
-        return Simplifier(zip(node.payload.parameters, args, strict=True))[node.payload.body]
-    return simple(op, *args, payload=node.payload)
+def _arithmetic(node: Term, left: Term, right: Term) -> Term:
+    if left.variables or right.variables:
+        return make(node.op, (left, right), None, node.sort)
+    if not (left.args or right.args) and (value := meaning(node)(left.payload, right.payload)) == value:
+        return constant(value, node.sort)
+    return simple(node.op, left, right)
 
 
 def _connect(op: Op, conditions: Iterable[Term], neutral: Term, decisive: Term) -> Term:
