@@ -18,7 +18,7 @@ if __name__ == "__main__":
     X, y = load_iris(return_X_y=True)
     model = GradientBoostingClassifier(n_estimators=10, random_state=0).fit(X, y)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
-        ours = measure(verify, saved(model, folder))
+        ours = max(measure(verify, saved(model, folder)) for _ in range(3))  # our slowest, against its only run
         files = PyRuleAnalyzer.from_sklearn(model).export_hcpn(str(Path(folder) / "iris"), which="initial", sample=X[0])
         started = time.perf_counter()
         result = check_cpn(files["initial"], class_labels=[0, 1, 2])

@@ -35,13 +35,9 @@ def export(model, path):
     hcpn.write(boosting.to_net(model), path)
 
 
-def measure(job, model_file, *arguments, repeats=3):
-    """The run of median time."""
-    costs = []
-    for _ in range(repeats):
-        with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
-            costs.append(pool.submit(_run, job, model_file, *arguments).result())
-    return sorted(costs)[repeats // 2]
+def measure(job, model_file, *arguments):
+    with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
+        return pool.submit(_run, job, model_file, *arguments).result()
 
 
 def _run(job, model_file, *arguments):
@@ -56,7 +52,7 @@ def _peak_mb():
 
 
 def saved(model, folder):
-    path = Path(folder) / "model.joblib"
+    path = Path(folder) / f"{len(model.estimators_)}-stages.joblib"
     joblib.dump(model, path)
     return path
 

@@ -13,28 +13,32 @@ CASES = {
 }
 
 
-def costs(data, depth, stages, folder):
-    model = GradientBoostingClassifier(n_estimators=stages, max_depth=depth, random_state=0).fit(*data)
-    file = saved(model, folder)
-    jobs = {"verify": (verify,), **{kind: (export, Path(folder) / f"net.{kind}") for kind in ("pnml", "cpn")}}
-    return rule_count(model), {name: measure(job, file, *arguments) for name, (job, *arguments) in jobs.items()}
+def fastest(job, files, *arguments):
+    """For each model, the fastest of three runs. They take turns, so that both meet the same load."""
+    rounds = [[measure(job, file, *arguments) for file in files] for _ in range(3)]
+    return map(min, zip(*rounds, strict=True))
+
+
+def compare(name, before, after):
+    slower, larger = after.seconds / before.seconds, after.added_mb / before.added_mb
+    print(
+        f"  {name:<7}{before.seconds:6.2f} -> {after.seconds:6.2f} s ({slower:4.1f}x)"
+        f"   added {before.added_mb:4.0f} -> {after.added_mb:4.0f} MB ({larger:4.1f}x)"
+        f"   peak {before.peak_mb:4.0f} -> {after.peak_mb:4.0f} MB",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
-    print(machine())
+    print(f"{machine()}; target: at most 12x")
     for case, (data, depth, stages) in CASES.items():
+        models = [
+            GradientBoostingClassifier(n_estimators=count, max_depth=depth, random_state=0).fit(*data)
+            for count in (stages, 10 * stages)
+        ]
+        print(f"{case}: {stages} -> {10 * stages:,} stages, {' -> '.join(f'{rule_count(m):,}' for m in models)} rules")
         with tempfile.TemporaryDirectory() as folder:
-            (few, small), (many, large) = (costs(data, depth, count, folder) for count in (stages, 10 * stages))
-            sizes = ", ".join(
-                f"{path.suffix} {path.stat().st_size / 1e6:.0f} MB" for path in Path(folder).glob("net.*")
-            )
-        print(f"\n{case}: {stages} -> {10 * stages:,} stages, {few:,} -> {many:,} rules ({sizes}); target: at most 12x")
-        for job, before in small.items():
-            after = large[job]
-            slower, larger = after.seconds / before.seconds, after.added_mb / before.added_mb
-            print(
-                f"  {job:<7}{before.seconds:6.2f} -> {after.seconds:6.2f} s ({slower:4.1f}x)"
-                f"   added {before.added_mb:4.0f} -> {after.added_mb:4.0f} MB ({larger:4.1f}x)"
-                f"   peak {before.peak_mb:4.0f} -> {after.peak_mb:4.0f} MB",
-                flush=True,
-            )
+            files = [saved(model, folder) for model in models]
+            compare("verify", *fastest(verify, files))
+            for kind in ("pnml", "cpn"):
+                compare(kind, *fastest(export, files, Path(folder) / f"net.{kind}"))

@@ -1,6 +1,5 @@
 """`verify(model)` beside fitting, on digits: 10 classes, 100 stages, depth 6."""
 
-import statistics
 import tempfile
 import time
 
@@ -16,9 +15,12 @@ if __name__ == "__main__":
             started = time.perf_counter()
             model = GradientBoostingClassifier(n_estimators=100, max_depth=6, random_state=0).fit(X, y)
             fits.append(time.perf_counter() - started)
-            proofs.append(measure(verify, saved(model, folder), repeats=1))
-    fit, proof = statistics.median(fits), sorted(proofs)[2]
-    print(machine())
-    print(f"{rule_count(model):,} rules: fit {fit:.1f} s, verify {proof.seconds:.2f} s and {proof.peak_mb:.0f} MB")
-    print("each round:", ", ".join(f"{one.seconds / other:.2f}" for one, other in zip(proofs, fits, strict=True)))
-    print(f"verify / fit = {proof.seconds / fit:.2f} (target: below 0.25, and below 1,000 MB)")
+            proofs.append(measure(verify, saved(model, folder)))
+    fits.sort()
+    proofs.sort()
+    print(f"{machine()}; {rule_count(model):,} rules; target: verify / fit below 0.25, and below 1,000 MB")
+    for name, position in [("fastest", 0), ("median", 2), ("slowest", 4)]:
+        fit, proof = fits[position], proofs[position]
+        print(
+            f"{name:<8} fit {fit:.1f} s, verify {proof.seconds:.2f} s ({proof.seconds / fit:.2f}), {proof.peak_mb:.0f} MB"
+        )

@@ -61,20 +61,12 @@ def with_sample(net: Net, sample: Any) -> Net:
     features = Features.of(net)
     token = hcpn.times(1, hcpn.term(features.token(as_row(sample, features.names)), features.place.colour))
     position = net.flat.place_position(features.place.name)
-    # Every member of a fusion set must be marked alike; a port takes its socket's marking.
-    members = {
-        (instance.module.name, place.name): place
-        for instance in net.flat.instances
-        for place in instance.module.places
-        if instance.places[place.name] == position and not (place.port and instance.parent)
-    }
-    modules = [
-        replace(
-            module,
-            places=tuple(replace(p, initial=token) if (module.name, p.name) in members else p for p in module.places),
-        )
-        if any((module.name, place.name) in members for place in module.places)
-        else module
-        for module in net.modules
-    ]
-    return Net(modules, net.declarations)
+    modules = {module.name: module for module in net.modules}
+    # Every member of a fusion set must be marked alike, but a port takes its socket's marking.
+    for instance in net.flat.instances:
+        for place in instance.module.places:
+            if instance.places[place.name] == position and not (place.port and instance.parent):
+                module = modules[instance.module.name]
+                places = [replace(p, initial=token) if p.name == place.name else p for p in module.places]
+                modules[module.name] = replace(module, places=tuple(places))
+    return Net(modules.values(), net.declarations)

@@ -62,10 +62,8 @@ class Counterexample:
             {"input": self.input_of(run), "steps": list(map(self._step, run.steps)), "loop_start": run.loop_start}
             for run in self.runs
         ]
-        return {key: _as_json(value) for key, value in self._summary().items()} | {"runs": _as_json(runs)}
-
-    def _summary(self) -> dict[str, Any]:
-        return {"message": self.message, "rules": self.rules, "input_place": self.input_place, "input": self.input}
+        summary = {"message": self.message, "rules": self.rules, "input_place": self.input_place, "input": self.input}
+        return {key: _as_json(value) for key, value in (summary | {"runs": runs}).items()}
 
     def _step(self, step: BindingElement) -> dict[str, Any]:
         variables = self._net.flat.transition(step.transition).transition.plan.variables

@@ -1,3 +1,4 @@
+import inspect
 import json
 import pickle
 import runpy
@@ -13,6 +14,7 @@ from support.models import IRIS, iris_model
 
 import boosting
 import hcpn
+import verification
 from hcpn_cli.inputs import parse_sample
 from hcpn_cli.main import main
 
@@ -53,6 +55,13 @@ def test_the_exit_status_is_the_verdict(run):
     gap = json.loads(out)["properties"][1]
     assert (status, gap["name"], gap["status"]) == (1, "rules_exhaustive", "violated")
     assert set(gap["counterexample"]["input"]) == {"x1", "x2", "x3", "x4"}
+
+
+def test_the_defaults_are_the_librarys(run, monkeypatch):
+    passed, verify = {}, verification.verify
+    monkeypatch.setattr(verification, "verify", lambda *args, **options: passed.update(options) or verify(*args))
+    run("verify model.pnml")
+    assert passed == {name: inspect.signature(verify).parameters[name].default for name in passed} != {}
 
 
 def test_a_crash_is_never_taken_for_a_verdict(run, monkeypatch):
