@@ -21,6 +21,5 @@ if __name__ == "__main__":
     print(f"{machine()}; {rule_count(model):,} rules; target: verify / fit below 0.25, and below 1,000 MB")
     for name, position in [("fastest", 0), ("median", 2), ("slowest", 4)]:
         fit, proof = fits[position], proofs[position]
-        print(
-            f"{name:<8} fit {fit:.1f} s, verify {proof.seconds:.2f} s ({proof.seconds / fit:.2f}), {proof.peak_mb:.0f} MB"
-        )
+        ratio = proof.seconds / fit
+        print(f"{name:<8} fit {fit:.1f} s, verify {proof.seconds:.2f} s ({ratio:.2f}), {proof.peak_mb:.0f} MB")
