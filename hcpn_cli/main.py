@@ -21,7 +21,7 @@ def main() -> None:
         with reporting_to(progress_bar):
             app(prog_name="hcpn")
     except HcpnError as error:
-        tell(f"error: {error}")
+        tell("error: " + " ".join(str(error).splitlines()))
         sys.exit(Exit.BAD_INPUT)
     except Exception:  # Python's own status for a crash is 1, which here would say "violated"
         traceback.print_exc()
