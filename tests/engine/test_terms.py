@@ -41,7 +41,7 @@ def numbers(leaves, binary, depth):
     )
 
 
-REAL_TERMS = numbers(st.sampled_from([r, q]) | REALS.map(hcpn.term), [Op.DIVIDE], depth=2)
+REAL_TERMS = numbers(st.sampled_from([r, q, hcpn.val("eta", 0.1)]) | REALS.map(hcpn.term), [Op.DIVIDE], depth=2)
 INT_TERMS = numbers(st.sampled_from([n, m]) | INTS.map(hcpn.term), [Op.DIV, Op.MOD], depth=2)
 BINDINGS = st.fixed_dictionaries({n: INTS, m: INTS, r: REALS, q: REALS})
 
@@ -72,6 +72,8 @@ def walk(term, binding):
         return binding[term]
     if term.op is Op.CONSTANT:
         return term.payload
+    if term.op is Op.CALL:
+        return walk(term.payload.body, {})
     first, *rest = term.args
     if term.op is Op.IF:
         return walk(rest[0] if walk(first, binding) else rest[1], binding)
@@ -123,11 +125,16 @@ def test_z3_is_given_the_same_arithmetic(term, binding):
 
 
 def as_terms(binding):
-    return {variable: hcpn.term(value) for variable, value in binding.items()}
+    return {name: hcpn.term(value) for name, value in [*binding.items(), (hcpn.val("eta", 0.1), 0.1)]}
 
 
 def without_not_equal(term, args):
     return ~make(Op.EQ, tuple(args)) if term.op is Op.NE else make(term.op, tuple(args)) if args else term
+
+
+def test_a_named_value_is_folded_on_either_side():
+    eta = hcpn.val("eta", 0.5)
+    assert Simplifier({})[r + 3.0 * eta] is Simplifier({})[r + eta * 3.0] is (r + 1.5)
 
 
 def test_equal_terms_are_one_object_and_look_alikes_are_not():

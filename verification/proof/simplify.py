@@ -26,7 +26,7 @@ class Simplifier(dict[Any, Term]):
     def __missing__(self, node: Term) -> Term:
         if node.op in _ARITHMETIC:  # twice a rule, so worth a shortcut
             left, right = node.args
-            simplified = _arithmetic(node, self[left], self[right] if right.size > 1 or right.variables else right)
+            simplified = _arithmetic(node, self[left], self[right])
         elif node.op in _LEAVES:
             return node
         elif node.op is Op.CALL:
