@@ -54,6 +54,12 @@ def answers(ensemble: Ensemble, scores: NDArray[np.float64]) -> list[Label]:
     return [decide.apply(*row) for row in scores.tolist()]
 
 
+def predictions(ensemble: Ensemble, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Label]]:
+    """The scores and the answers, as a reader gives its library's."""
+    scores = final_scores(ensemble, rows)
+    return scores, answers(ensemble, scores)
+
+
 def _values(stage: Sequence[Rule], row_sets: RowSets) -> NDArray[np.float64]:
     count = row_sets.count
     every_row = (1 << count) - 1

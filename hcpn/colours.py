@@ -423,12 +423,13 @@ REAL = Real("REAL")
 STRING = String("STRING")
 
 
+def unaliased(colour: ColourSet) -> ColourSet:
+    return unaliased(colour.parent) if isinstance(colour, Alias) else colour
+
+
 def equivalent(first: ColourSet, second: ColourSet) -> bool:
     """Whether two colour sets certainly have the same colours, so that their places can be merged."""
-    while isinstance(first, Alias):
-        first = first.parent
-    while isinstance(second, Alias):
-        second = second.parent
+    first, second = unaliased(first), unaliased(second)
     if isinstance(first, Int) and isinstance(second, Int):
         return (first.low, first.high) == (second.low, second.high)
     return first == second or (first.sort == second.sort and not (first.is_restricted or second.is_restricted))

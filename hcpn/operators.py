@@ -77,6 +77,8 @@ class Op(StrEnum):
 
 ORDERINGS = frozenset({Op.LT, Op.LE, Op.GT, Op.GE})
 COMPARISONS = ORDERINGS | {Op.EQ, Op.NE}
+#: Operators whose result on reals is rounded.
+ROUNDING = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE})
 CONSTRUCTORS = frozenset({Op.TUPLE, Op.RECORD, Op.VARIANT, Op.INDEX, Op.LIST})
 #: Operators that are undefined on some operands: a zero divisor, an empty list, another tag, a negative count.
 PARTIAL = frozenset({Op.DIV, Op.MOD, Op.HEAD, Op.TAIL, Op.PAYLOAD, Op.TIMES})

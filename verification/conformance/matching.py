@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from boosting import Ensemble
 from boosting.activation import decision, probabilities
-from boosting.scoring import answers, final_scores
+from boosting.scoring import predictions
 from boosting.signature import Features
 from hcpn import REAL, Function, ModelError
 from hcpn.operators import Op
 from hcpn.structure import roles
-from hcpn.structure.boxes import BoxReader
 from hcpn.terms import FALSE, TRUE, Term, Variable, term
 from verification.conformance.mismatch import Mismatch, OtherProbabilities, Wiring, WrongContribution
 from verification.conformance.sums import ModelSums, Table, differences, from_zero, net_sum
@@ -73,8 +68,7 @@ class Matching:
         self._findings = findings
         self._budget = budget
         self._wiring = wire(subject, ensemble)
-        self._mismatch = Mismatch(self._wiring, partial(_predict, ensemble))
-        self._reader: BoxReader[Variable] = BoxReader(lambda real: real if isinstance(real, Variable) else None)
+        self._mismatch = Mismatch(self._wiring, partial(predictions, ensemble))
         axes = [symbols.input.args[position] for position in self._wiring.positions]
         sums = ModelSums(ensemble, dict(zip(ensemble.features, axes, strict=True)))
         self._tables = [sums.tables(channel) for channel in ensemble.channels]
@@ -130,7 +124,7 @@ class Matching:
             return False
         model = from_zero(start, model[first_stage:])
         for stage, (table, model_table) in enumerate(zip(own, model, strict=True), start=first_stage):
-            for condition in self._possible(end, differences(table, model_table, self._reader)):
+            for condition in self._possible(end, differences(table, model_table, self._solver.reader)):
                 claim = WrongContribution(self._wiring, self._ensemble, channel, stage, _rules_of(end, table))
                 if self._findings.suspect(MATCHES_MODEL, claim, [end], condition):
                     return False
@@ -142,7 +136,7 @@ class Matching:
             rows = [(guard, start + value) for guard, value in table.rows]
             values = (value for guard, value in rows if self._solver.possible(all_of([end.path, *guard])))
             start = next(values, start)
-            for _ in self._possible(end, differences(Table([((), start)]), Table(rows), self._reader)):
+            for _ in self._possible(end, differences(Table([((), start)]), Table(rows), self._solver.reader)):
                 return None
         return start
 
@@ -187,8 +181,3 @@ def _rules_of(end: State, table: Table) -> frozenset[str]:
     """The transitions that decide a table's value. Without a symbol it is constant, and any may have set it."""
     moves = [move for move in end.moves() if table.symbol is None or any(s is table.symbol for s in move.symbols)]
     return frozenset(candidate.transition.name for move in moves for candidate in move.candidates)
-
-
-def _predict(ensemble: Ensemble, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
-    scores = final_scores(ensemble, rows)
-    return scores, answers(ensemble, scores)

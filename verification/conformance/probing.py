@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from boosting import Ensemble
 from boosting.compile import box_of
 from boosting.readers import reader_for
-from boosting.scoring import answers, final_scores
+from boosting.scoring import predictions
 from boosting.signature import Features
 from hcpn import FiringError, Multiset, simulate
 from verification.conformance.matching import MATCHES_MODEL, wire
@@ -34,8 +34,8 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
         library_scores, library_answers = predict(rows)
     except Exception as error:  # a model saved by another version of its library can fail in any way
         return f"{trust}. The library could not predict, so that was not probed: {error}"
-    scores = final_scores(ensemble, rows)
-    other_answers = [own != theirs for own, theirs in zip(answers(ensemble, scores), library_answers, strict=True)]
+    scores, answers = predictions(ensemble, rows)
+    other_answers = [own != theirs for own, theirs in zip(answers, library_answers, strict=True)]
     failed = np.flatnonzero((scores != library_scores).any(axis=1) | other_answers)
     if not len(failed):
         return f"{trust}. As a test of that, it gave the same scores and answers on {len(rows):,} rows at thresholds."

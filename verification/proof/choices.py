@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from hcpn.colours import REAL
 from hcpn.flattening import FlatNet, Instance
-from hcpn.operators import CONSTRUCTORS, Op
+from hcpn.operators import CONSTRUCTORS, ROUNDING, Op
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
 from hcpn.structure.roles import awaited_places
@@ -21,8 +21,6 @@ from verification.proof.simplify import Guard, all_of, any_of, negation
 from verification.proof.solver import Solver
 from verification.proof.symbols import Symbols
 from verification.proof.tokens import Placed, SymbolicMarking, tokens_after
-
-_ROUNDING = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE})
 
 
 @dataclass(eq=False, slots=True)
@@ -156,7 +154,7 @@ class Chooser:
 
     def _may_hold(self, guard: Guard) -> bool:
         """Knowing that a rule is dead is a nicety, and not worth what rounded arithmetic costs z3."""
-        return any(part.op in _ROUNDING and part.sort is REAL for part in subterms(guard)) or self._solver.possible(
+        return any(part.op in ROUNDING and part.sort is REAL for part in subterms(guard)) or self._solver.possible(
             all_of(guard)
         )
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from hcpn import colours
-from hcpn.colours import REAL, ColourSet
+from hcpn.colours import REAL, ColourSet, unaliased
 from hcpn.flattening import Instance
 from hcpn.modules import Transition
-from hcpn.operators import CONSTRUCTORS, Op
+from hcpn.operators import CONSTRUCTORS, ROUNDING, Op
 from hcpn.terms import Term, Variable, subterms
 from verification.claims import Altered
 from verification.proof.candidates import Candidate
@@ -24,14 +24,14 @@ from verification.proof.symbols import Symbols
 _Path = tuple[int, ...]
 
 _SELECTORS = frozenset({Op.FIELD, Op.PAYLOAD, Op.NUMBER, Op.HEAD, Op.TAIL})
-_ARITHMETIC = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.MAX, Op.MIN})
+_COMPUTING = ROUNDING | {Op.MAX, Op.MIN}
 
 
 class InputUse:
     def __init__(self, subject: Subject, symbols: Symbols) -> None:
         self._subject = subject
         self._symbols = symbols
-        self._input_colour = _unaliased(subject.flat.places[subject.input].colour)
+        self._input_colour = unaliased(subject.flat.places[subject.input].colour)
         self._copies = dict.fromkeys(_projections(symbols.input))
         self._inline = Simplifier({})
 
@@ -65,7 +65,7 @@ class InputUse:
 
     def _wholes(self, token: Term, colour: ColourSet | None, path: _Path = ()) -> Iterator[tuple[_Path, Term]]:
         """The parts of a token that stand for the whole input: by their place (None), or by their colour set."""
-        if colour is None or (isinstance(colour.sort, colours.Composite) and _unaliased(colour) == self._input_colour):
+        if colour is None or (isinstance(colour.sort, colours.Composite) and unaliased(colour) == self._input_colour):
             if token is not self._symbols.input:
                 yield path, token
         elif token.op in CONSTRUCTORS:
@@ -117,7 +117,7 @@ class InputUse:
         arcs = (arc for rule in stage.module.transitions for arc in rule.arcs if arc.kind == "output")
         pending = [self._inline[arc.inscription] for arc in arcs if arc.inscription is not None]
         for part in pending:  # grows as it is read
-            if part.op in _ARITHMETIC and any(arg is operand for arg in part.args):
+            if part.op in _COMPUTING and any(arg is operand for arg in part.args):
                 return True
             pending += part.args[part.op is Op.IF :]
         return False
@@ -180,7 +180,3 @@ def _projections(value: Term) -> Iterator[Term]:
             parts = []
     for part in parts:
         yield from _projections(part)
-
-
-def _unaliased(colour: ColourSet) -> ColourSet:
-    return _unaliased(colour.parent) if isinstance(colour, colours.Alias) else colour

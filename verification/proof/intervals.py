@@ -6,7 +6,7 @@ import math
 from typing import TypeAlias
 
 from hcpn.evaluation import meaning
-from hcpn.operators import Op
+from hcpn.operators import ROUNDING, Op
 from hcpn.structure.boxes import EVERY_REAL, Span
 from hcpn.terms import Term
 
@@ -23,7 +23,7 @@ class Intervals(dict[Term, Bounds]):
         if real.op is _ADD and type(step := real.args[1].payload) is float and math.isfinite(step):
             span = self[real.args[0]]  # once a rule, so worth a shortcut
             bounds = span and (span[0] + step, span[1] + step)
-        elif real.op in _ARITHMETIC:
+        elif real.op in ROUNDING:
             left, right = self[real.args[0]], self[real.args[1]]
             bounds = left and right and _arithmetic(real, left, right)
         else:
@@ -49,7 +49,6 @@ class Intervals(dict[Term, Bounds]):
 
 
 _ADD = Op.ADD
-_ARITHMETIC = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE})
 
 
 def _arithmetic(real: Term, left: Span, right: Span) -> Bounds:

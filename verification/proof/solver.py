@@ -36,7 +36,7 @@ class Solver:
     def __init__(self, symbols: Symbols, seconds: float) -> None:
         self._symbols = symbols
         self._seconds = seconds
-        self._reader: BoxReader[Variable] = BoxReader(lambda real: real if isinstance(real, Variable) else None)
+        self.reader: BoxReader[Variable] = BoxReader(lambda real: real if isinstance(real, Variable) else None)
         self._possible: dict[Term, bool] = {FALSE: False, TRUE: True}
         self.used_z3 = False
 
@@ -67,7 +67,7 @@ class Solver:
         """Solve with each computed symbol free within its bounds."""
         condition = all_of([condition, self._symbols.assumption])
         with suppress(Undecided):
-            case = next(open_cases(condition, self._spans(condition), self._reader, Budget(_TABLEAU_STEPS, "")), None)
+            case = next(open_cases(condition, self._spans(condition), self.reader, Budget(_TABLEAU_STEPS, "")), None)
             if case is None:
                 return None
             sample = self._symbols.sample
@@ -106,7 +106,7 @@ class Solver:
     def _unfold(self, condition: Term, computed: Sequence[Variable], budget: Budget) -> Iterator[Term]:
         """Conditions on the input alone whose union is `condition`: one for each consistent choice of pieces."""
         values: dict[Variable, Term] = {}
-        for case in open_cases(condition, self._spans(condition), self._reader, budget):
+        for case in open_cases(condition, self._spans(condition), self.reader, budget):
             start = {axis: span for axis, span in case.box.items() if axis in self._symbols.sample}
             stack = [self._consistent_pieces(computed[0], start, TRUE, values, budget)]
             while stack:
@@ -124,7 +124,7 @@ class Solver:
         """Give the symbol each value that it can have in the box, and yield where it has it."""
         for guard, value in self._symbols.branches(symbol):
             budget.spend()
-            own_box, own_rest = self._reader.box([substitute(item, values) for item in guard])
+            own_box, own_rest = self.reader.box([substitute(item, values) for item in guard])
             narrowed = dict(box)
             if own_box is not None and all(narrow(narrowed, axis, span) for axis, span in own_box.items()):
                 remaining = all_of([rest, *own_rest])
