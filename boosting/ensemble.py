@@ -7,6 +7,7 @@ import numbers
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from itertools import chain
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -16,14 +17,32 @@ from hcpn.errors import ModelError
 Label: TypeAlias = bool | int | float | str
 #: From scores to probabilities: the sigmoid or softmax, or the sigmoid of twice the score.
 Link: TypeAlias = Literal["logit", "half-logit"]
+Operator: TypeAlias = Literal["<=", ">", "<= or missing", "> or missing"]
+
+_OR_MISSING = " or missing"
 
 
 class Condition(NamedTuple):
-    """`feature <= threshold` or `feature > threshold`, on doubles."""
+    """`feature <= threshold` or `feature > threshold`, on doubles. A missing value passes only "or missing".
+
+    So `(f, "> or missing", inf)` says that f is missing, and `(f, "<=", inf)` that it is present.
+    """
 
     feature: str
-    operator: Literal["<=", ">"]
+    operator: Operator
     threshold: float
+
+    @property
+    def comparison(self) -> Literal["<=", ">"]:
+        """How a number is tested."""
+        return "<=" if self.operator[0] == "<" else ">"
+
+    @property
+    def passes_missing(self) -> bool:
+        return self.operator.endswith(_OR_MISSING)
+
+    def without_missing(self) -> Condition:
+        return Condition(self.feature, self.comparison, self.threshold)
 
 
 @dataclass(frozen=True, slots=True, init=False)
@@ -31,6 +50,7 @@ class Rule:
     """A leaf: the conditions under which it applies, and its value.
 
     A condition is (feature, operator, threshold). `<` and `>=` become `<=` and `>` on the double below.
+    A missing value fails a condition unless its operator ends in "or missing", as in `"<= or missing"`.
 
     >>> Rule([("age", "<", 65), ("dose", ">", 2.5)], 0.3).conditions[0]
     Condition(feature='age', operator='<=', threshold=64.99999999999999)
@@ -68,6 +88,8 @@ class Ensemble:
     Without `classes` it is a regressor with one channel. With two classes and one channel the label is the
     second class if the score is at least 0. Otherwise each class has a channel, and the first greatest wins.
 
+    `may_be_missing` names the features that accept a missing value, which is NaN in data.
+
     Nothing here assumes that a stage's rules partition the inputs: `verification.verify` decides that.
 
     >>> stump = [Rule([("x", "<=", 3.0)], 2.4), Rule([("x", ">", 3.0)], -1.8)]
@@ -81,9 +103,11 @@ class Ensemble:
     learning_rate: float = 1.0
     classes: Sequence[Label] | None = None
     link: Link = "logit"
+    may_be_missing: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", _features(self.features))
+        object.__setattr__(self, "may_be_missing", _some_of(self.features, self.may_be_missing))
         object.__setattr__(self, "channels", tuple(self.channels))
         object.__setattr__(self, "learning_rate", _finite(self.learning_rate, "the learning rate"))
         if self.classes is not None:
@@ -98,9 +122,19 @@ class Ensemble:
             )
         if self.link not in get_args(Link) or (self.link == "half-logit" and len(self.channels) > 1):
             raise ModelError(f"the link is 'logit', or 'half-logit' with one channel, not {self.link!r}")
-        tested = {condition.feature for rule in self.rules() for condition in rule.conditions}
-        if unknown := tested - set(self.features):
+        self._check_conditions()
+
+    def _check_conditions(self) -> None:
+        conditions = set(chain.from_iterable(rule.conditions for rule in self.rules()))
+        if unknown := {test.feature for test in conditions} - set(self.features):
             raise ModelError(f"a rule tests {min(map(repr, unknown))}, which is not among the features")
+        if unknown := {test.operator for test in conditions} - set(get_args(Operator)):
+            raise ModelError(f"a Condition's operator is one of {get_args(Operator)}, not {min(map(repr, unknown))}")
+        if unexpected := {test.feature for test in conditions if test.passes_missing} - set(self.may_be_missing):
+            raise ModelError(
+                f"a rule lets a missing {min(unexpected)!r} pass, but that feature takes no missing value: "
+                "add it to may_be_missing"
+            )
 
     def rules(self) -> Iterable[Rule]:
         return (rule for channel in self.channels for stage in channel.stages for rule in stage)
@@ -122,19 +156,25 @@ def renamed(ensemble: Ensemble, features: Iterable[str]) -> Ensemble:
         return Rule([test._replace(feature=new_name[test.feature]) for test in old.conditions], old.value)
 
     channels = [Channel(channel.start, [map(rule, stage) for stage in channel.stages]) for channel in ensemble.channels]
-    return replace(ensemble, features=names, channels=channels)
+    may_be_missing = [new_name[feature] for feature in ensemble.may_be_missing]
+    return replace(ensemble, features=names, channels=channels, may_be_missing=may_be_missing)
 
 
 def _condition(written: object) -> Condition:
     match written:
-        case (str(feature), "<=" | ">" | "<" | ">=" as operator, numbers.Real() as number) if number == number:
-            threshold = float(number)
-            if operator in ("<", ">="):
-                if threshold == -math.inf:  # no double lies below it
-                    return Condition(feature, ">" if operator == "<" else "<=", math.inf)
-                threshold = math.nextafter(threshold, -math.inf)
-            return Condition(feature, "<=" if operator in ("<", "<=") else ">", threshold)
-    raise ModelError(f"a condition is (feature, one of <= > < >=, number), not {written!r}")
+        case (str(feature), str(operator), numbers.Real() as number) if number == number:
+            comparison, threshold = operator.removesuffix(_OR_MISSING), float(number)
+            if comparison in ("<", ">=") and threshold == -math.inf:  # no double lies below it
+                comparison, threshold = ">" if comparison == "<" else "<=", math.inf
+            elif comparison in ("<", ">="):
+                comparison, threshold = "<=" if comparison == "<" else ">", math.nextafter(threshold, -math.inf)
+            if comparison == "<=":
+                return Condition(feature, "<= or missing" if operator.endswith(_OR_MISSING) else "<=", threshold)
+            if comparison == ">":
+                return Condition(feature, "> or missing" if operator.endswith(_OR_MISSING) else ">", threshold)
+    raise ModelError(
+        f"a condition is (feature, one of <= > < >= with or without '{_OR_MISSING}', number), not {written!r}"
+    )
 
 
 def _finite(number: object, what: str) -> float:
@@ -151,6 +191,16 @@ def _features(names: Iterable[str]) -> tuple[str, ...]:
         if count > 1:
             raise ModelError(f"{count} features are named {name!r}: give each its own name")
     return tuple(map(str, listed))
+
+
+def _some_of(features: Sequence[str], names: Iterable[str]) -> tuple[str, ...]:
+    """The named features, in the model's order."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        raise ModelError(f"may_be_missing must be a list of feature names, not {names!r}")
+    named = set(names)
+    if unknown := named - set(features):
+        raise ModelError(f"may_be_missing names {min(map(repr, unknown))}, which is not among the features")
+    return tuple(feature for feature in features if feature in named)
 
 
 def _labels(classes: Iterable[Any]) -> tuple[Label, ...]:

@@ -23,7 +23,9 @@ class RowSets(dict[Condition, int]):
 
     def __missing__(self, condition: Condition) -> int:
         column = self._columns[condition.feature]
-        holds = column <= condition.threshold if condition.operator == "<=" else column > condition.threshold
+        holds = column <= condition.threshold if condition.comparison == "<=" else column > condition.threshold
+        if condition.passes_missing:
+            holds |= np.isnan(column)
         self[condition] = int.from_bytes(np.packbits(holds, bitorder="little").tobytes(), "little")
         return self[condition]
 

@@ -14,11 +14,10 @@ from scipy.stats import gmean
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 
 from boosting.ensemble import Channel, Condition, Ensemble, Rule
+from boosting.readers.trees import LEAF, rules_of_tree, sides_of
 from boosting.rows import default_feature_names
 from hcpn.errors import ModelError
 from hcpn.progress import track
-
-_LEAF = -1
 
 
 def supports(model: object) -> bool:
@@ -35,7 +34,7 @@ def read(model: Any) -> Ensemble:
             'from a constant: fit it with init=None or init="zero"'
         )
     features = list(getattr(model, "feature_names_in_", default_feature_names(model.n_features_in_)))
-    sides = cache(_sides)  # trees repeat their splits
+    sides = cache(sides_of)  # trees repeat their splits
     # estimators_ has a row a stage, and is shorter than n_estimators after early stopping.
     stages = [
         [_rules(tree.tree_, features, sides) for tree in row] for row in track(model.estimators_, "Reading trees")
@@ -73,26 +72,14 @@ def _start_scores(model: Any) -> list[float]:
 
 
 def _rules(tree: Any, features: list[str], sides: Callable[[str, float], tuple[Condition, Condition]]) -> list[Rule]:
-    """A rule for each leaf, from left to right. A later test on a path replaces one that it implies."""
     _check_nodes(tree, len(features))
-    left, right, tested = tree.children_left.tolist(), tree.children_right.tolist(), tree.feature.tolist()
-    thresholds, values = fold_float32_cast(tree.threshold).tolist(), tree.value[:, 0, 0].tolist()
-    rules = []
-    pending: list[tuple[int, dict[int, Condition]]] = [(0, {})]
-    while pending:
-        node, path = pending.pop()
-        if left[node] == _LEAF:
-            rules.append(Rule(path.values(), values[node]))
-            continue
-        below, above = sides(features[tested[node]], thresholds[node])
-        upper, lower = tested[node], ~tested[node]  # the keys of this feature's two bounds
-        pending.append((right[node], {**path, lower: max(above, path[lower]) if lower in path else above}))
-        pending.append((left[node], {**path, upper: min(below, path[upper]) if upper in path else below}))
-    return rules
-
-
-def _sides(feature: str, threshold: float) -> tuple[Condition, Condition]:
-    return Condition(feature, "<=", threshold), Condition(feature, ">", threshold)
+    left, right = tree.children_left.tolist(), tree.children_right.tolist()
+    thresholds = fold_float32_cast(tree.threshold).tolist()
+    splits = [
+        None if child == LEAF else sides(features[tested], threshold)
+        for child, tested, threshold in zip(left, tree.feature.tolist(), thresholds, strict=True)
+    ]
+    return rules_of_tree(left, right, splits, tree.value[:, 0, 0].tolist())
 
 
 def fold_float32_cast(thresholds: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -111,7 +98,7 @@ def fold_float32_cast(thresholds: NDArray[np.float64]) -> NDArray[np.float64]:
 def _check_nodes(tree: Any, feature_count: int) -> None:
     """A loaded file can hold any indices, and the library would follow them without looking."""
     if 0 < tree.node_count <= tree.capacity and tree.value.shape[1:] == (1, 1):
-        splits = np.flatnonzero(tree.children_left != _LEAF)
+        splits = np.flatnonzero(tree.children_left != LEAF)
         children = np.concatenate([tree.children_left[splits], tree.children_right[splits]])
         if (
             np.array_equal(np.sort(children), np.arange(1, tree.node_count))

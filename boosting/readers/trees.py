@@ -1,0 +1,61 @@
+"""What every reader does: turning a binary tree into a rule for each leaf."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
+
+from boosting.ensemble import Condition, Rule
+
+LEAF = -1
+
+#: The conditions on the way to a node, by feature and by whether they bound it from above.
+_Path: TypeAlias = dict[tuple[str, bool], Condition]
+
+
+def sides_of(
+    feature: str, threshold: float, missing: Literal["left", "right"] | None = None
+) -> tuple[Condition, Condition]:
+    """The conditions of a split that sends `feature <= threshold` left, and a missing value to the named side."""
+    return (
+        Condition(feature, "<= or missing" if missing == "left" else "<=", threshold),
+        Condition(feature, "> or missing" if missing == "right" else ">", threshold),
+    )
+
+
+def rules_of_tree(
+    left: Sequence[int], right: Sequence[int], sides: Sequence[Any], values: Sequence[float]
+) -> list[Rule]:
+    """A rule for each leaf, from left to right, with at most one upper and one lower bound a feature.
+
+    The root is node 0. `left` and `right` hold each node's children, or -1 at a leaf. `sides` holds the pair of
+    conditions that lead to a split's children, and `values` a leaf's value.
+
+    >>> rules = rules_of_tree([1, -1, -1], [2, -1, -1], [sides_of("age", 65.0, "left"), None, None], [0, 0.5, 0.7])
+    >>> rules[0].conditions
+    (Condition(feature='age', operator='<= or missing', threshold=65.0),)
+    """
+    rules = []
+    pending: list[tuple[int, _Path]] = [(0, {})]
+    while pending:
+        node, path = pending.pop()
+        if left[node] == LEAF:
+            rules.append(Rule(path.values(), values[node]))
+        else:
+            to_left, to_right = sides[node]
+            pending.append((right[node], _extended(path, to_right)))
+            pending.append((left[node], _extended(path, to_left)))
+    return rules
+
+
+def _extended(path: _Path, test: Condition) -> _Path:
+    feature, is_upper = test.feature, test.operator[0] == "<"
+    own, opposite = (feature, is_upper), (feature, not is_upper)
+    extended = {**path, own: test}
+    if earlier := path.get(own):
+        tighter = (min if is_upper else max)(test.threshold, earlier.threshold)
+        extended[own] = Condition(feature, (earlier if test.passes_missing else test).operator, tighter)
+    # One bound that stops a missing value stops it for both, so neither need mention it.
+    if opposite in path and extended[own].passes_missing != path[opposite].passes_missing:
+        extended.update({key: extended[key].without_missing() for key in (own, opposite)})
+    return extended
