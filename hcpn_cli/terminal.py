@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 from functools import partial
@@ -33,18 +34,27 @@ def show(result: object) -> None:
     def coloured(found: re.Match[str]) -> str:
         return found[1] + typer.style(found[2], fg=_COLOUR_OF_STATUS[found[2].lower()], bold=True)
 
-    typer.echo(_STATUS.sub(coloured, _inert(str(result))))
+    typer.echo(_STATUS.sub(coloured, inert(str(result))))
 
 
 def show_json(result: object) -> None:
     typer.echo(json.dumps(result, indent=2, allow_nan=False))
 
 
+def show_data(chunks: Iterable[str]) -> None:
+    """Print a file's content, as UTF-8. A reader that has seen enough, such as `head`, is no error."""
+    try:
+        for chunk in chunks:
+            typer.echo(chunk.encode(errors="backslashreplace"), nl=False)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
+
+
 def tell(message: str) -> None:
-    typer.echo(_inert(message), err=True)
+    typer.echo(inert(message), err=True)
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Names come from files, and must not drive the terminal."""
     return _CONTROL_CHARACTER.sub(lambda found: repr(found[0])[1:-1], text)
 

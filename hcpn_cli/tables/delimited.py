@@ -1,0 +1,153 @@
+"""A CSV file as columns of text, in which each row knows its line."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from hcpn import FormatError
+from hcpn_cli.tables import limits
+from hcpn_cli.tables.layout import Layout, find_layout
+from hcpn_cli.tables.table import Column, Table, quoted
+from hcpn_cli.tables.text import read_text
+
+#: What pandas calls an unnamed index once it has read it back.
+_REREAD_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?")
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|average):?")
+
+
+def read_delimited(path: Path, file: BinaryIO, encoding: str, decimal: str | None) -> Table:
+    text = read_text(path, file, encoding)
+    head = text[: limits.MAX_ROW_BYTES].decode(errors="ignore")  # the cut may fall inside a character
+    if "\0" in head:
+        raise FormatError(f"{path} is not {encoding} text: save it as CSV, or name its encoding with --encoding")
+    layout = find_layout(head)
+    if layout is None:
+        raise FormatError(f"{path} is empty, or starts with a quote that is never closed")
+    limits.check_shape(path, text.count(b"\n"), layout.width)
+
+    text += b"\n\n"  # an empty last row, unless an open quote swallows it
+    cells, lines = _parse(path, text, layout)
+    if b' "' in text:  # pyarrow takes a quote after a space for part of the cell
+        cells = [pc.replace_substring_regex(column, r'^ +"([^"]*)" *$', r"\1") for column in cells]
+    cells, lines = _without_empty_rows(path, [pc.utf8_trim_whitespace(column) for column in cells], lines)
+    header_line = layout.header.first_line if layout.header else None
+    table = Table(path, _named(cells, layout), decimal, layout.separator, lines, header_line)
+    if len(lines):
+        _refuse_cells_past_the_header(table, layout)
+        _refuse_totals(table)
+    return table
+
+
+def _parse(path: Path, text: bytearray, layout: Layout) -> tuple[list[pa.ChunkedArray], NDArray[np.int64]]:
+    """The cells below the header, and the line on which each row starts."""
+    lines_above = layout.lines_above
+    names = list(map(str, range(layout.width)))
+    blank_lines: list[int] = []
+    ragged: list[csv.InvalidRow] = []
+
+    def on_other_width(row: csv.InvalidRow) -> str:
+        if row.text.replace(layout.separator, "").strip():
+            ragged.append(row)
+            return "error"
+        blank_lines.append(row.number - lines_above - 1)
+        return "skip"
+
+    # Only the serial reader numbers the rows that it rejects. `skip_rows` counts lines, whatever their quotes.
+    reading = csv.ReadOptions(
+        use_threads=False, block_size=limits.MAX_ROW_BYTES, skip_rows=lines_above, column_names=names
+    )
+    parsing = csv.ParseOptions(
+        delimiter=layout.separator,
+        newlines_in_values=True,
+        ignore_empty_lines=False,
+        invalid_row_handler=on_other_width,
+    )
+    as_text = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+    try:
+        cells = csv.read_csv(pa.BufferReader(pa.py_buffer(text)), reading, parsing, as_text).columns
+    except pa.ArrowInvalid:
+        if ragged:
+            raise _ragged_row(path, text, layout, ragged[0]) from None
+        size = limits.MAX_ROW_BYTES // 2**20
+        raise FormatError(f"{path} has a row of over {size} MiB, or a quote that is never closed") from None
+
+    lines = lines_above + 1 + np.delete(np.arange(len(cells[0]) + len(blank_lines)), blank_lines)
+    if b'"' in text:
+        line_breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in cells)
+        lines += np.cumsum(line_breaks) - line_breaks
+        if cells[-1][-1].as_py():
+            raise FormatError(f'{path}, line {lines[-1]}: a quote (") is never closed')
+    return cells, lines
+
+
+def _ragged_row(path: Path, text: bytearray, layout: Layout, row: csv.InvalidRow) -> FormatError:
+    line = text.count(b"\n", 0, text.find(f"\n{row.text}\n".encode()) + 1) + 1
+    if row.text.count('"') % 2:
+        return FormatError(f'{path}, line {line}: a quote (") is never closed')
+    is_long = row.actual_columns > layout.width
+    advice = f"put quotes round a cell that holds {layout.separator!r}" if is_long else "complete or delete it"
+    return FormatError(
+        f"{path}, line {line}: {quoted(row.text)} has {row.actual_columns} of {layout.width} cells: {advice}"
+    )
+
+
+def _without_empty_rows(
+    path: Path, cells: list[pa.ChunkedArray], lines: NDArray[np.int64]
+) -> tuple[list[pa.ChunkedArray], NDArray[np.int64]]:
+    is_filled = np.zeros(len(lines), dtype=bool)
+    for column in cells:
+        is_filled |= pc.binary_length(column).to_numpy() > 0
+    kept = np.flatnonzero(is_filled)
+    gaps = np.flatnonzero(np.diff(kept) > 1)
+    if not len(gaps):
+        rows = slice(kept[0], kept[-1] + 1) if len(kept) else slice(0)
+        return [column[rows] for column in cells], lines[rows]
+    # The user may have meant a row whose every value is missing.
+    warnings.warn(f"{path}: empty rows are skipped, the first on line {lines[kept[gaps[0]] + 1]}", stacklevel=1)
+    return [column.filter(is_filled) for column in cells], lines[kept]
+
+
+def _named(cells: list[pa.ChunkedArray], layout: Layout) -> list[Column]:
+    """The columns that have a name or hold anything. Unnamed ones before the first name are an index."""
+    names = layout.header.cells if layout.header else []
+    index_width = next((position for position, name in enumerate(names) if name), 0)
+    columns = []
+    for position, column in enumerate(cells):
+        name = names[position] if position < len(names) else ""
+        is_index = position < index_width or bool(_REREAD_INDEX.fullmatch(name))
+        columns.append(Column(name, position + 1, column, is_index))
+    while columns and not columns[-1].name and _first_filled(columns[-1]) < 0:
+        columns.pop()
+    # Without a header, an empty column may be a feature that is missing throughout.
+    return [column for column in columns if column.name or not names or _first_filled(column) >= 0]
+
+
+def _first_filled(column: Column) -> int:
+    return int(pc.index(pc.not_equal(column.cells, ""), True).as_py())
+
+
+def _refuse_cells_past_the_header(table: Table, layout: Layout) -> None:
+    """They may be a note, but as likely a separator inside a cell has shifted the row."""
+    last = table.columns[-1]
+    if layout.header and not last.name:
+        row = _first_filled(last)
+        raise FormatError(
+            f"{table.locate(row, last)}: {quoted(last.cells[row].as_py())} has no name above it in the header, "
+            f"line {table.header_line}: name the column, or put quotes round a cell that holds {table.separator!r}"
+        )
+
+
+def _refuse_totals(table: Table) -> None:
+    for column in table.columns:
+        word = column.cells[-1].as_py()
+        if _TOTAL.fullmatch(word) and pc.index(column.cells, word).as_py() == len(column.cells) - 1:
+            raise FormatError(f"{table.locate(-1, column)}: {quoted(word)} marks a row of totals: delete that row")

@@ -1,0 +1,116 @@
+"""Columns as doubles: each the one nearest to what was written, or an error that points at the cell."""
+
+from __future__ import annotations
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from hcpn import ModelError
+from hcpn_cli.tables.spelling import AMBIGUOUS, GROUP_MARKS, MISSING, TRUTH, is_number, number_pattern
+from hcpn_cli.tables.table import Column, Table, is_text, quoted
+
+_ROWS_TO_JUDGE_BY = 1000
+_FEWEST_ROWS_WITH_TOTALS = 4
+
+
+def read_numbers(table: Table, columns: Sequence[Column], advice_on_text: str = "") -> NDArray[np.float64]:
+    """A row for each of the table's, of finite numbers and NaN for a missing cell."""
+    # Spreadsheets save with semicolons where the comma is the decimal mark, so there a point is not presumed.
+    decimal = table.decimal or _shown_decimal(columns) or (None if table.separator == ";" else ".")
+    rows = np.empty((len(columns[0].cells), len(columns)), order="F")
+    for values, column in zip(rows.T, columns, strict=True):
+        cells = _parsed(table, column, decimal, advice_on_text) if is_text(column.cells) else _cast(table, column)
+        values[:] = cells.to_numpy()
+        for row in np.flatnonzero(np.isinf(values))[:1]:
+            raise ModelError(
+                f"{table.locate(row, column)}: {quoted(column.cells[row].as_py())} is infinite: "
+                "write a finite number, or leave the cell empty if the value is missing"
+            )
+    if table.separator and _ends_in_totals(rows):
+        warnings.warn(f"{table.locate(-1)} is the sum of the rows above: if it holds totals, delete it", stacklevel=1)
+    return rows
+
+
+def _cast(table: Table, column: Column) -> pa.ChunkedArray:
+    cells, kind = column.cells, column.cells.type
+    if pa.types.is_decimal(kind):
+        cells = cells.cast(pa.string())  # the direct cast does not always give the nearest double
+    elif not any(
+        test(kind) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_null)
+    ):
+        raise ModelError(f"{table.path}: {column} holds {kind}, not numbers: convert it, or leave it out")
+    return cells.cast(pa.float64(), safe=False)
+
+
+def _shown_decimal(columns: Sequence[Column]) -> str | None:
+    """The decimal mark of most numbers that can be read in only one way."""
+    votes: Counter[str] = Counter()
+    for column in columns:
+        if is_text(column.cells):
+            cells = column.cells[:_ROWS_TO_JUDGE_BY].cast(pa.large_string())
+            point, comma = (pc.match_substring_regex(cells, number_pattern(mark)) for mark in ".,")
+            votes["."] += pc.sum(pc.and_not(point, comma), min_count=0).as_py()
+            votes[","] += pc.sum(pc.and_not(comma, point), min_count=0).as_py()
+    return max(votes, key=votes.__getitem__) if votes.total() else None
+
+
+def _parsed(table: Table, column: Column, decimal: str | None, advice_on_text: str) -> pa.ChunkedArray:
+    cells = pc.ascii_lower(column.cells.cast(pa.large_string()))
+    cells = pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells)
+    if decimal == ".":
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(pa.float64())
+    if pc.all(pc.is_in(cells.drop_null(), pa.array(list(TRUTH))), min_count=0).as_py():
+        return pc.equal(cells, "true").cast(pa.float64())
+
+    cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
+    mark = decimal or "."
+    if (row := pc.index(pc.match_substring_regex(cells, number_pattern(mark)), False).as_py()) >= 0:
+        raise _not_a_number(table, column, row, mark, advice_on_text)
+    if not table.decimal:
+        _refuse_ambiguous(table, column, cells, decimal)
+    ungrouped = pc.replace_substring_regex(cells, GROUP_MARKS[mark], "")
+    return pc.replace_substring(ungrouped, mark, ".").cast(pa.float64())
+
+
+def _refuse_ambiguous(table: Table, column: Column, cells: pa.ChunkedArray, decimal: str | None) -> None:
+    """1,234 is read as a fraction where commas are the decimal mark, but never as thousands unless the user says."""
+    is_doubtful = pc.match_substring_regex(cells, AMBIGUOUS)
+    if decimal:
+        is_doubtful = pc.and_not(is_doubtful, pc.match_substring(cells, decimal))
+    if (row := pc.index(is_doubtful, True).as_py()) >= 0:
+        cell = cells[row].as_py()
+        whole, fraction = cell[:-4], cell[-3:]
+        raise ModelError(
+            f"{table.locate(row, column)}: {cell!r} may be {whole}{fraction} or {whole} and a fraction: "
+            "give the file's decimal mark, with --decimal . or --decimal ,"
+        )
+
+
+def _not_a_number(table: Table, column: Column, row: int, decimal: str, advice_on_text: str) -> ModelError:
+    cell = column.cells[row].as_py()
+    others = [other for other in column.cells[:_ROWS_TO_JUDGE_BY].to_pylist() if other and other.lower() not in MISSING]
+    if is_number(cell):
+        problem = f"does not have {decimal!r} as its decimal mark: use one mark throughout, and name it with --decimal"
+    elif 2 * sum(map(is_number, others)) >= len(others):
+        problem = "is not a number: write it like -1234.5, leave the cell empty, or delete the row if it is not data"
+    else:
+        problem = f"is text, and a feature must be a number{advice_on_text}"
+    return ModelError(f"{table.locate(row, column)}: {quoted(cell)} {problem}")
+
+
+def _ends_in_totals(rows: NDArray[np.float64]) -> bool:
+    last = rows[-1]
+    if len(rows) < _FEWEST_ROWS_WITH_TOTALS:
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        totals = np.array([np.nansum(values[:-1]) for values in rows.T])
+        is_total = np.isclose(last, totals, rtol=1e-6, atol=0)
+    return bool((is_total & (last != 0)).any() and (is_total | np.isnan(last)).all())

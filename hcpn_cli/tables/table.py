@@ -1,0 +1,63 @@
+"""A data file's columns, not yet parsed, and how a message points at a cell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from hcpn.flattening import abridged
+
+_LONGEST_QUOTE = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    #: Counted from 1.
+    position: int
+    cells: pa.ChunkedArray
+    #: Row names, as pandas and R write them. They are a feature only if a model asks for them by name.
+    is_index: bool = False
+
+    def __str__(self) -> str:
+        return f"column {quoted(self.name) if self.name else self.position}"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    path: Path
+    columns: Sequence[Column]
+    #: The decimal mark, if the user gave it.
+    decimal: str | None = None
+    #: The rest is for CSV alone. `lines` has the line on which each row starts.
+    separator: str | None = None
+    lines: NDArray[np.int64] | None = None
+    header_line: int | None = None
+
+    @property
+    def has_header(self) -> bool:
+        return self.separator is None or self.header_line is not None
+
+    def locate(self, row: int, column: Column | None = None) -> str:
+        place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        return f"{self.path}, {place}" + (f", {column}" if column else "")
+
+
+def quoted(value: object) -> str:
+    """A name or a cell for a message: on one line, and short."""
+    is_long = isinstance(value, str) and len(value) > _LONGEST_QUOTE
+    return repr(f"{str(value)[:_LONGEST_QUOTE]}..." if is_long else value)
+
+
+def listed(values: Iterable[object]) -> str:
+    return abridged(map(quoted, values))
+
+
+def is_text(cells: pa.ChunkedArray) -> bool:
+    kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    return kind in (pa.string(), pa.large_string(), pa.string_view())

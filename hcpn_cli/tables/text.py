@@ -1,0 +1,42 @@
+"""The text of a CSV file, unpacked and decoded."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import io
+import os
+import zlib
+from pathlib import Path
+from typing import BinaryIO
+
+from hcpn import FormatError
+from hcpn_cli.tables import limits
+
+_CHUNK = 2**20
+
+
+def read_text(path: Path, file: BinaryIO, encoding: str) -> bytearray:
+    """The whole text as UTF-8, with no byte-order mark and with \\n for every line end."""
+    limits.check_bytes(path, os.fstat(file.fileno()).st_size)
+    is_packed = path.suffix.lower() == ".gz"
+    text = bytearray()
+    try:
+        with io.TextIOWrapper(gzip.GzipFile(fileobj=file) if is_packed else file, encoding) as stream:
+            while chunk := stream.read(_CHUNK):
+                text += chunk.encode()
+                limits.check_bytes(path, len(text))
+                if is_packed:
+                    limits.check_gzip_ratio(path, file.tell(), len(text))
+    except LookupError:
+        raise FormatError(f"--encoding {encoding} is unknown: usual ones are utf-8, cp1252 and utf-16") from None
+    except UnicodeError:
+        raise FormatError(
+            f'{path} is not {encoding} text: save it as "CSV UTF-8", or name its encoding, as in '
+            "--encoding cp1252 (Excel's plain CSV) or --encoding utf-16 (its Unicode Text)"
+        ) from None
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise FormatError(f"{path} is cut short, damaged or not gzip: {error}") from None
+    if text.startswith(codecs.BOM_UTF8):
+        del text[: len(codecs.BOM_UTF8)]
+    return text
