@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import warnings
 import zipfile
 from pathlib import Path
@@ -12,16 +13,20 @@ from hcpn.errors import FormatError, HcpnError, LimitError
 from hcpn.files import PathLike
 
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib")
-MODEL_SUFFIXES = (".skops", *_PICKLE_SUFFIXES)
+MODEL_SUFFIXES = (".json", ".skops", *_PICKLE_SUFFIXES)
 
 MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_JSON_BYTES = 2**30
 
 # skops distrusts this type because bad node indices crash prediction. The reader checks them first.
 _TRUSTED_TYPES = ["sklearn.tree._tree.Tree"]
 
 
 def load(path: PathLike, *, allow_pickle: bool = False) -> Any:
-    """The model in a `.skops` file. A pickle or joblib file can run any code, so it needs `allow_pickle`."""
+    """The model in a `.skops` file, or in the `.json` file of a PKBoost model, ours or the Rust library's.
+
+    A pickle or joblib file can run any code, so it needs `allow_pickle`.
+    """
     file = Path(path)
     suffix = file.suffix.lower()
     if suffix not in MODEL_SUFFIXES:
@@ -34,6 +39,8 @@ def load(path: PathLike, *, allow_pickle: bool = False) -> Any:
             "(in Python, boosting.load(path, allow_pickle=True)); or save the model with skops.io.dump"
         )
     try:
+        if suffix == ".json":
+            return _load_json(file)
         with warnings.catch_warnings():
             warnings.simplefilter("once")  # a version mismatch is otherwise reported for every tree
             model = _unpickle(file) if suffix in _PICKLE_SUFFIXES else _load_skops(file)
@@ -43,6 +50,23 @@ def load(path: PathLike, *, allow_pickle: bool = False) -> Any:
     except Exception as error:  # a damaged file can make the loaders, or the model's own attributes, raise anything
         raise FormatError(f"cannot read {path} as a model: {str(error) or type(error).__name__}") from None
     return model
+
+
+def _load_json(file: Path) -> Any:
+    if file.stat().st_size > MAX_JSON_BYTES:
+        raise LimitError(f"{file} is larger than {MAX_JSON_BYTES // 2**30} GiB")
+    document = json.loads(file.read_bytes())
+    from boosting.pkboost import rust, saving
+    from boosting.pkboost.documents import Entry
+
+    try:
+        if isinstance(document, dict) and document.get("format") == saving.FORMAT:
+            return saving.from_document(Entry(document))
+        if isinstance(document, dict) and rust.MARK in document:
+            return rust.from_document(Entry(document))
+    except HcpnError as error:
+        raise FormatError(f"cannot read {file}: {error}") from None
+    raise FormatError(f"cannot read {file}: it is JSON, but no PKBoost model")
 
 
 def _unpickle(file: Path) -> Any:

@@ -21,14 +21,20 @@ class Reader(Protocol):
 
 def reader_for(model: object) -> Reader:
     """A library is imported only for a model that came from it."""
-    if any(kind.__module__.startswith("sklearn.") for kind in type(model).__mro__):
+    packages = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
+    if "boosting" in packages:
+        from boosting.readers import pkboost
+
+        if pkboost.supports(model):
+            return pkboost
+    if "sklearn" in packages:
         from boosting.readers import scikit_learn
 
         if scikit_learn.supports(model):
             return scikit_learn
     raise ModelError(
-        f"a model of type {type(model).__name__} is not supported: give a fitted GradientBoostingClassifier or "
-        "GradientBoostingRegressor, or a boosting.Ensemble"
+        f"a model of type {type(model).__name__} is not supported: give a fitted GradientBoostingClassifier, "
+        "GradientBoostingRegressor or boosting.PKBoostClassifier, or a boosting.Ensemble"
     )
 
 

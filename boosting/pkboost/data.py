@@ -1,0 +1,38 @@
+"""Labelled rows, as training and the drift monitor pass them around."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boosting.pkboost.kernels import Flags, Reals
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """`X` has NaN for a missing value, `y` is true for a positive row, and every weight is above 0."""
+
+    X: Reals
+    y: Flags
+    weights: Reals
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: slice | Flags) -> Labelled:
+        return Labelled(self.X[rows], self.y[rows], self.weights[rows])
+
+    def __add__(self, later: Labelled) -> Labelled:
+        return Labelled(
+            np.vstack([self.X, later.X]), np.append(self.y, later.y), np.append(self.weights, later.weights)
+        )
+
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(self.y.any() and not self.y.all())
+
+    @property
+    def positive_share(self) -> float:
+        """The paper's r."""
+        return float(self.weights[self.y].sum() / self.weights.sum())

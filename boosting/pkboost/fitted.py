@@ -1,0 +1,32 @@
+"""What a classifier has learned."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from boosting.pkboost.kernels import Reals
+from boosting.pkboost.training import Training
+from boosting.pkboost.trees import Forest
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """The scores of `forest` are those of the second class, as in scikit-learn, whichever class is `positive`."""
+
+    forest: Forest
+    classes: NDArray[Any]
+    positive: int
+    settings: dict[str, float]
+    validation_scores: list[float]
+
+    @classmethod
+    def of(cls, training: Training, classes: NDArray[Any], positive: int) -> Fitted:
+        forest = training.forest if positive else training.forest.negated()
+        return cls(forest, classes, positive, asdict(training.settings), training.validation_scores)
+
+    def positive_scores(self, X: Reals, n_jobs: int | None) -> Reals:
+        scores = self.forest.scores(X, n_jobs)
+        return scores if self.positive else -scores

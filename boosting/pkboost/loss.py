@@ -1,0 +1,56 @@
+"""The weighted logistic loss, and what each row adds to a histogram.
+
+A cell is four sums: gradient, Hessian, positive rows and rows. They are whole multiples of a small unit, so they add
+and subtract exactly. Hence neither the order of the rows nor the number of threads changes a tree, equal gains are
+truly equal, and a row of weight 3 is three rows.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from boosting.pkboost.kernels import Flags, Integers, Positions, Reals, kernel
+
+GRADIENT, HESSIAN, POSITIVES, ROWS = range(4)
+CELL_SIZE = 4
+
+#: A row's derivatives are rounded to this many steps before they are weighted.
+_STEPS = 2.0**40
+#: No sum reaches 2 to this power, so none overflows.
+_SUM_BITS = 62
+
+
+def cell_unit(total_weight: float, positive_weight: float) -> float:
+    """What 1 in a cell stands for: the least power of two at which the sums over all rows still fit."""
+    return math.ldexp(1.0, math.frexp(total_weight * max(1.0, positive_weight))[1] - _SUM_BITS)
+
+
+@kernel
+def empty_cells(count: int) -> Integers:
+    """Allocated by numba, which unlike NumPy aligns them so that none straddles two lines of the cache."""
+    return np.empty((count, CELL_SIZE), np.int64)
+
+
+@kernel
+def fill_cells(
+    cells: Integers, rows: Positions, scores: Reals, y: Flags, weights: Reals, positive_weight: float, unit: float
+) -> None:
+    """For the given rows, g = w (p - y) and h = w p (1 - p), each times the row's own weight."""
+    per_step = 1.0 / unit / _STEPS
+    for row in rows:
+        p = 1.0 / (1.0 + np.exp(-scores[row]))
+        w = positive_weight if y[row] else 1.0
+        scale = weights[row] * per_step
+        cells[row, GRADIENT] = np.rint(np.rint(w * (p - y[row]) * _STEPS) * scale)
+        cells[row, HESSIAN] = np.rint(np.rint(w * p * (1.0 - p) * _STEPS) * scale)
+        cells[row, ROWS] = np.ceil(_STEPS * scale)
+        cells[row, POSITIVES] = cells[row, ROWS] * y[row]
+
+
+def leaf_values(sums: Integers, unit: float, reg_lambda: float) -> Reals:
+    """The Newton step -G / (H + lambda) of each node; 0 where the loss has no curvature to step by."""
+    curvature = sums[:, HESSIAN] * unit + reg_lambda
+    steps: Reals = np.divide(-sums[:, GRADIENT] * unit, curvature, out=np.zeros(len(sums)), where=curvature > 0)
+    return steps

@@ -1,0 +1,52 @@
+"""Our own PKBoost classifiers, which is also what the Rust library's files load as."""
+
+from __future__ import annotations
+
+import warnings
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boosting.ensemble import Channel, Condition, Ensemble, Rule
+from boosting.pkboost.classifier import PKBoostClassifier
+from boosting.pkboost.trees import LEAF, Tree
+from boosting.readers.trees import rules_of_tree, sides_of
+from boosting.rows import default_feature_names
+from hcpn.errors import ModelError
+from hcpn.progress import track
+
+
+def supports(model: object) -> bool:
+    return isinstance(model, PKBoostClassifier)
+
+
+def read(model: PKBoostClassifier) -> Ensemble:
+    """An adaptive classifier is read as the model that it holds now."""
+    if not model.__sklearn_is_fitted__():
+        raise ModelError(f"this {type(model).__name__} is not fitted: call its fit method first")
+    forest = model._learned.forest
+    features = list(getattr(model, "feature_names_in_", default_feature_names(model.n_features_in_)))
+
+    @cache  # trees repeat their splits
+    def sides(feature: int, threshold: float) -> tuple[Condition, Condition] | None:
+        """A missing value goes where the median that replaces it would."""
+        if feature == LEAF:
+            return None
+        return sides_of(features[feature], threshold, "left" if forest.medians[feature] <= threshold else "right")
+
+    def rules(tree: Tree) -> list[Rule]:
+        tests = list(map(sides, tree.feature.tolist(), tree.threshold.tolist()))
+        return rules_of_tree(tree.left.tolist(), (tree.left + 1).tolist(), tests, tree.value.tolist())
+
+    channel = Channel(forest.start, map(rules, track(forest.trees, "Reading trees")))
+    classes = model.classes_.tolist()
+    return Ensemble(features, [channel], learning_rate=forest.learning_rate, classes=classes, may_be_missing=features)
+
+
+def predictions(model: PKBoostClassifier, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+    """The model's own raw scores, as a column, and its labels."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        return model.decision_function(rows)[:, None], model.predict(rows).tolist()
