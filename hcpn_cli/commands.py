@@ -8,10 +8,10 @@ from typer import Argument, Option
 
 import hcpn
 from hcpn_cli.inputs import open_net
-from hcpn_cli.terminal import EXIT_OF_STATUS, Exit, show, show_json, tell
+from hcpn_cli.terminal import EXIT_OF_STATUS, Exit, show, show_data, show_json, tell
 
 app = typer.Typer(
-    help="Compile boosted trees into hierarchical coloured Petri nets; prove, export, draw and run nets.",
+    help="Train boosted trees, compile them into hierarchical coloured Petri nets; prove, export, draw and run nets.",
     epilog="Exit status: 0 proved or done, 1 violated, 2 bad input or usage, 3 unknown.",
     add_completion=False,
     no_args_is_help=True,
@@ -19,8 +19,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-File = Annotated[Path, Argument(metavar="FILE", help="A net (.pnml) or a model (.skops).", show_default=False)]
-Sample = Annotated[str | None, Option(help="The row for the input place: 5.1,3.5 or age=61,dose=2.5.")]
+File = Annotated[Path, Argument(metavar="FILE", help="A net (.pnml) or a model (.json, .skops).", show_default=False)]
+Data = Annotated[Path, Argument(metavar="DATA", help="A .csv, .csv.gz or .parquet file.", show_default=False)]
+Encoding = Annotated[str, Option(help="The encoding of a CSV file, such as cp1252 or utf-16.")]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, for numbers such as 1,234.")]
+Sample = Annotated[str | None, Option(help="The row for the input place: 5.1,NA,3.5 or age=61,dose=2.5.")]
 Compact = Annotated[bool, Option("--compact", help="Compile each tree into one transition, not one a leaf.")]
 AllowPickle = Annotated[bool, Option("--allow-pickle", help="Load .pkl and .joblib files, which can run any code.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
@@ -144,6 +147,59 @@ def explore(
     else:
         show(space)
     raise typer.Exit(Exit.DONE if space.complete else Exit.UNKNOWN)
+
+
+@app.command()
+def train(
+    data: Data,
+    target: Annotated[str, Option(metavar="COLUMN", help="The column with the labels, of two classes.")],
+    output: Annotated[Path, Option("-o", "--output", help="The model's .json file.")],
+    ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Not a feature. May be repeated.")] = None,
+    pos_label: Annotated[
+        str | None, Option(metavar="CLASS", help="The class to find.", show_default="the second in sorted order")
+    ] = None,
+    validation: Annotated[
+        Path | None, Option(metavar="DATA", help="Stop early on this, not on a fifth of DATA.")
+    ] = None,
+    early_stopping: Annotated[bool, Option(help="Stop when the validation PR-AUC stops rising.")] = True,
+    n_estimators: Annotated[int, Option(min=1, help="The most trees to grow.")] = 1000,
+    learning_rate: Annotated[float | None, Option(help="The weight of each tree.", show_default="automatic")] = None,
+    max_depth: Annotated[int | None, Option(min=1, help="The depth of a tree.", show_default="automatic")] = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="One seed gives one model.")] = 0,
+    n_jobs: Annotated[int | None, Option(help="The number of threads.", show_default="automatic")] = None,
+    encoding: Encoding = "utf-8",
+    decimal: Decimal = None,
+) -> None:
+    """Train a PKBoost classifier on a table, and save it."""
+    from hcpn_cli.tables.reading import read_table
+    from hcpn_cli.training import check_output, train_and_save
+
+    check_output(output, [data] if validation is None else [data, validation])
+    parameters = {
+        "early_stopping": early_stopping,
+        "n_estimators": n_estimators,
+        "learning_rate": learning_rate,
+        "max_depth": max_depth,
+        "random_state": seed,
+        "n_jobs": n_jobs,
+    }
+    table = read_table(data, encoding, decimal)
+    held_out = None if validation is None else read_table(validation, encoding, decimal)
+    train_and_save(table, held_out, target, ignore or [], pos_label, parameters, output)
+
+
+@app.command()
+def predict(
+    file: File, data: Data, encoding: Encoding = "utf-8", decimal: Decimal = None, allow_pickle: AllowPickle = False
+) -> None:
+    """Print each row's prediction and class probabilities as CSV."""
+    from boosting.sources import opened
+    from hcpn_cli.predicting import predictions
+    from hcpn_cli.tables.output import csv_chunks
+    from hcpn_cli.tables.reading import read_table
+
+    header, columns = predictions(opened(file, allow_pickle=allow_pickle), read_table(data, encoding, decimal))
+    show_data(csv_chunks(header, columns))
 
 
 @app.command()

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import csv
+import math
 from pathlib import Path
 
 from hcpn import ModelError, Net
+from hcpn_cli.tables.spelling import MISSING
 
 
 def open_net(file: Path, sample: str | None, compact: bool, allow_pickle: bool) -> tuple[Net, object]:
@@ -22,7 +24,10 @@ def open_net(file: Path, sample: str | None, compact: bool, allow_pickle: bool) 
 
 
 def parse_sample(text: str) -> list[float] | dict[str, float]:
-    """One row: numbers in feature order, or name=number pairs, between commas, semicolons, tabs or spaces."""
+    """One row: numbers in feature order, or name=number pairs, between commas, semicolons, tabs or spaces.
+
+    An empty item, or a word such as NA, is a missing value. One separator at the end is not an item.
+    """
     line = " ".join(text.splitlines()).strip()
     if line[:1] + line[-1:] in ("[]", "()"):
         line = line[1:-1].strip()
@@ -39,6 +44,8 @@ def parse_sample(text: str) -> list[float] | dict[str, float]:
 
 
 def _number(text: str) -> float:
+    if text.strip().lower() in MISSING:
+        return math.nan
     try:
         return float(text)
     except ValueError:

@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from hcpn import FormatError
+from hcpn.errors import FormatError, LimitError
 from hcpn_cli.tables import limits
 from hcpn_cli.tables.layout import Layout, find_layout
 from hcpn_cli.tables.table import Column, Table, quoted
-from hcpn_cli.tables.text import read_text
+from hcpn_cli.tables.text import line_at, read_text
 
 #: What pandas calls an unnamed index once it has read it back.
 _REREAD_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?")
@@ -27,14 +27,10 @@ _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|average):?")
 def read_delimited(path: Path, file: BinaryIO, encoding: str, decimal: str | None) -> Table:
     text = read_text(path, file, encoding)
     head = text[: limits.MAX_ROW_BYTES].decode(errors="ignore")  # the cut may fall inside a character
-    if "\0" in head:
-        raise FormatError(f"{path} is not {encoding} text: save it as CSV, or name its encoding with --encoding")
-    layout = find_layout(head)
-    if layout is None:
-        raise FormatError(f"{path} is empty, or starts with a quote that is never closed")
+    layout = find_layout(path, head)
     limits.check_shape(path, text.count(b"\n"), layout.width)
 
-    text += b"\n\n"  # an empty last row, unless an open quote swallows it
+    text += b"\n\n"  # so that an open quote always holds a line break
     cells, lines = _parse(path, text, layout)
     if b' "' in text:  # pyarrow takes a quote after a space for part of the cell
         cells = [pc.replace_substring_regex(column, r'^ +"([^"]*)" *$', r"\1") for column in cells]
@@ -75,24 +71,30 @@ def _parse(path: Path, text: bytearray, layout: Layout) -> tuple[list[pa.Chunked
     try:
         cells = csv.read_csv(pa.BufferReader(pa.py_buffer(text)), reading, parsing, as_text).columns
     except pa.ArrowInvalid:
+        _refuse_stray_quotes(path, text, layout.separator)
         if ragged:
             raise _ragged_row(path, text, layout, ragged[0]) from None
-        size = limits.MAX_ROW_BYTES // 2**20
-        raise FormatError(f"{path} has a row of over {size} MiB, or a quote that is never closed") from None
+        raise LimitError(f"{path} has a row of over {limits.MAX_ROW_BYTES // 2**20} MiB, which is the limit") from None
 
     lines = lines_above + 1 + np.delete(np.arange(len(cells[0]) + len(blank_lines)), blank_lines)
     if b'"' in text:
         line_breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in cells)
         lines += np.cumsum(line_breaks) - line_breaks
-        if cells[-1][-1].as_py():
-            raise FormatError(f'{path}, line {lines[-1]}: a quote (") is never closed')
+        if np.any(line_breaks):
+            _refuse_stray_quotes(path, text, layout.separator)
     return cells, lines
 
 
+def _refuse_stray_quotes(path: Path, text: bytearray, separator: str) -> None:
+    """pyarrow lets an open quote swallow every row up to the next quote, or to the end of the file."""
+    boundary = re.escape(separator.encode()) + b"\n"
+    for cell in re.finditer(b'(?<![^%b])"(?:[^"]++|"")*+(" *(?=[%b]))?' % (boundary, boundary), text):
+        if not cell[1] and b"\n" in cell[0]:
+            raise FormatError(f'{path}, line {line_at(text, cell.start())}: a quote (") is never closed')
+
+
 def _ragged_row(path: Path, text: bytearray, layout: Layout, row: csv.InvalidRow) -> FormatError:
-    line = text.count(b"\n", 0, text.find(f"\n{row.text}\n".encode()) + 1) + 1
-    if row.text.count('"') % 2:
-        return FormatError(f'{path}, line {line}: a quote (") is never closed')
+    line = line_at(text, text.find(f"\n{row.text}\n".encode()) + 1)
     is_long = row.actual_columns > layout.width
     advice = f"put quotes round a cell that holds {layout.separator!r}" if is_long else "complete or delete it"
     return FormatError(

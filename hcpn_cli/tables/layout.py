@@ -8,16 +8,20 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile
+from pathlib import Path
 from statistics import median_high
 from typing import NamedTuple
 
+from hcpn import FormatError
+from hcpn_cli.tables import limits
 from hcpn_cli.tables.spelling import is_value
 
 #: The comma is last, so that it loses a tie: in 1,5;2,5 it is the decimal mark.
 _SEPARATORS = "\t;|,"
-_SEPARATOR_LINE = re.compile(r'(?i)"?sep=([\t -~])"?[\t;|,]*\n')
+_SEPARATOR_LINE = re.compile(r'(?i)"?sep=([\t !#-~])"?[\t;|,]*\n')
 _ROWS_TO_JUDGE_BY = 100
+_ROWS_TO_SEARCH = 10_000
 
 
 class Row(NamedTuple):
@@ -35,8 +39,8 @@ class Layout:
     width: int
 
 
-def find_layout(head: str) -> Layout | None:
-    """The layout of a file that starts with `head`, or None if no cell holds anything."""
+def find_layout(path: Path, head: str) -> Layout:
+    """The layout of a file that starts with `head`."""
     declared = _SEPARATOR_LINE.match(head)
     if declared:
         head = "\n" + head[declared.end() :]
@@ -46,7 +50,9 @@ def find_layout(head: str) -> Layout | None:
         separator = ","
     rows = readings[separator]
     if not rows:
-        return None
+        problem = "starts with a huge cell, or a quote that is never closed" if '"' in head else "is empty"
+        raise FormatError(f"{path} {problem}")
+    limits.check_shape(path, len(rows), max(len(row.cells) for row in rows))
     rows = rows[_title_length(rows) :]
     if not _starts_with_header(rows):
         return Layout(separator, None, rows[0].first_line - 1, len(rows[0].cells))
@@ -63,7 +69,7 @@ def _rows(head: str, separator: str) -> list[Row]:
     rows: list[Row] = []
     lines_read = 0
     with suppress(csv.Error):  # a huge cell ends the sample, and the reader proper deals with it
-        for cells in reader:
+        for cells in islice(reader, _ROWS_TO_SEARCH):
             if any(map(str.strip, cells)):
                 rows.append(Row(lines_read + 1, reader.line_num, [cell.strip() for cell in cells]))
             if len(rows) == _ROWS_TO_JUDGE_BY:

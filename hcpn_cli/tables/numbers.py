@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -22,8 +21,8 @@ _FEWEST_ROWS_WITH_TOTALS = 4
 
 def read_numbers(table: Table, columns: Sequence[Column], advice_on_text: str = "") -> NDArray[np.float64]:
     """A row for each of the table's, of finite numbers and NaN for a missing cell."""
-    # Spreadsheets save with semicolons where the comma is the decimal mark, so there a point is not presumed.
-    decimal = table.decimal or _shown_decimal(columns) or (None if table.separator == ";" else ".")
+    # Spreadsheets avoid the comma as a separator where it is the decimal mark, so there a point is not presumed.
+    decimal = table.decimal or _shown_decimal(columns) or (None if table.separator in (";", "\t") else ".")
     rows = np.empty((len(columns[0].cells), len(columns)), order="F")
     for values, column in zip(rows.T, columns, strict=True):
         cells = _parsed(table, column, decimal, advice_on_text) if is_text(column.cells) else _cast(table, column)
@@ -51,14 +50,13 @@ def _cast(table: Table, column: Column) -> pa.ChunkedArray:
 
 def _shown_decimal(columns: Sequence[Column]) -> str | None:
     """The decimal mark of most numbers that can be read in only one way."""
-    votes: Counter[str] = Counter()
-    for column in columns:
-        if is_text(column.cells):
-            cells = column.cells[:_ROWS_TO_JUDGE_BY].cast(pa.large_string())
-            point, comma = (pc.match_substring_regex(cells, number_pattern(mark)) for mark in ".,")
-            votes["."] += pc.sum(pc.and_not(point, comma), min_count=0).as_py()
-            votes[","] += pc.sum(pc.and_not(comma, point), min_count=0).as_py()
-    return max(votes, key=votes.__getitem__) if votes.total() else None
+    samples = [column.cells[:_ROWS_TO_JUDGE_BY].cast(pa.large_string()) for column in columns if is_text(column.cells)]
+    cells = pa.chunked_array(
+        [chunk for sample in samples for chunk in sample.chunks], pa.large_string()
+    ).combine_chunks()
+    # A cell that reads with either mark counts for both.
+    points, commas = (pc.match_substring_regex(cells, number_pattern(mark)).true_count for mark in ".,")
+    return None if points == commas else "." if points > commas else ","
 
 
 def _parsed(table: Table, column: Column, decimal: str | None, advice_on_text: str) -> pa.ChunkedArray:
@@ -96,10 +94,9 @@ def _refuse_ambiguous(table: Table, column: Column, cells: pa.ChunkedArray, deci
 
 def _not_a_number(table: Table, column: Column, row: int, decimal: str, advice_on_text: str) -> ModelError:
     cell = column.cells[row].as_py()
-    others = [other for other in column.cells[:_ROWS_TO_JUDGE_BY].to_pylist() if other and other.lower() not in MISSING]
     if is_number(cell):
         problem = f"does not have {decimal!r} as its decimal mark: use one mark throughout, and name it with --decimal"
-    elif 2 * sum(map(is_number, others)) >= len(others):
+    elif any(map(is_number, column.cells[:_ROWS_TO_JUDGE_BY].drop_null().to_pylist())):
         problem = "is not a number: write it like -1234.5, leave the cell empty, or delete the row if it is not data"
     else:
         problem = f"is text, and a feature must be a number{advice_on_text}"

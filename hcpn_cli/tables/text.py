@@ -37,6 +37,15 @@ def read_text(path: Path, file: BinaryIO, encoding: str) -> bytearray:
         ) from None
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise FormatError(f"{path} is cut short, damaged or not gzip: {error}") from None
+    if (position := text.find(b"\0")) >= 0:
+        raise FormatError(
+            f"{path} is not {encoding} text, for line {line_at(text, position)} has a NUL byte: "
+            "save it as CSV, or name its encoding with --encoding"
+        )
     if text.startswith(codecs.BOM_UTF8):
         del text[: len(codecs.BOM_UTF8)]
     return text
+
+
+def line_at(text: bytearray, position: int) -> int:
+    return text.count(b"\n", 0, position) + 1

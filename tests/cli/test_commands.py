@@ -16,13 +16,11 @@ import boosting
 import hcpn
 import verification
 from hcpn_cli.inputs import parse_sample
-from hcpn_cli.main import main
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(command):
     """Runs the command in a folder with a model, its net, a faulty net and some bad files."""
-    monkeypatch.chdir(tmp_path)
     net = boosting.to_net(iris_model())
     skops.io.dump(iris_model(), "model.skops")
     skops.io.dump(GradientBoostingClassifier(), "unfitted.skops")
@@ -33,14 +31,6 @@ def run(tmp_path, monkeypatch, capsys):
     Path("cut.pnml").write_bytes(Path("model.pnml").read_bytes()[:5000])
     Path("cut.skops").write_bytes(Path("model.skops").read_bytes()[:5000])
     Path("foreign.pnml").write_text("<html/>")
-
-    def command(line, *more):
-        monkeypatch.setattr(sys, "argv", ["hcpn", *line.split(), *more])
-        monkeypatch.setattr("warnings.showwarning", None)  # restored afterwards, since the command sets its own
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return (stop.value.code or 0, *capsys.readouterr())
-
     return command
 
 
@@ -130,6 +120,12 @@ def test_a_sample_may_be_typed_or_pasted_in_any_usual_way(text):
     assert parse_sample(text) == [1.0, -2.5]
 
 
+@pytest.mark.parametrize("text", ["1,nan,3", "1, NA, 3", "1;Missing;3", "1,,3", "1\t\t3", "1 n/a 3"])
+def test_a_sample_may_miss_a_value(text):
+    assert repr(parse_sample(text)) == "[1.0, nan, 3.0]"
+    assert repr(parse_sample("a=,b=NA")) == "{'a': nan, 'b': nan}"
+
+
 def test_a_sample_may_name_its_values():
     assert parse_sample('petal width = 1, "a,b=2", x>=3=4') == {"petal width": 1.0, "a,b": 2.0, "x>=3": 4.0}
     assert parse_sample("petal width = 1") == {"petal width": 1.0}
@@ -147,11 +143,12 @@ def test_the_demo_proves_refutes_and_leaves_its_files(run):
 
 
 def test_the_command_starts_without_a_heavy_library():
-    script = "import sys, hcpn_cli.main; print(*{'numpy', 'sklearn', 'z3', 'lxml', 'pygraphviz'} & set(sys.modules))"
+    heavy = {"numpy", "numba", "pyarrow", "sklearn", "z3", "lxml", "pygraphviz"}
+    script = f"import sys, hcpn_cli.main; print(*{heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
 
 
 @pytest.mark.parametrize("script", sorted(Path(__file__).parents[2].glob("examples/*.py")), ids=lambda path: path.stem)
 def test_an_example_runs(script, capsys):
     runpy.run_path(str(script), run_name="__main__")
-    assert ("proved" if "worked" in script.name else "states") in capsys.readouterr().out
+    assert ("states" if script.stem in ("philosophers", "protocol") else "proved") in capsys.readouterr().out

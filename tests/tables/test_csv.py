@@ -103,6 +103,8 @@ REFUSED = [
     (each_line("{},").replace("1234.5,yes,", "1,234.5,yes"), "line 4, column 4: 'yes' has no name"),
     (CLEAN.replace("no", '"no'), "line 3: a quote"),
     (CLEAN.replace("35", '"35'), "line 3: a quote"),
+    (CLEAN.replace("yes", '"yes'), "line 2: a quote"),
+    ("age\tdaily dose\n61\t1.234\n", "'1.234' may be 1234"),
     (CLEAN.replace("1234.5", '"1,234"'), "line 4, column 'daily dose': '1,234' may be 1234 or .*--decimal"),
     ("age;daily dose\n61;1.234\n", "line 2, column 'daily dose': '1.234' may be 1234"),
     ("age;daily dose\n6,5;1.234\n", "'1.234' may be 1234"),
