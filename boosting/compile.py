@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from functools import cache
 
 import hcpn
@@ -11,41 +12,57 @@ from boosting.ensemble import Channel, Condition, Ensemble, Rule
 from hcpn import REAL, Arc, Function, Module, Net, Place, Substitution, Term, Transition, Variable
 from hcpn.operators import Op
 from hcpn.progress import track
-from hcpn.structure.boxes import Box, narrow, span_of
+from hcpn.structure.boxes import Box, narrow
 from hcpn.structure.guard_index import GuardIndex, Node
+from hcpn.structure.spans import span_of
 from hcpn.terms import constant, make
+from hcpn.thresholds import presence_test, threshold_test
 
 _ADD, _MULTIPLY = Op.ADD, Op.MULTIPLY
 _SCORE = hcpn.Real("SCORE")
 _INPUT_FUSION_SET = "FS_GBDT"
 _LABEL_KINDS = {bool: hcpn.Bool, int: hcpn.Int, float: hcpn.Real, str: hcpn.String}
+#: How each operator tests a number, and whether a missing value passes.
+_MEANINGS = {"<=": (Op.LE, False), ">": (Op.GT, False), "<= or missing": (Op.LE, True), "> or missing": (Op.GT, True)}
 
 
 def compile_ensemble(ensemble: Ensemble, sample: tuple[float, ...], compact: bool) -> Net:
     return _Compiler(ensemble, compact).net(sample)
 
 
-def box_of(rule: Rule) -> Box[str] | None:
+def box_of(rule: Rule, may_be_missing: Collection[str]) -> Box[str] | None:
     """The inputs that a rule applies to, by feature; None if there are none."""
     box: Box[str] = {}
-    spans = ((feature, span_of(Op(operator), threshold)) for feature, operator, threshold in rule.conditions)
-    return box if all(narrow(box, feature, span) for feature, span in spans) else None
+    for feature, operator, threshold in rule.conditions:
+        op, passes_missing = _MEANINGS[operator]
+        if not narrow(box, feature, span_of(op, threshold, passes_missing if feature in may_be_missing else None)):
+            return None
+    return box
+
+
+def guard_item(condition: Condition, value: Term) -> Term:
+    """A condition on the term that holds its feature."""
+    op, passes_missing = _MEANINGS[condition.operator]
+    if condition.threshold == math.inf and value.sort is not REAL and passes_missing == (op is Op.GT):
+        return presence_test(value, is_missing=passes_missing)
+    return threshold_test(value, op, condition.threshold, passes_missing)
 
 
 class _Compiler:
     def __init__(self, ensemble: Ensemble, compact: bool) -> None:
         self._ensemble = ensemble
         self._compact = compact
-        self._positions = {feature: position for position, feature in enumerate(ensemble.features)}
+        self._may_be_missing = frozenset(ensemble.may_be_missing)
         self._test = cache(self._new_test)
 
-        self._vec = signature.input_colour(ensemble.features)
+        self._vec = signature.input_colour(ensemble)
         self._stage = hcpn.Int("STAGE", 1, 1 + max(len(channel.stages) for channel in ensemble.channels))
         self._x, self._s, self._kappa = (
             Variable("x", self._vec),
             Variable("s", _SCORE),
             Variable("kappa", self._stage),
         )
+        self._values = {feature: self._x[position] for position, feature in enumerate(ensemble.features)}
         self._eta = hcpn.val("eta", ensemble.learning_rate)
 
         self._input_port = Place("P_in", self._vec, port="io", fusion=_INPUT_FUSION_SET)
@@ -119,7 +136,7 @@ class _Compiler:
     def _tree_module(self, c: int, k: int, rules: Sequence[Rule]) -> Module:
         its_turn = self._kappa == k
         # Nested ifs would hide a gap or an overlap, so rules that do not partition the inputs stay transitions.
-        if self._compact and (index := GuardIndex([box_of(rule) for rule in rules])).is_partition:
+        if self._compact and (index := GuardIndex([box_of(rule, self._may_be_missing) for rule in rules])).is_partition:
             tree = Function(f"tree_{c}_{k}", [self._x], self._nested_ifs(index.root, rules))
             transitions = [self._rule(f"r_{k}", (its_turn,), tree(self._x))]
         else:
@@ -138,8 +155,7 @@ class _Compiler:
         return Transition(name, guard, (*self._rule_arcs, Arc("P_out", "output", new_score)))
 
     def _new_test(self, condition: Condition) -> Term:
-        value = self._x[self._positions[condition.feature]]
-        return value <= condition.threshold if condition.operator == "<=" else value > condition.threshold
+        return guard_item(condition, self._values[condition.feature])
 
     def _nested_ifs(self, node: Node[str], rules: Sequence[Rule], first: int = 0, last: int | None = None) -> Term:
         """The value under the children `first` to `last` of a node of the guard index."""
@@ -149,8 +165,9 @@ class _Compiler:
         if first == last:
             return self._nested_ifs(node.children[first], rules)
         middle = (first + last) // 2
+        is_missing_below = node.missing is not None and first <= node.missing <= middle
         return hcpn.if_(
-            self._test(Condition(node.axis, "<=", node.cuts[middle])),
+            self._test(Condition(node.axis, "<= or missing" if is_missing_below else "<=", node.cuts[middle])),
             self._nested_ifs(node, rules, first, middle),
             self._nested_ifs(node, rules, middle + 1, last),
         )

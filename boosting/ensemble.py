@@ -128,8 +128,8 @@ class Ensemble:
         conditions = set(chain.from_iterable(rule.conditions for rule in self.rules()))
         if unknown := {test.feature for test in conditions} - set(self.features):
             raise ModelError(f"a rule tests {min(map(repr, unknown))}, which is not among the features")
-        if unknown := {test.operator for test in conditions} - set(get_args(Operator)):
-            raise ModelError(f"a Condition's operator is one of {get_args(Operator)}, not {min(map(repr, unknown))}")
+        if illegal := {test.operator for test in conditions} - set(get_args(Operator)):
+            raise ModelError(f"a Condition's operator is one of {get_args(Operator)}, not {min(map(repr, illegal))}")
         if unexpected := {test.feature for test in conditions if test.passes_missing} - set(self.may_be_missing):
             raise ModelError(
                 f"a rule lets a missing {min(unexpected)!r} pass, but that feature takes no missing value: "

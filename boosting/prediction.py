@@ -50,7 +50,8 @@ class _Predictor:
     def run(self, X: Any) -> tuple[list[Value], list[list[list[Value]]]]:
         """For each row, the output and the results of each channel."""
         outputs, results = [], []
-        for number, row in enumerate(track(as_rows(X, self._features.names).tolist(), "Firing rows")):
+        rows = as_rows(X, self._features.names, may_be_missing=self._features.may_be_missing)
+        for number, row in enumerate(track(rows.tolist(), "Firing rows")):
             trace = simulate(self.net, marking={self._features.place.name: Multiset([self._features.token(row)])})
             output = trace.final[self._output]
             if not trace.dead or output.size != 1:

@@ -11,16 +11,22 @@ from boosting.ensemble import Ensemble
 from hcpn import Function, ModelError, Net, Term, Variable
 from hcpn.colours import Composite, Value
 from hcpn.flattening import FlatPlace, abridged
+from hcpn.optional import OptionalReal, is_numeric, number_in, optional_real
 from hcpn.structure import roles
 
 #: The version of the declarations below. A change to their names or meaning needs a new one.
 FORMAT_VERSION = 1
 
+#: The colour set of a feature that may be missing.
+VALUE = hcpn.Union("VALUE", {"Num": hcpn.REAL, "Missing": None})
 
-def input_colour(features: Sequence[str]) -> hcpn.Record:
-    """A record with a real for each feature. A field cannot be nameless, though a data frame's column can."""
-    spare_name = "_" * (1 + max(map(len, features)))
-    return hcpn.Record("VEC", {feature or spare_name: hcpn.REAL for feature in features})
+
+def input_colour(ensemble: Ensemble) -> hcpn.Record:
+    """A record with a field for each feature. A field cannot be nameless, though a data frame's column can."""
+    spare_name = "_" * (1 + max(map(len, ensemble.features)))
+    optional = set(ensemble.may_be_missing)
+    fields = {feature or spare_name: VALUE if feature in optional else hcpn.REAL for feature in ensemble.features}
+    return hcpn.Record("VEC", fields)
 
 
 def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | Function]:
@@ -36,15 +42,19 @@ def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | 
 
 @dataclass(frozen=True)
 class Features:
-    """How a row of data becomes the input token: `names[i]` goes into the component `positions[i]`."""
+    """How a row of data becomes the input token: `names[i]` goes into the component `positions[i]`.
+
+    `optionals[i]` describes that component if it may be missing.
+    """
 
     place: FlatPlace
     names: tuple[str, ...]
     positions: tuple[int, ...]
+    optionals: tuple[OptionalReal | None, ...]
 
     @classmethod
     def of(cls, net: Net, input_place: int | None = None) -> Features:
-        """The real components of the input, under their declared names or else their field names."""
+        """The numeric components of the input, under their declared names or else their field names."""
         version = net.function("format_version")
         if version and not version.parameters and version.apply() != FORMAT_VERSION:
             raise ModelError(
@@ -55,7 +65,7 @@ class Features:
         place = net.flat.places[input_place]
         sort = place.colour.sort
         components = sort.components if isinstance(sort, Composite) else ()
-        positions = tuple(position for position, part in enumerate(components) if part.sort is hcpn.REAL)
+        positions = tuple(position for position, part in enumerate(components) if is_numeric(part.sort))
         if not positions:
             raise ModelError(f"the input place {place.name} holds {place.colour}, not a record or product of features")
         declared = net.function("feature_names")
@@ -67,21 +77,26 @@ class Features:
             raise ModelError(
                 f"the net declares {len(names)} feature_names, but {place.colour} has {len(positions)} reals"
             )
-        return cls(place, tuple(names), positions)
+        return cls(place, tuple(names), positions, tuple(optional_real(components[p].sort) for p in positions))
+
+    @property
+    def may_be_missing(self) -> tuple[str, ...]:
+        return tuple(name for name, optional in zip(self.names, self.optionals, strict=True) if optional)
 
     def token(self, row: Sequence[float]) -> Value:
         """The input token for a row. Components that are no features keep their initial values."""
+        values = [o.colour_of(number) if o else number for o, number in zip(self.optionals, row, strict=True)]
         if len(self.positions) == len(self.place.colour.sort.parts):
-            return tuple(row)
+            return tuple(values)
         if self.place.initial.size != 1:
             raise ModelError(f"{self.place.name} needs one initial token, for the components that are no features")
         components = list(next(iter(self.place.initial)))
-        for position, value in zip(self.positions, row, strict=True):
+        for position, value in zip(self.positions, values, strict=True):
             components[position] = value
         return tuple(components)
 
     def row(self, token: Value) -> list[float]:
-        return [token[position] for position in self.positions]
+        return [number_in(token[position]) for position in self.positions]
 
 
 def only_place(net: Net, candidates: list[int], role: str) -> int:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from hcpn.colours import BOOL, INT, REAL, ColourSet, List, Value
+from hcpn.comparison import Comparison, comparison_in
 from hcpn.errors import NetError
 from hcpn.evaluation import evaluate
 from hcpn.operators import Op
@@ -36,6 +38,15 @@ class Function(Structural):
             raise NetError(f"function {name!r} needs a name, and variables of different names as parameters")
         if free := sorted(variable.name for variable in self.body.variables - set(self.parameters)):
             raise NetError(f"function {name} uses {', '.join(free)}: add that to its parameters")
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """What the function means, if it compares an optional real with a threshold."""
+        return comparison_in(self.parameters, self.body)
+
+    @cached_property
+    def may_fail(self) -> bool:
+        return self.body.may_fail and self.comparison is None
 
     def __hash__(self) -> int:
         return hash((self.name, self.body))

@@ -77,6 +77,8 @@ class Op(StrEnum):
 
 ORDERINGS = frozenset({Op.LT, Op.LE, Op.GT, Op.GE})
 COMPARISONS = ORDERINGS | {Op.EQ, Op.NE}
+#: Each comparison, as it is written with its operands exchanged.
+MIRRORED = {Op.LT: Op.GT, Op.LE: Op.GE, Op.GT: Op.LT, Op.GE: Op.LE, Op.EQ: Op.EQ, Op.NE: Op.NE}
 #: Operators whose result on reals is rounded.
 ROUNDING = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE})
 CONSTRUCTORS = frozenset({Op.TUPLE, Op.RECORD, Op.VARIANT, Op.INDEX, Op.LIST})

@@ -6,6 +6,7 @@ Terms are immutable and typed as they are built. Equal terms are one object, so 
 
 from __future__ import annotations
 
+import math
 import numbers
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ from hcpn.colours import BOOL, INT, REAL, STRING, UNIT, ColourSet, MultisetSort,
 from hcpn.errors import ColourError, LimitError, NetError
 from hcpn.multiset import Multiset
 from hcpn.operators import PARTIAL, Op, result_sort
+from hcpn.optional import optional_real
 from hcpn.structural import Interned
 
 #: Both count the bodies of called functions, so they also bound the cost of evaluation.
@@ -60,7 +62,7 @@ class Term(Interned):
         branches = op is _IF
         if op is _CALL:
             body = payload.body
-            depth, size, may_fail, branches = body.depth, body.size, body.may_fail, body.branches
+            depth, size, may_fail, branches = body.depth, body.size, payload.may_fail, body.branches
         for arg in args:
             if arg.variables:
                 variables = variables | arg.variables if variables else arg.variables
@@ -290,7 +292,8 @@ def term(value: object, colour: ColourSet | None = None) -> Term:
     """A Python value, which may have terms inside it, as a term of a colour set.
 
     Write a product as a tuple, a record as a dict, a list as a list, an enumeration's constant as its name,
-    an index as its number, and a union's colour as `(tag, payload)` or the bare tag.
+    an index as its number, and a union's colour as `(tag, payload)` or the bare tag. In a union of a real and one
+    bare tag, a number serves too, and NaN or None is the bare tag.
 
     >>> n = Variable("n", INT)
     >>> term({"seq": n + 1, "ok": True}, colours.Record("ACK", {"seq": INT, "ok": BOOL}))
@@ -329,6 +332,8 @@ def _compound(value: object, sort: ColourSet) -> Term | None:
             return make(Op.RECORD, args, sort) if isinstance(sort, colours.Record) else make(Op.TUPLE, args)
         case colours.List(element=element), [*elements]:
             return make(Op.LIST, tuple(term(item, element) for item in elements), element)
+        case colours.Union(), None | float() | int() if (optional := optional_real(sort)) and type(value) is not bool:
+            return _compound(optional.colour_of(math.nan if value is None else value), sort)
         case colours.Union(), str(tag):
             return _compound((tag, ()), sort)
         case colours.Union(payloads=payloads), (str(tag), payload) if tag in payloads:

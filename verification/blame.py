@@ -9,7 +9,8 @@ from hcpn import REAL, Term, Trace
 from hcpn.evaluation import Binding, evaluate
 from hcpn.firing import token_matches
 from hcpn.flattening import FlatNet, FlatTransition
-from hcpn.operators import ORDERINGS
+from hcpn.operators import ORDERINGS, Op
+from hcpn.optional import number_in
 from hcpn.structure.roles import channels
 
 
@@ -45,7 +46,10 @@ def _distance(item: Term, binding: Binding) -> float:
     """How far a guard item is from holding. One that is no comparison of reals is taken to be far."""
     if not item.variables <= binding.keys() or item.may_fail or evaluate(item, binding):
         return 0.0
-    if item.op in ORDERINGS and item.args[0].sort is REAL:
-        distance: float = abs(evaluate(item.args[0], binding) - evaluate(item.args[1], binding))
+    if (item.op in ORDERINGS and item.args[0].sort is REAL) or (item.op is Op.CALL and item.payload.comparison):
+        value, threshold = (number_in(evaluate(arg, binding)) for arg in item.args)
+        if math.isnan(value) and item.op is Op.CALL:  # a missing value is as near to one side as to the other
+            return math.ulp(0.0)
+        distance = abs(value - threshold)
         return math.inf if math.isnan(distance) else distance + math.ulp(0.0)
     return math.inf

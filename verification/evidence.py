@@ -9,6 +9,7 @@ from typing import Any
 
 from hcpn import BindingElement, FiringError, Multiset, Net, Simulator, Trace, colours
 from hcpn.colours import ColourSet, Value
+from hcpn.optional import number_in, optional_real
 from verification.claims import Claim, Replay
 
 
@@ -37,7 +38,7 @@ class Counterexample:
 
     @property
     def input(self) -> Any:
-        """The first run's input, with a record as a dict by field name; None for a net without an input."""
+        """The first run's input, if the net has one. A record is a dict by field name, and a missing value is NaN."""
         return self.input_of(self.runs[0])
 
     def input_of(self, run: Run) -> Any:
@@ -103,6 +104,8 @@ def _plain(value: Value, colour: ColourSet) -> Any:
             return tuple(map(_plain, value, sort.components))
         case colours.List():
             return [_plain(item, sort.element) for item in value]
+        case colours.Union() if optional_real(sort):
+            return number_in(value)
         case colours.Union():
             payload = sort.payloads[value[0]]
             return (value[0], _plain(value[1], payload)) if payload else value[0]
@@ -110,9 +113,11 @@ def _plain(value: Value, colour: ColourSet) -> Any:
 
 
 def _as_json(value: Any) -> Any:
-    """JSON has no tuples and no infinities; the latter become the strings "inf" and "-inf"."""
+    """JSON has no tuples and no infinities; the latter become "inf" and "-inf". A missing value becomes null."""
     if isinstance(value, dict):
         return {key: _as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_as_json, value))
-    return str(value) if isinstance(value, float) and math.isinf(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value

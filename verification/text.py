@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -57,10 +58,28 @@ def _runs(counterexample: Counterexample) -> Iterator[str]:
     for number, run in enumerate(counterexample.runs, start=1):
         value = counterexample.input_of(run)
         if value != shown:
-            items = [f"{name} = {item!r}" for name, item in value.items()] if isinstance(value, dict) else [repr(value)]
+            items = _fields(value) if isinstance(value, dict) else [_written(value)]
             yield from _listing("input", items, ",")
             shown = value
         yield from _listing(f"run {number}" if len(counterexample.runs) > 1 else "run", _steps(run), " ->")
+
+
+def _fields(record: dict[str, object]) -> list[str]:
+    return [f"{name} = {_written(value)}" for name, value in record.items()]
+
+
+def _written(value: object) -> str:
+    """As `repr`, but with the word for a missing value."""
+    match value:
+        case float() if math.isnan(value):
+            return "missing"
+        case dict():
+            return "{" + ", ".join(_fields(value)) + "}"
+        case tuple():
+            return "(" + ", ".join(map(_written, value)) + ")"
+        case list():
+            return "[" + ", ".join(map(_written, value)) + "]"
+    return repr(value)
 
 
 def _steps(run: Run) -> list[str]:

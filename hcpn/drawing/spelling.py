@@ -9,6 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from hcpn.colours import REAL, Record
 from hcpn.ml.printer import Binds, NameKind, Printer, Text
 from hcpn.operators import COMPARISONS, Op
+from hcpn.optional import optional_real
+from hcpn.structure.boxes import BoxReader
+from hcpn.structure.spans import ONLY_MISSING, PRESENT
 from hcpn.terms import Term, Variable, fold
 
 _DIGITS = 4
@@ -40,6 +43,7 @@ class FigurePrinter(Printer):
         for node in subterms:
             for subject, _, threshold in _thresholds(node):
                 thresholds.setdefault(subject, set()).add(threshold)
+        self._reader: BoxReader[Term] = BoxReader(lambda value: value)
         self._digits = {subject: dict(_telling_digits(sorted(values))) for subject, values in thresholds.items()}
 
     def name(self, kind: NameKind, name: str) -> str:
@@ -67,7 +71,24 @@ class FigurePrinter(Printer):
         printed = list(args)
         for subject, position, threshold in _thresholds(node):
             printed[position] = Text(self.real(threshold, self._digits.get(subject, {}).get(threshold, _DIGITS)))
-        return super().node(node, printed)
+        return self._on_optional_real(node, printed) or super().node(node, printed)
+
+    def _on_optional_real(self, node: Term, args: Sequence[Text]) -> Text | None:
+        """A real that may be missing reads as a plain number, or as the word that its bare tag is."""
+        if node.op is Op.VARIANT and (optional := optional_real(node.sort)):
+            return args[0] if args else Text(optional.missing_tag.lower())
+        if not (node.args and (optional := optional_real(node.args[0].sort))):
+            return None
+        missing = optional.missing_tag.lower()
+        if node.op is Op.PAYLOAD:
+            return args[0]
+        if node.op is Op.CALL and (called := node.payload.comparison):
+            test = self.infix(called.op, Binds.COMPARISON, args)
+            return Text(f"{test.text} or {missing}", Binds.OR) if called.passes_missing else test
+        if (bound := self._reader.bound(node)) and bound[1] in (ONLY_MISSING, PRESENT):
+            verb = "is" if bound[1] == ONLY_MISSING else "is not"
+            return Text(f"{args[0].within(Binds.APPLICATION)} {verb} {missing}", Binds.COMPARISON)
+        return None
 
     def _field_name(self, node: Term, printed_record: Text) -> Text:
         record = node.args[0]
@@ -101,7 +122,8 @@ def _is_signed_atom(printed: Text) -> bool:
 
 def _thresholds(node: Term) -> Iterator[tuple[Term, int, float]]:
     """For a comparison with a real constant: what is compared, and the constant's position and value."""
-    for position, arg in enumerate(node.args if node.op in COMPARISONS else ()):
+    is_comparison = node.op in COMPARISONS or (node.op is Op.CALL and node.payload.comparison)
+    for position, arg in enumerate(node.args if is_comparison else ()):
         if arg.op is Op.CONSTANT and arg.sort is REAL:
             yield node.args[1 - position], position, arg.payload
 

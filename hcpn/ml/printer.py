@@ -99,7 +99,7 @@ class Printer:
         if isinstance(declaration, Variable):
             return f"var {self._typed(declaration)};"
         if isinstance(declaration, Function):
-            name, body = self.name("function", declaration.name), self.term(declaration.body)
+            name, body = self.name("function", declaration.name), self._body(declaration)
             parameters = ", ".join(map(self._typed, declaration.parameters))
             return f"fun {name} ({parameters}) = {body};" if parameters else f"val {name} = {body};"
         return f"colset {self.colour(declaration)} = {self.colour_definition(declaration)};"
@@ -166,6 +166,15 @@ class Printer:
         """Associates to the left, so the order of real additions is kept."""
         first = args[0].within(binds + (binds is Binds.COMPARISON))
         return Text(f" {symbol} ".join([first, *(arg.within(binds + 1) for arg in args[1:])]), binds)
+
+    def _body(self, function: Function) -> str:
+        """A comparison of an optional real is one `case`, where its parts would make two."""
+        if function.comparison is None:
+            return self.term(function.body)
+        (union, number_tag, missing_tag), op, passes_missing = function.comparison
+        value, threshold = map(self.term, function.parameters)
+        on_number = f"{self.constructor(union, number_tag)} v' => v' {op} {threshold}"
+        return f"case {value} of {on_number} | {self.constructor(union, missing_tag)} => {str(passes_missing).lower()}"
 
     def _typed(self, variable: Variable) -> str:
         return f"{self.term(variable)} : {self.colour(variable.colour)}"

@@ -1,59 +1,49 @@
-"""Boxes: the guards that bound single reals by constants."""
+"""Boxes: the guards that bound single values by constants. A value is a real, or a real that may be missing."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Generic, TypeAlias, TypeVar
 
 from hcpn.colours import REAL
 from hcpn.evaluation import evaluate
-from hcpn.operators import Op
-from hcpn.terms import Term
+from hcpn.functions import Function
+from hcpn.operators import COMPARISONS, MIRRORED, Op
+from hcpn.optional import optional_real
+from hcpn.structure import spans
+from hcpn.structure.spans import ONLY_MISSING, PRESENT, Span, complement, intersection, span_of, union
+from hcpn.terms import TRUE, Term
 
 Axis = TypeVar("Axis", bound=Hashable)
 
-#: The doubles from the first to the second, both included. A strict bound moves to the next double.
-Span: TypeAlias = tuple[float, float]
 #: A span for each constrained axis.
 Box: TypeAlias = dict[Axis, Span]
+Bound: TypeAlias = tuple[Axis, Span]
 
-EVERY_REAL: Span = (-math.inf, math.inf)
-NO_REAL: Span = (math.inf, -math.inf)
-
-_MIRRORED = {Op.LT: Op.GT, Op.LE: Op.GE, Op.GT: Op.LT, Op.GE: Op.LE, Op.EQ: Op.EQ}
-_NEGATED = {Op.LT: Op.GE, Op.LE: Op.GT, Op.GT: Op.LE, Op.GE: Op.LT}
-
-
-def span_of(op: Op, bound: float) -> Span:
-    """The doubles x with `x op bound`."""
-    match op:
-        case Op.LE:
-            return (-math.inf, bound)
-        case Op.GE:
-            return (bound, math.inf)
-        case Op.GT:
-            return NO_REAL if bound == math.inf else (math.nextafter(bound, math.inf), math.inf)
-        case Op.LT:
-            return NO_REAL if bound == -math.inf else (-math.inf, math.nextafter(bound, -math.inf))
-    return (bound, bound)
+_CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR, Op.IF})
+# Looking up an enum's member is slow, and these are read for every test.
+_CONSTANT, _CALL, _PAYLOAD, _NE = Op.CONSTANT, Op.CALL, Op.PAYLOAD, Op.NE
 
 
 def narrow(box: Box[Axis], axis: Axis, span: Span) -> bool:
     """Intersect the box with a span, in place. False if nothing is left."""
     if axis in box:
-        low, high = box[axis]
-        span = (max(low, span[0]), min(high, span[1]))
+        span = intersection(box[axis], span)
     box[axis] = span
-    return span[0] <= span[1]
+    return span[0] <= span[1] or span[2] is True
 
 
 class BoxReader(Generic[Axis]):
-    """Reads guards as boxes. `axis_of` names the real terms that are axes; none of them may ever be NaN."""
+    """Reads guards as boxes. `axis_of` names the terms that are axes; none of them may ever be or carry NaN.
+
+    To compare the number in a missing value is an error, and is read as false. So a reading is exact wherever the
+    item is defined, and the caller answers for the items that may fail.
+    """
 
     def __init__(self, axis_of: Callable[[Term], Axis | None]) -> None:
         self._axis_of = axis_of
-        self._bounds: dict[Term, tuple[Axis, Span] | None] = {}
+        self._bounds: dict[Term, Bound[Axis] | None] = {}
 
     def box(self, guard: Iterable[Term]) -> tuple[Box[Axis] | None, list[Term]]:
         """The box that the guard lies in, or None if that is empty, and the items that say more."""
@@ -63,28 +53,99 @@ class BoxReader(Generic[Axis]):
             bound = self._bounds.get(item) or self.bound(item)
             if bound is None:
                 rest.append(item)
-            elif bound[0] not in box and bound[1] is not NO_REAL:
-                box[bound[0]] = bound[1]
-            elif not narrow(box, *bound):
+                continue
+            axis, span = bound
+            if axis not in box and span[0] <= span[1]:
+                box[axis] = span
+            elif not narrow(box, axis, span):
                 return None, []
         return box, rest
 
-    def bound(self, item: Term) -> tuple[Axis, Span] | None:
-        """The axis and span of a comparison between an axis and a constant."""
+    def bound(self, item: Term) -> Bound[Axis] | None:
+        """The axis and span of a test that speaks of one axis, and holds on one span of it."""
         if item not in self._bounds:
-            self._bounds[item] = self._read(item)
+            read = self._compound if item.op in _CONNECTIVES else self._atom
+            self._bounds[item] = read(item)
         return self._bounds[item]
 
-    def _read(self, item: Term) -> tuple[Axis, Span] | None:
-        op = item.op
-        if op is Op.NOT and item.args[0].op in _NEGATED:
-            item, op = item.args[0], _NEGATED[item.args[0].op]
-        if op not in _MIRRORED or item.args[0].sort is not REAL or item.may_fail:
+    def _atom(self, item: Term) -> Bound[Axis] | None:
+        if item.op in COMPARISONS:
+            subject, limit = item.args
+            if limit.variables:
+                return self._comparison(limit, MIRRORED[item.op], subject)
+            return self._comparison(subject, item.op, limit)
+        if item.op is _CALL:
+            return self._call(item.payload, item.args)
+        if item.op is Op.IS_VARIANT and (optional := optional_real(item.args[0].sort)):
+            return self._on(item.args[0], ONLY_MISSING if item.payload == optional.missing_tag else PRESENT)
+        return None
+
+    def _call(self, function: Function, arguments: Sequence[Term]) -> Bound[Axis] | None:
+        if (called := function.comparison) and (bound := _real_constant(arguments[1])) is not None:
+            return self._on(arguments[0], span_of(called.op, bound, called.passes_missing))
+        if len(arguments) == 1:
+            parameter: dict[Term, int] = {function.parameters[0]: 0}
+            inner = BoxReader(parameter.get).bound(function.body)
+            return inner and self._on(arguments[0], inner[1])
+        return None
+
+    def _comparison(self, subject: Term, op: Op, limit: Term) -> Bound[Axis] | None:
+        if op is _NE:
+            equal = self._comparison(subject, Op.EQ, limit)
+            return (equal[0], span) if equal and (span := complement(equal[1])) else None
+        if (bound := _real_constant(limit)) is not None:
+            if subject.op is _PAYLOAD and optional_real(subject.args[0].sort):
+                return self._on(subject.args[0], span_of(op, bound, False))
+            return self._on(subject, span_of(op, bound))
+        if limit.op is Op.VARIANT and optional_real(limit.sort):  # then this is an equation
+            if not limit.args:
+                return self._on(subject, ONLY_MISSING)
+            if (bound := _real_constant(limit.args[0])) is not None:
+                return self._on(subject, span_of(op, bound, False))
+        return None
+
+    def _on(self, subject: Term, span: Span | None) -> Bound[Axis] | None:
+        axis = self._axis_of(subject)
+        return None if axis is None or span is None else (axis, span)
+
+    def _compound(self, item: Term) -> Bound[Axis] | None:
+        first = self.bound(item.args[0])
+        if first is None:
             return None
-        subject, limit = item.args
-        if limit.variables:
-            subject, limit, op = limit, subject, _MIRRORED[op]
-        if limit.variables or (axis := self._axis_of(subject)) is None:
-            return None
-        bound = evaluate(limit)
-        return None if math.isnan(bound) else (axis, span_of(op, bound))
+        axis, parts = first[0], [first[1]]
+        for arg in item.args[1:]:
+            if arg.op is _CONSTANT:
+                parts.append(spans.whole_axis(parts[0]) if arg is TRUE else spans.nothing_on(parts[0]))
+            elif (bound := self.bound(arg)) and _is_same(bound[0], axis):
+                parts.append(bound[1])
+            else:
+                return None
+        span = _connected(item.op, parts)
+        return span and (axis, span)
+
+
+def _real_constant(limit: Term) -> float | None:
+    """The value of a real term that has one and only one, unless it is NaN."""
+    if limit.sort is not REAL or limit.variables or limit.may_fail:
+        return None
+    value: float = limit.payload if limit.op is _CONSTANT else evaluate(limit)
+    return None if math.isnan(value) else value
+
+
+def _is_same(axis: Hashable, other: Hashable) -> bool:
+    """As keys are: an axis may be a term, whose `==` builds another."""
+    return axis in {other}
+
+
+def _connected(op: Op, parts: Sequence[Span]) -> Span | None:
+    if op is Op.NOT:
+        return complement(parts[0])
+    if op is Op.IF:
+        test, then, otherwise = parts
+        failed = complement(test)
+        return failed and union(intersection(test, then), intersection(failed, otherwise))
+    combine = intersection if op is Op.AND else union
+    span: Span | None = parts[0]
+    for part in parts[1:]:
+        span = span and combine(span, part)
+    return span

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from statistics import median_low
 from typing import Generic
 
-from hcpn.structure.boxes import EVERY_REAL, Axis, Box, Span
+from hcpn.structure.boxes import Axis, Box
+from hcpn.structure.spans import ONLY_MISSING, Span, hull, intersection, is_empty, whole_axis
 
 #: Cutting through boxes can take exponentially many cells. Past this many a box, cells are left undivided.
 _CELLS_PER_BOX = 32
@@ -24,7 +25,8 @@ class Node(Generic[Axis]):
     """A region of inputs and the positions of the boxes that meet it.
 
     A node with children is split on `axis`: child i takes the values up to `cuts[i]`, and the last the rest.
-    A node without is a cell; it is `settled` if each of its boxes covers it whole.
+    The child at `missing` takes the missing value, if the region has one. After a cut at infinity, it takes only that.
+    A node without children is a cell; it is `settled` if each of its boxes covers it whole.
     """
 
     region: Box[Axis]
@@ -32,7 +34,12 @@ class Node(Generic[Axis]):
     axis: Axis | None = None
     cuts: Sequence[float] = ()
     children: Sequence[Node[Axis]] = ()
+    missing: int | None = None
     settled: bool = False
+
+    def extent(self, axis: Axis, span: Span) -> Span:
+        """The region's span on the axis that a box's span lies on."""
+        return self.region.get(axis) or whole_axis(span)
 
 
 class GuardIndex(Generic[Axis]):
@@ -59,10 +66,12 @@ class GuardIndex(Generic[Axis]):
         return all(cell.settled and len(cell.members) == 1 for cell in self.cells)
 
     def lookup(self, value_on: Callable[[Axis], float]) -> Sequence[int]:
-        """The boxes that may hold a point; in a settled cell, those that do."""
+        """The boxes that may hold a point; in a settled cell, those that do. NaN stands for a missing value."""
         node = self.root
         while node.axis is not None:
-            node = node.children[bisect_left(node.cuts, value_on(node.axis))]
+            value = value_on(node.axis)
+            child = node.missing if node.missing is not None and math.isnan(value) else bisect_left(node.cuts, value)
+            node = node.children[child]
         return node.members
 
     def _split_between(self, node: Node[Axis]) -> bool:
@@ -80,54 +89,91 @@ class GuardIndex(Generic[Axis]):
                     break
                 by_span.setdefault(span, []).append(member)
             else:
-                reaches, groups = _clusters(by_span)
-                if len(groups) > 1:
-                    _divide(node, axis, reaches[:-1], groups)
+                extent = node.extent(axis, first_span)
+                cuts, groups, missing = _clusters(by_span if extent[2] is None else _within(extent, by_span))
+                if cuts:
+                    _divide(node, axis, extent, cuts, groups, missing)
                     return True
         return False
 
     def _split_through(self, node: Node[Axis]) -> bool:
         """Split at the middle face on the axis with most faces inside the region. False if there is none."""
         faces: dict[Axis, list[float]] = {}
+        extents: Box[Axis] = {}
         for member in node.members:
-            for axis, (low, high) in self._boxes[member].items():
-                region_low, region_high = node.region.get(axis, EVERY_REAL)
-                if low > region_low:
-                    faces.setdefault(axis, []).append(math.nextafter(low, -math.inf))
-                if high < region_high:
-                    faces.setdefault(axis, []).append(high)
+            for axis, span in self._boxes[member].items():
+                extents[axis] = node.extent(axis, span)
+                for face in _faces(span, extents[axis]):
+                    faces.setdefault(axis, []).append(face)
         if not faces:
             return False
         axis = max(faces, key=lambda candidate: len(faces[candidate]))
-        cut = median_low(faces[axis])
-        spans = [(member, self._boxes[member].get(axis, EVERY_REAL)) for member in node.members]
-        below = [member for member, (low, _) in spans if low <= cut]
-        above = [member for member, (_, high) in spans if high > cut]
-        _divide(node, axis, [cut], [below, above])
+        _divide(node, axis, extents[axis], [median_low(faces[axis])], [[], []], None)
+        for child in node.children:
+            side = child.region[axis]
+            spans = ((member, self._boxes[member].get(axis, side)) for member in node.members)
+            child.members = [member for member, span in spans if not is_empty(intersection(span, side))]
         return True
 
 
-def _clusters(by_span: dict[Span, list[int]]) -> tuple[list[float], list[list[int]]]:
-    """Group the members whose spans overlap, from low to high, and give how far each group reaches."""
+def _faces(span: Span, extent: Span) -> list[float]:
+    """The cuts at which a span ends inside another. The first cut of all parts the missing value from the reals."""
+    low, high, _ = inner = intersection(span, extent)
+    if extent[2]:
+        return [] if inner == extent else [math.inf]
+    return [math.nextafter(low, -math.inf)] * (low > extent[0]) + [high] * (high < extent[1])
+
+
+def _within(extent: Span, by_span: dict[Span, list[int]]) -> dict[Span, list[int]]:
+    """The members by their spans within an extent. Those that share the missing value get one span, their hull."""
+    clipped: dict[Span, list[int]] = {}
+    shared, sharers = ONLY_MISSING, []
+    for span, members in by_span.items():
+        inner = intersection(span, extent)
+        if inner[2]:
+            shared = hull(shared, inner)
+            sharers += members
+        else:
+            clipped.setdefault(inner, []).extend(members)
+    if sharers:
+        clipped[shared] = sharers
+    return clipped
+
+
+def _clusters(by_span: dict[Span, list[int]]) -> tuple[list[float], list[list[int]], int | None]:
+    """The cuts between overlapping spans, the members between the cuts, and the group with the missing value."""
+    only_missing = by_span.pop(ONLY_MISSING, None)
     reaches: list[float] = []
     groups: list[list[int]] = []
-    for (low, high), members in sorted(by_span.items()):
+    missing = None
+    for (low, high, has_missing), members in sorted(by_span.items()):
         if reaches and low <= reaches[-1]:
             reaches[-1] = max(reaches[-1], high)
             groups[-1] += members
         else:
             reaches.append(high)
             groups.append(members)
-    return reaches, groups
+        if has_missing:
+            missing = len(groups) - 1
+    if only_missing and groups:
+        return [*reaches[:-1], math.inf], [*groups, only_missing], len(groups)
+    return reaches[:-1], groups, missing
 
 
-def _divide(node: Node[Axis], axis: Axis, cuts: list[float], groups: list[list[int]]) -> None:
-    low, last = node.region.get(axis, EVERY_REAL)
+def _divide(
+    node: Node[Axis], axis: Axis, extent: Span, cuts: list[float], groups: list[list[int]], missing: int | None
+) -> None:
+    """The missing value goes to the last child unless `missing` names another."""
+    low, last, has_missing = extent
+    if has_missing:
+        node.missing = len(cuts) if missing is None else missing
     children = []
     for position, members in enumerate(groups):
-        high = cuts[position] if position < len(cuts) else last
+        high = cuts[position] if position < len(cuts) and cuts[position] < last else last
         region = node.region.copy()
-        region[axis] = (low, high)
+        region[axis] = (low, high, has_missing and position == node.missing)
         children.append(Node(region, members))
         low = math.nextafter(high, math.inf)
+    if cuts[-1] == math.inf:
+        children[-1].region[axis] = ONLY_MISSING
     node.axis, node.cuts, node.children = axis, cuts, children

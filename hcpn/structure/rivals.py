@@ -9,6 +9,7 @@ from hcpn.binding import BindingPlan
 from hcpn.colours import Value
 from hcpn.firing import Tokens
 from hcpn.flattening import FlatNet, FlatTransition, Instance
+from hcpn.optional import number_in
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.dispatch import Component, Dispatch, component_of
 from hcpn.structure.guard_index import GuardIndex
@@ -30,7 +31,7 @@ class Rivals:
         is_one_point = all(len(tokens[place]) == 1 for place in self.places)
         for bucket in self._dispatch.buckets(partial(_values_of, tokens)):
             if len(bucket) > 1 and is_one_point:
-                members = self._index(bucket).lookup(lambda component: _values_of(tokens, component)[0])
+                members = self._index(bucket).lookup(lambda axis: number_in(_values_of(tokens, axis)[0]))
                 found += [bucket[member] for member in members]
             else:
                 found += bucket
@@ -44,7 +45,8 @@ class Rivals:
                 key = (flat.instance, flat.transition.plan)
                 if key not in readers:
                     readers[key] = BoxReader(partial(_axis_of, *key))
-                boxes.append(readers[key].box(flat.transition.guard)[0])
+                # An item that may fail must be evaluated, so it rules nothing out.
+                boxes.append(readers[key].box([item for item in flat.transition.guard if not item.may_fail])[0])
             self._indexes[bucket[0]] = GuardIndex(boxes)
         return self._indexes[bucket[0]]
 

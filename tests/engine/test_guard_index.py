@@ -1,21 +1,77 @@
 import itertools
 import math
+import operator
+from contextlib import suppress
 
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+import hcpn
+from hcpn.evaluation import evaluate
+from hcpn.operators import COMPARISONS, ORDERINGS, Op
+from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
+from hcpn.structure.spans import ONLY_MISSING
+from hcpn.terms import make
+from hcpn.thresholds import presence_test, threshold_test
 
 ENDS = [-math.inf, 1.0, math.nextafter(1.0, 2), 2.0, 3.0, math.inf]
-POINTS = list(itertools.product([*ENDS, 0.0, 1.5, 2.5, 4.0], repeat=2))
-SPANS = st.tuples(st.sampled_from(ENDS), st.sampled_from(ENDS)).map(lambda ends: tuple(sorted(ends)))
-BOXES = st.lists(st.none() | st.dictionaries(st.sampled_from([0, 1]), SPANS), max_size=8)
+NUMBERS = [*ENDS, 0.0, 1.5, 2.5, 4.0]
+#: The second axis has a missing value, and the first has none.
+POINTS = list(itertools.product(NUMBERS, [*NUMBERS, math.nan]))
+
+
+def spans(missing):
+    return st.tuples(st.sampled_from(ENDS), st.sampled_from(ENDS), missing).map(lambda s: (*sorted(s[:2]), s[2]))
+
+
+BOX = st.fixed_dictionaries({}, optional={0: spans(st.none()), 1: spans(st.booleans()) | st.just(ONLY_MISSING)})
+BOXES = st.lists(st.none() | BOX, max_size=8)
+
+READING = hcpn.Union("READING", {"Lost": None, "Read": hcpn.REAL})
+v = hcpn.Variable("v", READING)
+THRESHOLDS = st.sampled_from(ENDS)
+ATOMS = st.one_of(
+    st.builds(threshold_test, st.just(v), st.sampled_from(sorted(ORDERINGS)), THRESHOLDS, st.booleans()),
+    st.builds(presence_test, st.just(v), st.booleans()),
+    st.builds(
+        lambda op, t: make(op, (hcpn.term(t), hcpn.payload(v, "Read"))),
+        st.sampled_from(sorted(COMPARISONS)),
+        THRESHOLDS,
+    ),
+    st.builds(
+        lambda op, t: make(op, (v, hcpn.term(t, READING))), st.sampled_from([Op.EQ, Op.NE]), THRESHOLDS | st.none()
+    ),
+)
+TESTS = st.recursive(
+    ATOMS,
+    lambda tests: st.one_of(
+        st.builds(operator.invert, tests),
+        st.builds(operator.and_, tests, tests),
+        st.builds(operator.or_, tests, tests),
+        st.builds(hcpn.if_, tests, tests | st.booleans(), tests | st.booleans()),
+    ),
+    max_leaves=5,
+)
 
 
 def contains(box, point):
-    return box is not None and all(low <= point[axis] <= high for axis, (low, high) in box.items())
+    return box is not None and all(
+        missing if math.isnan(point[axis]) else low <= point[axis] <= high for axis, (low, high, missing) in box.items()
+    )
 
 
+@settings(max_examples=300)
+@given(TESTS)
+def test_a_span_holds_just_the_values_that_pass_its_test(test):
+    bound = BoxReader({v: 0}.get).bound(test)
+    assume(bound)
+    for number in [*NUMBERS, math.nan]:
+        with suppress(hcpn.FiringError):
+            assert evaluate(test, {v: evaluate(hcpn.term(number, READING))}) == contains(dict([bound]), [number])
+
+
+@settings(max_examples=300)
 @given(BOXES)
 def test_the_cells_partition_the_plane_and_list_the_boxes_of_each_point(boxes):
     index = GuardIndex(boxes)
@@ -27,7 +83,7 @@ def test_the_cells_partition_the_plane_and_list_the_boxes_of_each_point(boxes):
 
 
 def test_boxes_that_would_need_exponentially_many_cells_are_left_unsettled():
-    boxes = [{axis: (0.0, 1.0)} for axis in range(40)]
+    boxes = [{axis: (0.0, 1.0, None)} for axis in range(40)]
     index = GuardIndex(boxes)
     assert len(index.cells) < 3000
     assert not all(cell.settled for cell in index.cells)

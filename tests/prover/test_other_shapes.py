@@ -113,7 +113,7 @@ def test_every_input_includes_the_missing_value():
     present, number = hcpn.has_tag(field, "Num"), hcpn.payload(field, "Num")
     guards = [present & (number <= 1.0), present & (number > 1.0)]
     assert verify(classifier([*guards, field == "Missing"], colour=row))
-    assert verify(classifier(guards, colour=row))["rules_exhaustive"].counterexample.input == {"a": "Missing"}
+    assert math.isnan(verify(classifier(guards, colour=row))["rules_exhaustive"].counterexample.input["a"])
     assert verify(classifier([number <= 1.0, number > 1.0], colour=row))["terminates"].status == "violated"
 
 

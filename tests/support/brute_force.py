@@ -23,6 +23,7 @@ class BruteForce:
         self.violated = set()
         self.complete = True
         self.outputs = {}
+        self.fired = set()
         self.input_place, self.output_place = map(self.flat.place_position, ["P_in", "P_out"])
         self.stages = [i for i in self.flat.instances if i.parent and not i.module.substitutions]
         self.channels = list(dict.fromkeys(stage.parent for stage in self.stages))
@@ -65,6 +66,7 @@ class BruteForce:
 
     def step(self, marking, fired, transition, binding):
         stage = transition.instance
+        self.fired.add(transition.name)
         if stage in self.stages:
             self.fails("one_rule_per_stage", stage in fired)
             self.fails("stage_order", stage in fired)

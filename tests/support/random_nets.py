@@ -33,13 +33,13 @@ def random_ensemble(random):
     return Ensemble(FEATURES, channels, learning_rate=0.1, classes=classes)
 
 
-def mutated(net, random):
+def mutated(net, random, mutations=None):
     """The net after one random edit that leaves it well-formed. Some edits do no harm."""
     while True:
         module = random.choice([module for module in net.modules if module.transitions])
         transition = random.choice(module.transitions)
         try:
-            return random.choice(MUTATIONS)(net, module.name, transition, random)
+            return random.choice(mutations or MUTATIONS)(net, module.name, transition, random)
         except (hcpn.HcpnError, IndexError, StopIteration):
             continue
 
@@ -70,7 +70,7 @@ def move_threshold(net, module, transition, random):
     position = random.choice([i for i, item in enumerate(transition.guard) if item.args[1].sort is hcpn.REAL])
     item = transition.guard[position]
     threshold = random.choice([*THRESHOLDS, *(math.nextafter(t, 3) for t in THRESHOLDS)])
-    moved = make(item.op, (item.args[0], hcpn.term(threshold)))
+    moved = make(item.op, (item.args[0], hcpn.term(threshold)), item.payload)
     return edit(
         net, module, transition.name, guard=(*transition.guard[:position], moved, *transition.guard[position + 1 :])
     )

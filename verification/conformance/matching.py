@@ -13,7 +13,8 @@ from hcpn import REAL, Function, ModelError
 from hcpn.operators import Op
 from hcpn.structure import roles
 from hcpn.terms import FALSE, TRUE, Term, Variable, term
-from verification.conformance.mismatch import Mismatch, OtherProbabilities, Wiring, WrongContribution
+from hcpn.thresholds import presence_test
+from verification.conformance.mismatch import Mismatch, OtherProbabilities, UnwantedMissing, Wiring, WrongContribution
 from verification.conformance.sums import ModelSums, Table, differences, from_zero, net_sum
 from verification.proof.budget import Budget, Undecided
 from verification.proof.findings import Findings
@@ -69,11 +70,12 @@ class Matching:
         self._budget = budget
         self._wiring = wire(subject, ensemble)
         self._mismatch = Mismatch(self._wiring, partial(predictions, ensemble))
-        axes = [symbols.input.args[position] for position in self._wiring.positions]
-        sums = ModelSums(ensemble, dict(zip(ensemble.features, axes, strict=True)))
+        self._axes = [symbols.input.args[position] for position in self._wiring.positions]
+        sums = ModelSums(ensemble, dict(zip(ensemble.features, self._axes, strict=True)))
         self._tables = [sums.tables(channel) for channel in ensemble.channels]
 
     def check(self, ends: Sequence[State]) -> None:
+        self._check_missing_values(ends)
         for end in ends:
             if self._findings.is_violated(MATCHES_MODEL):
                 return
@@ -89,6 +91,18 @@ class Matching:
             else:
                 self._look_for_difference(end, scores, outputs[0], "its scores are not built as the model's")
         self._check_declarations(ends)
+
+    def _check_missing_values(self, ends: Sequence[State]) -> None:
+        """The net must take a missing value for just the features that the model does."""
+        for feature, position, axis in zip(self._ensemble.features, self._wiring.positions, self._axes, strict=True):
+            is_missing = FALSE if axis.sort is REAL else Simplifier({})[presence_test(axis, is_missing=True)]
+            if feature not in self._ensemble.may_be_missing:
+                for end in ends if is_missing is not FALSE else ():
+                    self._findings.suspect(MATCHES_MODEL, UnwantedMissing(feature, position), [end], is_missing)
+            elif is_missing is FALSE or self._solver.witness(is_missing) is None:
+                # No run of the net can show this, so there is no counterexample.
+                self._findings.doubt(MATCHES_MODEL, f"the model takes a missing {feature}, but the net does not")
+                return
 
     def _check_declarations(self, ends: Sequence[State]) -> None:
         """A net need not declare its classes and probabilities, but those that it declares must be the model's."""

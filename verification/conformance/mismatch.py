@@ -14,6 +14,7 @@ from boosting import Ensemble
 from boosting.prediction import results_in
 from boosting.scoring import RowSets, running_scores
 from hcpn import Function, Net, Trace
+from hcpn.optional import number_in
 from verification.blame import blamed, first_idle, writers
 from verification.claims import Claim, Evidence, Replay, parts
 
@@ -30,7 +31,7 @@ class Wiring:
     output: str
 
     def row(self, token: Any) -> NDArray[np.float64]:
-        return np.array([[token[position] for position in self.positions]], dtype=np.float64)
+        return np.array([[number_in(token[position]) for position in self.positions]], dtype=np.float64)
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,20 @@ class WrongContribution(Claim):
         rule = trace.steps[fired[0]].transition
         where = f"after tree {self.stage + 1} of channel {self.channel + 1}"
         return Evidence(f"the model's score {where} is {score!r}, but {rule} leads to another", [rule])
+
+
+@dataclass(frozen=True)
+class UnwantedMissing(Claim):
+    """The run's input lacks a feature that the model must have."""
+
+    suspicion = "the net takes a missing value that the model refuses"
+    feature: str
+    position: int
+
+    def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
+        if not math.isnan(number_in(runs[0].input[self.position])):
+            return None
+        return Evidence(f"the net takes a missing value for {self.feature}, which the model refuses")
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from boosting.readers import reader_for
 from boosting.scoring import predictions
 from boosting.signature import Features
 from hcpn import FiringError, Multiset, simulate
+from hcpn.structure.spans import Span, has_reals
 from verification.conformance.matching import MATCHES_MODEL, wire
 from verification.conformance.mismatch import Mismatch
 from verification.evidence import Run, confirmed
@@ -55,17 +56,25 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
 
 
 def rows_beside_thresholds(ensemble: Ensemble) -> NDArray[np.float64]:
-    """Pairs of rows that reach a rule's test: one at its threshold, and one on the next double."""
+    """Rows that reach a rule's test: at its threshold, on the next double and, where that is allowed, missing."""
     choose = random.Random(0)
     columns = {feature: column for column, feature in enumerate(ensemble.features)}
     rules = [rule for rule in ensemble.rules() if rule.conditions]
     row = [0.0] * len(columns)
+    optional = frozenset(ensemble.may_be_missing)
     rows = [row] if not rules else []
-    for rule in choose.sample(rules, min(len(rules), MAX_ROWS // 2)):
+    if optional:
+        rows.append([math.nan if feature in optional else 0.0 for feature in columns])
+    for rule in choose.sample(rules, min(len(rules), MAX_ROWS // (3 if optional else 2))):
         row = list(row)  # other features keep the values of earlier rows, which lie at thresholds too
-        for feature, span in (box_of(rule) or {}).items():
-            row[columns[feature]] = choose.choice([end for end in span if math.isfinite(end)] or [0.0])
+        for feature, span in (box_of(rule, optional) or {}).items():
+            row[columns[feature]] = choose.choice(_edges(span))
         feature, _, threshold = choose.choice(rule.conditions)
-        for value in (threshold, math.nextafter(threshold, math.inf)):
+        for value in [threshold, math.nextafter(threshold, math.inf)] + [math.nan] * (feature in optional):
             rows.append([*row[: columns[feature]], value, *row[columns[feature] + 1 :]])
     return np.array(rows, dtype=np.float64).clip(-_LARGEST_FLOAT32, _LARGEST_FLOAT32)
+
+
+def _edges(span: Span) -> list[float]:
+    numbers = [end for end in span[:2] if math.isfinite(end)] or [0.0] * has_reals(span)
+    return numbers + [math.nan] * bool(span[2])

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from operator import is_
 from typing import NamedTuple
 
 from boosting import Channel, Ensemble
+from boosting.compile import guard_item
 from boosting.ensemble import Condition
-from hcpn.colours import REAL
 from hcpn.operators import Op
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
-from hcpn.terms import Term, Variable, make, term
+from hcpn.terms import Term, Variable, term
 from verification.proof.conditions import inside
-from verification.proof.simplify import Guard, all_of, any_of, negation
+from verification.proof.simplify import Guard, Simplifier, all_of, any_of, negation
 from verification.proof.symbols import Symbols
 
 
@@ -40,7 +41,9 @@ class ModelSums:
 
 
 def _test(axes: Mapping[str, Term], condition: Condition) -> Term:
-    return make(Op(condition.operator), (axes[condition.feature], term(condition.threshold, REAL)))
+    """The same term as the symbolic run makes of a compiled guard item, so that equal stages are seen at once."""
+    item = guard_item(condition, axes[condition.feature])
+    return Simplifier({})[item] if condition.threshold == math.inf else item
 
 
 def net_sum(score: Term, symbols: Symbols) -> tuple[float, list[Table]] | None:

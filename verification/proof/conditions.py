@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 from hcpn import colours
 from hcpn.colours import ColourSet
 from hcpn.operators import Op
-from hcpn.structure.boxes import EVERY_REAL, Box
+from hcpn.structure.boxes import Box
+from hcpn.structure.spans import Span
 from hcpn.terms import FALSE, TRUE, Term, Variable, fold, term
+from hcpn.thresholds import threshold_test
 from verification.proof.budget import Undecided
 from verification.proof.simplify import Simplifier, all_of, any_of, equal, negation, simple
 
@@ -105,9 +108,13 @@ def _take_apart(pattern: Term, value: Term) -> tuple[Term, Sequence[Term]]:
 
 def inside(box: Box[Variable]) -> Term:
     """The condition that a box stands for."""
-    return all_of(
-        simple(op, axis, term(bound))
-        for axis, span in box.items()
-        for op, bound, unbounded in zip((Op.GE, Op.LE), span, EVERY_REAL, strict=True)
-        if bound != unbounded
-    )
+    return all_of(test for axis, span in box.items() for test in ends_of(axis, span))
+
+
+def ends_of(axis: Variable, span: Span) -> Iterator[Term]:
+    """Tests that together say that the axis lies in the span. The negation of each is a span too."""
+    low, high, missing = span
+    if low > -math.inf:
+        yield threshold_test(axis, Op.GE, low, bool(missing))
+    if high < math.inf or (missing is False and low == -math.inf):
+        yield threshold_test(axis, Op.LE, high, bool(missing))

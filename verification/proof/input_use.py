@@ -10,10 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from hcpn import colours
-from hcpn.colours import REAL, ColourSet, unaliased
+from hcpn.colours import ColourSet, unaliased
 from hcpn.flattening import Instance
 from hcpn.modules import Transition
 from hcpn.operators import CONSTRUCTORS, ROUNDING, Op
+from hcpn.optional import is_numeric
 from hcpn.terms import Term, Variable, subterms
 from verification.claims import Altered
 from verification.proof.candidates import Candidate
@@ -102,7 +103,8 @@ class InputUse:
         leaves = [(operand, leaf) for operand in operands for _, leaf in _leaves(value_of[operand])]
         reads_input = any(leaf in self._copies for _, leaf in leaves)
         for operand, leaf in leaves:
-            is_other_real = leaf.sort is REAL and leaf not in self._copies and not (reads_input and not leaf.variables)
+            is_threshold = reads_input and not leaf.variables
+            is_other_real = is_numeric(leaf.sort) and leaf not in self._copies and not is_threshold
             if self._is_derived(leaf) or (is_other_real and not self._is_score(stage, operand)):
                 yield leaf
 
@@ -159,7 +161,7 @@ def _children(token: Term) -> Iterator[tuple[_Path, Term]]:
 
 
 def _leaves(token: Term, path: _Path = ()) -> Iterator[tuple[_Path, Term]]:
-    if token.op not in CONSTRUCTORS:
+    if token.op not in CONSTRUCTORS or (is_numeric(token.sort) and not token.args):  # the latter is a missing value
         yield path, token
     else:
         for step, part in _children(token):

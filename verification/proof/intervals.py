@@ -7,11 +7,14 @@ from typing import TypeAlias
 
 from hcpn.evaluation import meaning
 from hcpn.operators import ROUNDING, Op
-from hcpn.structure.boxes import EVERY_REAL, Span
 from hcpn.terms import Term
 
-#: A span that holds every value of a term, or None if the term may be NaN.
-Bounds: TypeAlias = Span | None
+#: The doubles from the first to the second, both included.
+Interval: TypeAlias = tuple[float, float]
+#: An interval that holds every value of a term, or None if the term may be NaN.
+Bounds: TypeAlias = Interval | None
+
+UNBOUNDED: Interval = (-math.inf, math.inf)
 
 
 class Intervals(dict[Term, Bounds]):
@@ -34,7 +37,9 @@ class Intervals(dict[Term, Bounds]):
     def _other(self, real: Term) -> Bounds:
         match real.op:
             case Op.VARIABLE | Op.TO_REAL:
-                return EVERY_REAL
+                return UNBOUNDED
+            case Op.PAYLOAD if real.args[0].op is Op.VARIABLE:
+                return UNBOUNDED
             case Op.IF | Op.MAX | Op.MIN:
                 first, second = self[real.args[-2]], self[real.args[-1]]
                 low, high = {Op.IF: (min, max), Op.MAX: (max, max), Op.MIN: (min, min)}[real.op]
@@ -51,7 +56,7 @@ class Intervals(dict[Term, Bounds]):
 _ADD = Op.ADD
 
 
-def _arithmetic(real: Term, left: Span, right: Span) -> Bounds:
+def _arithmetic(real: Term, left: Interval, right: Interval) -> Bounds:
     if real.op is Op.DIVIDE and _has_zero(right):
         return None
     if real.op is Op.MULTIPLY and any(_has_zero(a) and _has_infinity(b) for a, b in [(left, right), (right, left)]):
@@ -61,9 +66,9 @@ def _arithmetic(real: Term, left: Span, right: Span) -> Bounds:
     return None if any(map(math.isnan, ends)) else (min(ends), max(ends))
 
 
-def _has_zero(span: Span) -> bool:
+def _has_zero(span: Interval) -> bool:
     return span[0] <= 0 <= span[1]
 
 
-def _has_infinity(span: Span) -> bool:
+def _has_infinity(span: Interval) -> bool:
     return math.isinf(span[0]) or math.isinf(span[1])

@@ -1,6 +1,7 @@
 """Symbolic evaluation: substitute, inline functions, and fold whatever is constant.
 
 The result has the value of the original wherever the original is defined. `conditions.defined` says where.
+One kind of call stays: the test of an optional real against a constant, which is an atom like `x <= 3.0`.
 """
 
 from __future__ import annotations
@@ -8,15 +9,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from hcpn.colours import BOOL
 from hcpn.errors import ColourError, FiringError
 from hcpn.evaluation import evaluate, meaning
+from hcpn.functions import Function
 from hcpn.operators import CONSTRUCTORS, Op
 from hcpn.terms import FALSE, TRUE, Term, Variable, constant, make, operands, term
+from hcpn.thresholds import function_for
 
 #: Conditions that must all hold.
 Guard: TypeAlias = tuple[Term, ...]
 
 _LEAVES = frozenset({Op.CONSTANT, Op.VARIABLE})
+_UNKNOWNS = frozenset({Op.VARIABLE, Op.FIELD})
 _ARITHMETIC = frozenset({Op.ADD, Op.SUBTRACT, Op.MULTIPLY})
 
 
@@ -30,12 +35,15 @@ class Simplifier(dict[Any, Term]):
         elif node.op in _LEAVES:
             return node
         elif node.op is Op.CALL:
-            arguments = zip(node.payload.parameters, map(self.__getitem__, node.args), strict=True)
-            simplified = Simplifier(arguments)[node.payload.body]
+            simplified = _call(node.payload, tuple(map(self.__getitem__, node.args)))
         else:
             simplified = simple(node.op, *map(self.__getitem__, node.args), payload=node.payload)
         self[node] = simplified
         return simplified
+
+
+def inlined(function: Function, arguments: Sequence[Term]) -> Term:
+    return Simplifier(zip(function.parameters, arguments, strict=True))[function.body]
 
 
 def substitute(root: Term, values: Mapping[Variable, Term]) -> Term:
@@ -102,6 +110,12 @@ def _first_test(root: Term, splits: Callable[[Term], bool]) -> Term | None:
             if (test := _first_test(arg, splits)) is not None:
                 return test
     return None
+
+
+def _call(function: Function, arguments: tuple[Term, ...]) -> Term:
+    if function.comparison and arguments[0].op in _UNKNOWNS and arguments[1].op is Op.CONSTANT:
+        return make(Op.CALL, arguments, function_for(function.comparison), BOOL)  # one term for every spelling
+    return inlined(function, arguments)
 
 
 def _arithmetic(node: Term, left: Term, right: Term) -> Term:

@@ -13,9 +13,10 @@ import z3
 from hcpn import colours
 from hcpn.colours import BOOL, REAL, STRING, UNIT, ColourSet, Value
 from hcpn.operators import Op
-from hcpn.structure.boxes import Span
 from hcpn.terms import Term, Variable, fold
 from verification.proof.budget import Undecided
+from verification.proof.intervals import Interval
+from verification.proof.simplify import inlined
 
 #: A z3 expression, or a tuple of encodings. A union is its tag's number, then a payload for every tag.
 Encoding: TypeAlias = Any
@@ -28,15 +29,15 @@ class Smt:
         self._seconds_left = seconds
         self._context = z3.Context()
 
-    def solve(self, condition: Term, spans: Mapping[Variable, Span]) -> dict[Variable, Value] | None:
+    def solve(self, condition: Term, intervals: Mapping[Variable, Interval]) -> dict[Variable, Value] | None:
         """Values that make the condition true, or None if there are none."""
         encoder = _Encoder(self._context)
         solver = z3.Solver(ctx=self._context)
         solver.add(encoder.encode(condition))
         variables = sorted(condition.variables, key=lambda variable: variable.name)
         for variable in variables:
-            if variable in spans:
-                low, high = map(encoder.real, spans[variable])
+            if variable in intervals:
+                low, high = map(encoder.real, intervals[variable])
                 solver.add(encoder.encode(variable) >= low, encoder.encode(variable) <= high)
         solver.add(*encoder.facts)
         solver.set(timeout=int(min(self._seconds_left, 86_400) * 1000) + 1)
@@ -179,6 +180,7 @@ def _is_nan(real: Encoding) -> Encoding:
 _STRUCTURAL: dict[Op, Callable[[_Encoder, Term, Sequence[Encoding]], Encoding]] = {
     Op.CONSTANT: _Encoder._constant,
     Op.VARIABLE: lambda encoder, node, _: encoder._fresh(node.sort),
+    Op.CALL: lambda encoder, node, _: encoder.encode(inlined(node.payload, node.args)),
     Op.TUPLE: lambda _, __, args: tuple(args),
     Op.RECORD: lambda _, __, args: tuple(args),
     Op.FIELD: lambda _, node, args: args[0][node.payload],

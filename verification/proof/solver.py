@@ -12,7 +12,9 @@ from hcpn.colours import REAL, Value
 from hcpn.errors import FiringError
 from hcpn.evaluation import evaluate
 from hcpn.operators import Op
-from hcpn.structure.boxes import Box, BoxReader, Span, narrow
+from hcpn.optional import is_numeric, number_in, optional_real
+from hcpn.structure.boxes import Box, BoxReader, narrow
+from hcpn.structure.spans import Span, has_reals
 from hcpn.terms import FALSE, TRUE, Term, Variable, term
 from verification.proof.budget import Budget, Undecided
 from verification.proof.conditions import inside
@@ -25,8 +27,8 @@ if TYPE_CHECKING:
 
 Solution: TypeAlias = dict[Variable, Value]
 
-#: Libraries that cast to float32 refuse larger values, so a witness stays within these if it can.
-_ORDINARY: Span = (-1e38, 1e38)
+#: Libraries that cast to float32 refuse larger values, so a witness stays within this size if it can.
+_ORDINARY = 1e38
 _TABLEAU_STEPS = 20_000
 _UNFOLDING_STEPS = 50_000
 _Z3_STEPS = 500
@@ -36,7 +38,7 @@ class Solver:
     def __init__(self, symbols: Symbols, seconds: float) -> None:
         self._symbols = symbols
         self._seconds = seconds
-        self.reader: BoxReader[Variable] = BoxReader(lambda real: real if isinstance(real, Variable) else None)
+        self.reader: BoxReader[Variable] = BoxReader(lambda value: value if isinstance(value, Variable) else None)
         self._possible: dict[Term, bool] = {FALSE: False, TRUE: True}
         self.used_z3 = False
 
@@ -71,16 +73,17 @@ class Solver:
             if case is None:
                 return None
             sample = self._symbols.sample
-            point = sample | {axis: _pick(span, sample.get(axis, 0.0)) for axis, span in case.box.items()}
+            point = sample | {axis: _pick(axis, span, sample.get(axis, 0.0)) for axis, span in case.box.items()}
             if all(_holds(item, point) for item in case.rest):
                 return point
         if budget:
             budget.spend(_Z3_STEPS)
         self.used_z3 = True
-        return self._smt.solve(condition, self._symbols.spans)
+        return self._smt.solve(condition, self._symbols.intervals)
 
     def _spans(self, condition: Term) -> Box[Variable]:
-        return {symbol: self._symbols.spans[symbol] for symbol in condition.variables if symbol in self._symbols.spans}
+        intervals = self._symbols.intervals
+        return {symbol: (*intervals[symbol], None) for symbol in condition.variables if symbol in intervals}
 
     @cached_property
     def _smt(self) -> Smt:
@@ -91,13 +94,15 @@ class Solver:
     def _made_ordinary(self, solution: Solution, condition: Term) -> Solution:
         """A solution with values that a library accepts and that read well, where the condition allows them."""
         sample, condition = self._symbols.sample, all_of([condition, self._symbols.assumption])
-        reals = [symbol for symbol in sample if symbol.sort is REAL and symbol in condition.variables]
-        if not all(_ORDINARY[0] <= solution.get(symbol, 0.0) <= _ORDINARY[1] for symbol in reals):
+        numeric = [symbol for symbol in sample if is_numeric(symbol.sort) and symbol in condition.variables]
+        if any(abs(number_in(solution.get(symbol, 0.0))) > _ORDINARY for symbol in numeric):
+            ordinary = {symbol: (-_ORDINARY, _ORDINARY, None if symbol.sort is REAL else True) for symbol in numeric}
             with suppress(Undecided):
-                solution = self._solve(all_of([condition, inside(dict.fromkeys(reals, _ORDINARY))])) or solution
+                solution = self._solve(all_of([condition, inside(ordinary)])) or solution
         solution = sample | solution
-        for symbol in reals if self.used_z3 else ():
-            for value in (sample[symbol], 0.0, 1.0, -1.0, 10.0, -10.0, float(f"{solution[symbol]:.3g}")):
+        for symbol in numeric if self.used_z3 else ():
+            numbers = (0.0, 1.0, -1.0, 10.0, -10.0, float(f"{number_in(solution[symbol]):.3g}"))
+            for value in (sample[symbol], *(_colour(symbol, number) for number in numbers)):
                 if _holds(condition, solution | {symbol: value}):
                     solution[symbol] = value
                     break
@@ -140,9 +145,21 @@ def _holds(condition: Term, point: Solution) -> bool:
         return False
 
 
-def _pick(span: Span, preferred: float) -> float:
-    """A value in the span that reads well: the preferred one, or else one with few digits."""
-    low, high = span
+def _colour(symbol: Variable, number: float) -> Value:
+    optional = optional_real(symbol.sort)
+    return optional.colour_of(number) if optional else number
+
+
+def _pick(symbol: Variable, span: Span, preferred: Value) -> Value:
+    """A value in the span. It is missing only if it must be, or if the preferred one is."""
+    number = number_in(preferred)
+    if span[2] and (math.isnan(number) or not has_reals(span)):
+        return _colour(symbol, math.nan)
+    return _colour(symbol, _readable(span[0], span[1], 0.0 if math.isnan(number) else number))
+
+
+def _readable(low: float, high: float, preferred: float) -> float:
+    """A number between two others that reads well: the preferred one, or else one with few digits."""
     nearest = min(max(preferred, low), high)
     if nearest != preferred and math.isfinite(nearest):
         for digits in range(16):

@@ -11,10 +11,9 @@ from hcpn.colours import REAL, ColourSet, Value
 from hcpn.evaluation import evaluate
 from hcpn.flattening import FlatPlace
 from hcpn.operators import CONSTRUCTORS, Op
-from hcpn.structure.boxes import EVERY_REAL, Span
 from hcpn.terms import Term, Variable, term
 from verification.proof.conditions import member
-from verification.proof.intervals import Intervals
+from verification.proof.intervals import UNBOUNDED, Interval, Intervals
 from verification.proof.simplify import Guard, cases
 
 #: A value, and the guard under which a symbol has it.
@@ -31,7 +30,7 @@ class Symbols:
         #: The input's symbols, with the values that a witness keeps where it is free to.
         self.sample: dict[Variable, Value] = {}
         self.pieces: dict[Variable, Sequence[Piece]] = {}
-        self.spans: dict[Variable, Span] = {}
+        self.intervals: dict[Variable, Interval] = {}
         #: The symbols whose values flow from the input's, as opposed to being chosen by tests on it.
         self.from_input: set[Variable] = set()
         self._bounds = Intervals()
@@ -60,8 +59,8 @@ class Symbols:
         symbol = self._by_pieces.setdefault(tuple(pieces), fresh)
         if symbol is fresh:
             self.pieces[symbol] = pieces
-            lows, highs = zip(*[self._bounds[value] or EVERY_REAL for _, value in pieces], strict=True)
-            self.spans[symbol] = self._bounds[symbol] = (min(lows), max(highs))
+            lows, highs = zip(*[self._bounds[value] or UNBOUNDED for _, value in pieces], strict=True)
+            self.intervals[symbol] = self._bounds[symbol] = (min(lows), max(highs))
             if any(self._flows_from_input(value) for _, value in pieces):
                 self.from_input.add(symbol)
         return symbol

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hcpn.colours import REAL
 from hcpn.operators import Op
 from hcpn.structure.boxes import Box, BoxReader, narrow
 from hcpn.terms import FALSE, TRUE, Term, Variable
 from verification.proof.budget import Budget
-from verification.proof.simplify import negation, simple
+from verification.proof.conditions import ends_of
+from verification.proof.simplify import all_of, negation
 
 
 class Case(NamedTuple):
@@ -52,10 +52,19 @@ def _extend(case: Case, condition: Term, reader: BoxReader[Variable]) -> tuple[C
             conjuncts += map(negation, inner.args)
         elif inner.op is Op.AND:
             forks.append(list(map(negation, inner.args)))
-        elif inner.op is Op.EQ and inner.args[0].sort is REAL and reader.bound(inner):
-            forks.append([simple(Op.LT, *inner.args), simple(Op.GT, *inner.args)])
+        elif excluded := reader.bound(inner):
+            forks.append(list(map(negation, ends_of(*excluded))))
+        elif item.op is Op.IF or inner.op is Op.IF:
+            forks.append(_branches(item))
         elif item is FALSE or negation(item) in rest:
             return None
         elif item is not TRUE:
             rest.add(item)
     return Case(box, frozenset(rest)), forks
+
+
+def _branches(condition: Term) -> list[Term]:
+    """The two ways in which a conditional, or its negation, can hold."""
+    test, *outcomes = (condition.args[0] if condition.op is Op.NOT else condition).args
+    then, otherwise = map(negation, outcomes) if condition.op is Op.NOT else outcomes
+    return [all_of([test, then]), all_of([negation(test), otherwise])]
