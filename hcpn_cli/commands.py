@@ -21,7 +21,7 @@ app = typer.Typer(
 
 File = Annotated[Path, Argument(metavar="FILE", help="A net (.pnml) or a model (.json, .skops).", show_default=False)]
 Data = Annotated[Path, Argument(metavar="DATA", help="A .csv, .csv.gz or .parquet file.", show_default=False)]
-Encoding = Annotated[str, Option(help="The encoding of a CSV file, such as cp1252 or utf-16.")]
+Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of a CSV file, such as cp1252 or utf-16.")]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, for numbers such as 1,234.")]
 Sample = Annotated[str | None, Option(help="The row for the input place: 5.1,NA,3.5 or age=61,dose=2.5.")]
 Compact = Annotated[bool, Option("--compact", help="Compile each tree into one transition, not one a leaf.")]
@@ -156,17 +156,15 @@ def train(
     output: Annotated[Path, Option("-o", "--output", help="The model's .json file.")],
     ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Not a feature. May be repeated.")] = None,
     pos_label: Annotated[
-        str | None, Option(metavar="CLASS", help="The class to find.", show_default="the second in sorted order")
+        str | None, Option(metavar="CLASS", help="The class to find; else the second, sorted.")
     ] = None,
-    validation: Annotated[
-        Path | None, Option(metavar="DATA", help="Stop early on this, not on a fifth of DATA.")
-    ] = None,
-    early_stopping: Annotated[bool, Option(help="Stop when the validation PR-AUC stops rising.")] = True,
-    n_estimators: Annotated[int, Option(min=1, help="The most trees to grow.")] = 1000,
-    learning_rate: Annotated[float | None, Option(help="The weight of each tree.", show_default="automatic")] = None,
-    max_depth: Annotated[int | None, Option(min=1, help="The depth of a tree.", show_default="automatic")] = None,
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="One seed gives one model.")] = 0,
-    n_jobs: Annotated[int | None, Option(help="The number of threads.", show_default="automatic")] = None,
+    validation: Annotated[Path | None, Option(metavar="DATA", help="Stop early on this, not a fifth of DATA.")] = None,
+    no_early_stopping: Annotated[bool, Option("--no-early-stopping", help="Grow and keep every tree.")] = False,
+    n_estimators: Annotated[int, Option(min=1, metavar="N", help="The most trees to grow.")] = 1000,
+    learning_rate: Annotated[float | None, Option(metavar="R", help="A tree's weight; else automatic.")] = None,
+    max_depth: Annotated[int | None, Option(min=1, metavar="N", help="A tree's depth; else automatic.")] = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="One seed gives one model.")] = 0,
+    n_jobs: Annotated[int | None, Option(metavar="N", help="The most threads; else one a core.")] = None,
     encoding: Encoding = "utf-8",
     decimal: Decimal = None,
 ) -> None:
@@ -176,7 +174,7 @@ def train(
 
     check_output(output, [data] if validation is None else [data, validation])
     parameters = {
-        "early_stopping": early_stopping,
+        "early_stopping": not no_early_stopping,
         "n_estimators": n_estimators,
         "learning_rate": learning_rate,
         "max_depth": max_depth,

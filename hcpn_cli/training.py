@@ -61,6 +61,8 @@ def train_and_save(
     show(f"Trees: {model.n_estimators_:,}")
     if model.best_score_ is not None:
         show(f"Validation PR-AUC: {model.best_score_:.4f}")
+    elif model.early_stopping:
+        tell("There are too few rows to hold some out, so training did not stop early")
     show(f"Wrote {output}")
     if pos_label is None and counts[second] > 2 * counts[first]:
         tell(f"The positive class is the common one, {quoted(second)}: to find {quoted(first)}, give it to --pos-label")

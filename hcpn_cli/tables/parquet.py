@@ -24,6 +24,7 @@ def read_parquet(path: Path, file: BinaryIO, decimal: str | None) -> Table:
         # Text that repeats stays packed, as it is in the file, unless it is used.
         text = [column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY"]
         content = parquet.ParquetFile(file, metadata=metadata, read_dictionary=text).read()
+        content.validate(full=True)  # the reader lets damaged text through
         index = (content.schema.pandas_metadata or {}).get("index_columns", [])
     except (pa.ArrowException, UnicodeError, json.JSONDecodeError) as error:
         raise FormatError(f"cannot read {path} as Parquet: {error}") from None

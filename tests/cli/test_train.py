@@ -68,6 +68,11 @@ def test_a_common_positive_class_gets_advice(command):
     assert command(f"{TRAIN} data.csv --pos-label FALSE")[::2] == (0, "")
 
 
+def test_too_few_rows_to_stop_early_is_said(command):
+    Path("data.csv").write_text("a,label\n1,0\n2,1\n")
+    assert "too few rows" in command(f"{TRAIN} data.csv")[2]
+
+
 def with_cell(column, value):
     return FRAME.assign(**{column: FRAME[column].mask(FRAME.index == 3, value)})
 
