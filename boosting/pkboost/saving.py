@@ -59,6 +59,7 @@ def _stream_document(model: AdaptivePKBoostClassifier) -> dict[str, Any]:
         "idle": stream.idle,
         "pending": stream.pending,
         "bad_windows": stream.bad_windows,
+        "on_probation": stream.on_probation,
         "history": stream.history,
         "X": [[None if math.isnan(value) else value for value in row] for row in buffer.X.tolist()],
         "y": buffer.y.astype(np.int64),
@@ -127,6 +128,7 @@ def _stream(entry: Entry, fitted: Fitted) -> Stream:
         buffer=buffer,
         pending=entry["pending"].integer(0, len(X)),
         bad_windows=entry["bad_windows"].integer(0),
+        on_probation=entry["on_probation"].of(bool),
         history=tuple(map(_window, entry["history"])),
     )
 

@@ -67,6 +67,9 @@ class Stream:
     buffer: Labelled
     pending: int = 0
     bad_windows: int = 0
+    #: A replacement that fell short of the old baseline may have learned from both sides of a change. Measured
+    #: against its own low baseline it would stay for good, so its first windows count as bad.
+    on_probation: bool = False
     history: tuple[Window, ...] = ()
 
     @classmethod
@@ -145,8 +148,8 @@ class Follower:
             candidate_pr_auc=None,
             outcome=None,
         )
-        floor = stream.baseline and self.parameters.pr_auc_factor * stream.baseline.pr_auc
-        is_bad = _exceeds(entry["vulnerability"], metamorphosis) or _exceeds(floor, entry["pr_auc"])
+        is_vulnerable = _exceeds(entry["vulnerability"], metamorphosis)
+        is_bad = is_vulnerable or self._falls_short(entry["pr_auc"], stream) or stream.on_probation
         stream = replace(stream, idle=self.idle(stream), bad_windows=stream.bad_windows + 1 if is_bad else 0)
         if averages:
             stream = replace(stream, average=averages[-1])
@@ -155,7 +158,7 @@ class Follower:
 
         if stream.bad_windows >= _BAD_WINDOWS_TO_ACT:
             entry["state"] = "metamorphosis"
-            stream = self._metamorphosis(replace(stream, bad_windows=0), entry)
+            stream = self._metamorphosis(replace(stream, bad_windows=0, on_probation=False), entry)
         elif is_bad or _exceeds(entry["vulnerability"], alert):
             entry["state"] = "alert"
         return replace(stream, pending=0, history=(*stream.history, entry))
@@ -175,7 +178,9 @@ class Follower:
             entry["outcome"] = "not better"
         else:
             entry["outcome"] = "replaced" if self.admits(candidate.model) else "refused by gate"
-        return candidate if entry["outcome"] == "replaced" else stream
+        if entry["outcome"] != "replaced":
+            return stream
+        return replace(candidate, on_probation=self._falls_short(entry["candidate_pr_auc"], stream))
 
     def _candidate(self, stream: Stream, rows: Labelled) -> Stream:
         """The stream as it would go on under a model trained on these rows."""
@@ -183,6 +188,9 @@ class Follower:
         model = Fitted.of(training, stream.model.classes, stream.model.positive)
         renewed = replace(stream, model=model, positive_share=training.positive_share)
         return renewed.measured_on(stream.window, self._scores(model, stream.window))
+
+    def _falls_short(self, score: float | None, stream: Stream) -> bool:
+        return stream.baseline is not None and _exceeds(self.parameters.pr_auc_factor * stream.baseline.pr_auc, score)
 
     def _scores(self, model: Fitted, rows: Labelled) -> Reals:
         return model.positive_scores(rows.X, self.parameters.n_jobs)
