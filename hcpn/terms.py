@@ -6,7 +6,6 @@ Terms are immutable and typed as they are built. Equal terms are one object, so 
 
 from __future__ import annotations
 
-import math
 import numbers
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -332,8 +331,10 @@ def _compound(value: object, sort: ColourSet) -> Term | None:
             return make(Op.RECORD, args, sort) if isinstance(sort, colours.Record) else make(Op.TUPLE, args)
         case colours.List(element=element), [*elements]:
             return make(Op.LIST, tuple(term(item, element) for item in elements), element)
-        case colours.Union(), None | float() | int() if (optional := optional_real(sort)) and type(value) is not bool:
-            return _compound(optional.colour_of(math.nan if value is None else value), sort)
+        case colours.Union(), None if optional := optional_real(sort):
+            return _compound(optional.missing_tag, sort)
+        case colours.Union(), numbers.Real() as n if (optional := optional_real(sort)) and not isinstance(value, bool):
+            return _compound(optional.colour_of(float(n)), sort)
         case colours.Union(), str(tag):
             return _compound((tag, ()), sort)
         case colours.Union(payloads=payloads), (str(tag), payload) if tag in payloads:

@@ -9,8 +9,8 @@ from boosting.ensemble import Condition, Rule
 
 LEAF = -1
 
-#: The conditions on the way to a node, by feature and by whether they bound it from above.
-_Path: TypeAlias = dict[tuple[str, bool], Condition]
+#: The conditions on the way to a node. A bound's key is its feature, then the first sign of its operator.
+_Path: TypeAlias = dict[str, Condition]
 
 
 def sides_of(
@@ -49,13 +49,17 @@ def rules_of_tree(
 
 
 def _extended(path: _Path, test: Condition) -> _Path:
-    feature, is_upper = test.feature, test.operator[0] == "<"
-    own, opposite = (feature, is_upper), (feature, not is_upper)
-    extended = {**path, own: test}
+    feature, operator, _ = test
+    upper, lower = feature + "<", feature + ">"
+    own = upper if operator[0] == "<" else lower
+    extended = path.copy()
+    extended[own] = test
+    if upper not in path and lower not in path:
+        return extended
     if earlier := path.get(own):
-        tighter = (min if is_upper else max)(test.threshold, earlier.threshold)
+        tighter = (min if own is upper else max)(test.threshold, earlier.threshold)
         extended[own] = Condition(feature, (earlier if test.passes_missing else test).operator, tighter)
     # One bound that stops a missing value stops it for both, so neither need mention it.
-    if opposite in path and extended[own].passes_missing != path[opposite].passes_missing:
-        extended.update({key: extended[key].without_missing() for key in (own, opposite)})
+    if upper in extended and lower in extended and extended[upper].passes_missing != extended[lower].passes_missing:
+        extended.update({key: extended[key].without_missing() for key in (upper, lower)})
     return extended

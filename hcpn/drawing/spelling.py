@@ -87,7 +87,7 @@ class FigurePrinter(Printer):
             return Text(f"{test.text} or {missing}", Binds.OR) if called.passes_missing else test
         if (bound := self._reader.bound(node)) and bound[1] in (ONLY_MISSING, PRESENT):
             verb = "is" if bound[1] == ONLY_MISSING else "is not"
-            return Text(f"{args[0].within(Binds.APPLICATION)} {verb} {missing}", Binds.COMPARISON)
+            return Text(f"{self._printed[bound[0]].within(Binds.APPLICATION)} {verb} {missing}", Binds.COMPARISON)
         return None
 
     def _field_name(self, node: Term, printed_record: Text) -> Text:

@@ -11,13 +11,16 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median_low
-from typing import Generic
+from typing import Generic, TypeAlias
 
 from hcpn.structure.boxes import Axis, Box
-from hcpn.structure.spans import ONLY_MISSING, Span, hull, intersection, is_empty, whole_axis
+from hcpn.structure.spans import ONLY_MISSING, Span, has_reals, hull, intersection, is_empty, whole_axis
 
 #: Cutting through boxes can take exponentially many cells. Past this many a box, cells are left undivided.
 _CELLS_PER_BOX = 32
+
+#: The cuts from low to high, the members between them, and which of those groups has the missing value.
+_Clusters: TypeAlias = tuple[list[float], list[list[int]], int | None]
 
 
 @dataclass(eq=False, slots=True)
@@ -36,10 +39,6 @@ class Node(Generic[Axis]):
     children: Sequence[Node[Axis]] = ()
     missing: int | None = None
     settled: bool = False
-
-    def extent(self, axis: Axis, span: Span) -> Span:
-        """The region's span on the axis that a box's span lies on."""
-        return self.region.get(axis) or whole_axis(span)
 
 
 class GuardIndex(Generic[Axis]):
@@ -80,7 +79,8 @@ class GuardIndex(Generic[Axis]):
             return False
         boxes, region = self._boxes, node.region
         for axis, first_span in boxes[node.members[0]].items():
-            if first_span == region.get(axis):
+            extent = region.get(axis)
+            if first_span == extent:
                 continue
             by_span: dict[Span, list[int]] = {}
             for member in node.members:
@@ -89,8 +89,8 @@ class GuardIndex(Generic[Axis]):
                     break
                 by_span.setdefault(span, []).append(member)
             else:
-                extent = node.extent(axis, first_span)
-                cuts, groups, missing = _clusters(by_span if extent[2] is None else _within(extent, by_span))
+                extent = extent or whole_axis(first_span)
+                cuts, groups, missing = _clusters(by_span) if extent[2] is None else _clusters_within(extent, by_span)
                 if cuts:
                     _divide(node, axis, extent, cuts, groups, missing)
                     return True
@@ -102,7 +102,7 @@ class GuardIndex(Generic[Axis]):
         extents: Box[Axis] = {}
         for member in node.members:
             for axis, span in self._boxes[member].items():
-                extents[axis] = node.extent(axis, span)
+                extents[axis] = node.region.get(axis) or whole_axis(span)
                 for face in _faces(span, extents[axis]):
                     faces.setdefault(axis, []).append(face)
         if not faces:
@@ -124,8 +124,27 @@ def _faces(span: Span, extent: Span) -> list[float]:
     return [math.nextafter(low, -math.inf)] * (low > extent[0]) + [high] * (high < extent[1])
 
 
-def _within(extent: Span, by_span: dict[Span, list[int]]) -> dict[Span, list[int]]:
-    """The members by their spans within an extent. Those that share the missing value get one span, their hull."""
+def _clusters(by_span: dict[Span, list[int]]) -> _Clusters:
+    """Group the members whose spans overlap in their reals."""
+    cuts: list[float] = []
+    groups: list[list[int]] = []
+    reach, missing = -math.inf, None
+    for (low, high, has_missing), members in sorted(by_span.items()):
+        if groups and low <= reach:
+            groups[-1] += members
+        else:
+            if groups:
+                cuts.append(reach)
+            groups.append(members)
+        if high > reach:
+            reach = high
+        if has_missing:
+            missing = len(cuts)
+    return cuts, groups, missing
+
+
+def _clusters_within(extent: Span, by_span: dict[Span, list[int]]) -> _Clusters:
+    """The same on an axis with a missing value: members that share it overlap too."""
     clipped: dict[Span, list[int]] = {}
     shared, sharers = ONLY_MISSING, []
     for span, members in by_span.items():
@@ -135,29 +154,10 @@ def _within(extent: Span, by_span: dict[Span, list[int]]) -> dict[Span, list[int
             sharers += members
         else:
             clipped.setdefault(inner, []).extend(members)
-    if sharers:
-        clipped[shared] = sharers
-    return clipped
-
-
-def _clusters(by_span: dict[Span, list[int]]) -> tuple[list[float], list[list[int]], int | None]:
-    """The cuts between overlapping spans, the members between the cuts, and the group with the missing value."""
-    only_missing = by_span.pop(ONLY_MISSING, None)
-    reaches: list[float] = []
-    groups: list[list[int]] = []
-    missing = None
-    for (low, high, has_missing), members in sorted(by_span.items()):
-        if reaches and low <= reaches[-1]:
-            reaches[-1] = max(reaches[-1], high)
-            groups[-1] += members
-        else:
-            reaches.append(high)
-            groups.append(members)
-        if has_missing:
-            missing = len(groups) - 1
-    if only_missing and groups:
-        return [*reaches[:-1], math.inf], [*groups, only_missing], len(groups)
-    return reaches[:-1], groups, missing
+    if has_reals(shared):
+        return _clusters({**clipped, shared: sharers})
+    cuts, groups, _ = _clusters(clipped)
+    return ([*cuts, math.inf], [*groups, sharers], len(groups)) if groups and sharers else (cuts, groups, None)
 
 
 def _divide(
@@ -166,14 +166,13 @@ def _divide(
     """The missing value goes to the last child unless `missing` names another."""
     low, last, has_missing = extent
     if has_missing:
-        node.missing = len(cuts) if missing is None else missing
-    children = []
-    for position, members in enumerate(groups):
-        high = cuts[position] if position < len(cuts) and cuts[position] < last else last
+        node.missing = missing = len(cuts) if missing is None else missing
+    children: list[Node[Axis]] = []
+    for members, cut in zip(groups, [*cuts, last], strict=True):
         region = node.region.copy()
-        region[axis] = (low, high, has_missing and position == node.missing)
+        region[axis] = (low, cut if cut < last else last, has_missing and len(children) == missing)
         children.append(Node(region, members))
-        low = math.nextafter(high, math.inf)
-    if cuts[-1] == math.inf:
+        low = math.nextafter(cut, math.inf)
+    if has_missing and cuts[-1] == math.inf:
         children[-1].region[axis] = ONLY_MISSING
     node.axis, node.cuts, node.children = axis, cuts, children

@@ -10,10 +10,15 @@ from hypothesis import strategies as st
 import hcpn
 from hcpn.drawing.spelling import FigurePrinter, MarkingPrinter
 from hcpn.drawing.wrapping import wrap
+from hcpn.operators import Op
+from hcpn.thresholds import presence_test, threshold_test
 
 FLOWER = hcpn.Record("FLOWER", {"petal width": hcpn.REAL, "eta": hcpn.REAL, "s": hcpn.REAL})
 x, y, s = hcpn.Variable("x", FLOWER), hcpn.Variable("y", FLOWER), hcpn.Variable("s", hcpn.REAL)
 n = hcpn.Variable("n", hcpn.INT)
+VALUE = hcpn.Union("VALUE", {"Num": hcpn.REAL, "Missing": None})
+PATIENT = hcpn.Record("PATIENT", {"age": VALUE, "weight": VALUE})
+age = hcpn.Variable("p", PATIENT)["age"]
 
 
 def printed(*terms):
@@ -34,6 +39,13 @@ def printed(*terms):
         (s < sys.float_info.max, "s < 1.7976931348623157E308"),
         (s <= x["s"], "s ≤ x.s"),
         (x["eta"] <= y["eta"], "x.eta ≤ y.eta"),
+        (threshold_test(age, Op.LE, 65.00000001, True), "age ≤ 65.0 or missing"),
+        (threshold_test(age, Op.GT, -1.0, False), "age > −1.0"),
+        (threshold_test(age, Op.GT, 1.0, True) & (n > 1), "(age > 1.0 or missing) ∧ n > 1"),
+        (presence_test(age, is_missing=True), "age is missing"),
+        (presence_test(age, is_missing=False), "age is not missing"),
+        ((age == "Missing") | (hcpn.payload(age, "Num") < 2.0), "age is missing ∨ age < 2.0"),
+        (hcpn.term(("Missing", 60.0), PATIENT), "{age = missing, weight = 60.0}"),
     ],
 )
 def test_a_term_reads_as_in_a_paper(term, text):
@@ -44,6 +56,11 @@ def test_only_close_thresholds_on_one_feature_get_more_digits():
     width = x["petal width"]
     terms = [width <= 1.75, width > 1.7500001, width <= 0.800000011920929, x["eta"] <= 1.7500001]
     assert printed(*terms) == ["petal width ≤ 1.75", "petal width > 1.7500001", "petal width ≤ 0.8", "eta ≤ 1.75"]
+
+
+def test_close_thresholds_on_a_value_that_may_be_missing_get_more_digits():
+    terms = [threshold_test(age, Op.LE, 1.75, True), threshold_test(age, Op.GT, 1.7500001, False)]
+    assert printed(*terms) == ["age ≤ 1.75 or missing", "age > 1.7500001"]
 
 
 @given(st.lists(st.tuples(st.floats(allow_nan=False), st.floats(0, 1e-3)), min_size=1, max_size=5))

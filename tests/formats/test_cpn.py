@@ -3,6 +3,7 @@
 import itertools
 import random
 import runpy
+from dataclasses import replace
 
 import cpncheck
 import numpy as np
@@ -16,6 +17,7 @@ from philosophers import philosophers
 from protocol import protocol
 from sklearn.datasets import load_iris
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
+from support.missing_values import patients
 from worked_example import worked_example
 
 import boosting
@@ -78,6 +80,21 @@ def test_cpncheck_finds_a_regressors_value_to_the_bit(path, compact):
     assert (space.n_nodes, final_tokens(space, "P_out")) == (5 + 2 + 1, model.predict(IRIS[9:10, 1:]).tolist())
 
 
+@pytest.mark.parametrize("compact", [False, True])
+def test_cpncheck_sends_missing_values_where_the_model_does(path, compact):
+    model = replace(patients(), classes=None)
+    for row in itertools.product([None, 70.0], [1.0, 3.0], [None, -60.0, 90.0]):
+        space = state_space(boosting.to_net(model, sample=row, compact=compact), path)
+        assert (space.n_nodes, final_tokens(space, "P_out")) == (2 + 2 + 1, boosting.predict(model, [row]).tolist())
+
+
+def test_guards_on_values_that_may_be_missing_are_short(path):
+    texts = written(boosting.to_net(patients()), path).xpath("page/trans/cond/text/text()")
+    guards = [text.replace("\n", " ") for text in texts]
+    assert "[kappa = 1, at_most_or_missing(#age x, 65.0), #dose x > 2.5]" in guards
+    assert "[kappa = 2, is_missing(#weight x)]" in guards
+
+
 def test_cpncheck_finds_the_state_spaces_of_the_examples(path):
     table, link = state_space(philosophers(), path), state_space(protocol(), path)
     assert (table.n_nodes, table.n_arcs, len(table.dead)) == (11, 30, 0)
@@ -98,7 +115,7 @@ def test_every_file_passes_the_lint(shared, path):
     faults = runpy.run_path(shared / "tools/cpn_lint.py")["faults"]
     model = GradientBoostingClassifier(n_estimators=STAGES).fit(FLOWERS, TARGETS["string"])
     nets = [everything(), philosophers(), protocol(), Net([Module("Nothing")])]
-    nets += [boosting.to_net(model, compact=compact) for compact in (False, True)]
+    nets += [boosting.to_net(each, compact=compact) for each in (model, patients()) for compact in (False, True)]
     nets += [random_page(random.Random(seed)) for seed in range(10)]
     nets += [random_hierarchy(random.Random(seed)) for seed in range(60)]
     for net in nets:

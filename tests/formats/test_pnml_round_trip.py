@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from lxml import etree
 from philosophers import philosophers
 from protocol import protocol
+from support.missing_values import patients
 from worked_example import worked_example
 
 import boosting
@@ -28,6 +29,8 @@ NETS = {
     "protocol": protocol,
     "boosting": lambda: boosting.to_net(worked_example(3)),
     "compact": lambda: boosting.to_net(worked_example(3), compact=True),
+    "missing": lambda: boosting.to_net(patients(), sample=[None, 1.0, 60.0]),
+    "compact missing": lambda: boosting.to_net(patients(), compact=True),
 }
 
 
@@ -54,7 +57,11 @@ def test_a_file_of_version_1_stays_readable():
     assert hcpn.read(Path(__file__).with_name("version-1.pnml")) == everything()
 
 
-def test_that_file_has_every_operator():
+def test_a_file_with_missing_values_stays_readable():
+    assert hcpn.read(Path(__file__).with_name("missing-values.pnml")) == NETS["missing"]()
+
+
+def test_the_version_1_file_has_every_operator():
     net, subterms = everything(), {}
     roots = [declared.body for declared in net.declarations if isinstance(declared, hcpn.Function)]
     roots += [place.initial for place in net.module("Top").places]

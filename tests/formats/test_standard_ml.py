@@ -4,6 +4,7 @@ The program is made from the file alone. A colour set becomes a type, and a func
 colours without their names.
 """
 
+import itertools
 import math
 import random
 import shutil
@@ -13,7 +14,9 @@ import subprocess
 import pytest
 from formats.specimens import AWKWARD_NAMES, AWKWARD_REALS, everything, random_page
 from lxml import etree
+from support.missing_values import patients
 
+import boosting
 import hcpn
 from hcpn.colours import Composite
 from hcpn.evaluation import evaluate_tokens
@@ -197,6 +200,19 @@ def test_every_operator_has_the_engines_value(compiler, tmp_path):
     }
     values[hcpn.REAL] += [0.1 + (half + 0.2), half - (half - 3.0), hcpn.minimum(half, hcpn.to_real(seven) / 3.0)]
     assert_same_markings(compiler, [net, *(marked(*pair) for pair in values.items())], tmp_path)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_guards_and_trees_on_missing_values_have_the_engines_values(compiler, tmp_path):
+    full, compact = (boosting.to_net(patients(), sample=[None, 1.0, -2.0], compact=flag) for flag in (False, True))
+    x = compact.function("tree_1_1").parameters[0]
+    rows = [hcpn.term(row, x.colour) for row in itertools.product([None, 65.0, 70.0], [1.0], [None, 80.0, math.inf])]
+    items = dict.fromkeys(item for rule in full.flat.transitions for item in rule.transition.guard[1:])
+    tests = [hcpn.Function(f"test{number}", [x], item) for number, item in enumerate(items)]
+    trees = map(compact.function, ["tree_1_1", "tree_1_2"])
+    nets = [marked(hcpn.BOOL, [test(row) for test in tests for row in rows])]
+    nets += [marked(hcpn.REAL, [tree(row) for tree in trees for row in rows]), marked(x.colour, rows)]
+    assert_same_markings(compiler, nets, tmp_path)
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)

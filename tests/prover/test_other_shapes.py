@@ -11,6 +11,8 @@ import boosting
 import hcpn
 from boosting import Channel, Ensemble, Rule
 from hcpn import REAL, Variable
+from hcpn.operators import Op
+from hcpn.thresholds import threshold_test
 from verification import verify
 
 POINT = hcpn.Record("POINT", {"a": REAL, "b": REAL})
@@ -115,6 +117,19 @@ def test_every_input_includes_the_missing_value():
     assert verify(classifier([*guards, field == "Missing"], colour=row))
     assert math.isnan(verify(classifier(guards, colour=row))["rules_exhaustive"].counterexample.input["a"])
     assert verify(classifier([number <= 1.0, number > 1.0], colour=row))["terminates"].status == "violated"
+
+
+def test_z3_takes_what_is_no_box_over_values_that_may_be_missing():
+    value = hcpn.Union("VALUE", {"Num": REAL, "Missing": None})
+    row = hcpn.Record("ROW", {"a": value, "b": value})
+    first, second = (Variable("p", row)[field] for field in row.fields)
+    known = threshold_test(first, Op.LE, math.inf, False) & (second != "Missing")
+    is_less = hcpn.payload(first, "Num") < hcpn.payload(second, "Num")
+    guards = [known & is_less, known & ~is_less]
+    assert verify(classifier([*guards, ~known], colour=row))["rules_exhaustive"].method == "guard index and z3"
+    assert verify(classifier([*guards, ~known], colour=row))
+    found = verify(classifier([*guards, first == "Missing"], colour=row))["rules_exhaustive"].counterexample.input
+    assert [math.isnan(number) for number in found.values()] == [False, True]
 
 
 def test_an_input_ranges_over_its_own_colour_set():

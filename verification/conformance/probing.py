@@ -14,7 +14,7 @@ from boosting.compile import box_of
 from boosting.readers import reader_for
 from boosting.scoring import predictions
 from boosting.signature import Features
-from hcpn import FiringError, Multiset, simulate
+from hcpn import ColourError, FiringError, Multiset, simulate
 from hcpn.structure.spans import Span, has_reals
 from verification.conformance.matching import MATCHES_MODEL, wire
 from verification.conformance.mismatch import Mismatch
@@ -50,7 +50,7 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
         steps = simulate(subject.net, marking={features.place.name: Multiset([token])}).steps
         claim = Mismatch(wiring, predict, "the library")
         findings.accept(MATCHES_MODEL, confirmed(subject.net, features.place.name, claim, [Run(token, steps)]))
-    except FiringError:
+    except (FiringError, ColourError):  # the latter if the net does not take the row
         findings.doubt(MATCHES_MODEL, complaint)
     return f"{trust}, but {complaint}."
 

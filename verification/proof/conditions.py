@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from hcpn import colours
 from hcpn.colours import ColourSet
+from hcpn.errors import FiringError
+from hcpn.evaluation import Binding, evaluate
 from hcpn.operators import Op
 from hcpn.structure.boxes import Box
 from hcpn.structure.spans import Span
@@ -14,6 +16,14 @@ from hcpn.terms import FALSE, TRUE, Term, Variable, fold, term
 from hcpn.thresholds import threshold_test
 from verification.proof.budget import Undecided
 from verification.proof.simplify import Simplifier, all_of, any_of, equal, negation, simple
+
+
+def holds(condition: Term, point: Binding) -> bool:
+    """False also where the condition is undefined: in a guard, another item may be what rules that point out."""
+    try:
+        return bool(evaluate(condition, point))
+    except FiringError:
+        return False
 
 
 def defined(root: Term) -> Term:

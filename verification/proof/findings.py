@@ -11,6 +11,7 @@ from hcpn.terms import FALSE, TRUE, Term
 from verification.claims import Claim
 from verification.evidence import Counterexample, Run, confirmed
 from verification.proof.budget import Undecided
+from verification.proof.conditions import holds
 from verification.proof.simplify import all_of
 from verification.proof.solver import Solution, Solver
 from verification.proof.states import State
@@ -101,7 +102,7 @@ class Findings:
         values = {**self._symbols.sample, **solution}
         steps, forks = [], []
         for move in state.moves():
-            chosen = next((c for c in move.candidates if all(evaluate(item, values) for item in c.guard)), None)
+            chosen = next((c for c in move.candidates if all(holds(item, values) for item in c.guard)), None)
             if chosen is None:
                 raise Undecided("the input that was found does not follow the suspected run")
             binding = {variable: evaluate(value, values) for variable, value in chosen.binding.items()}

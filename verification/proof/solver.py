@@ -9,15 +9,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from hcpn.colours import REAL, Value
-from hcpn.errors import FiringError
-from hcpn.evaluation import evaluate
 from hcpn.operators import Op
 from hcpn.optional import is_numeric, number_in, optional_real
 from hcpn.structure.boxes import Box, BoxReader, narrow
 from hcpn.structure.spans import Span, has_reals
 from hcpn.terms import FALSE, TRUE, Term, Variable, term
 from verification.proof.budget import Budget, Undecided
-from verification.proof.conditions import inside
+from verification.proof.conditions import holds, inside
 from verification.proof.simplify import all_of, simple, substitute
 from verification.proof.symbols import Symbols
 from verification.proof.tableau import open_cases
@@ -74,7 +72,7 @@ class Solver:
                 return None
             sample = self._symbols.sample
             point = sample | {axis: _pick(axis, span, sample.get(axis, 0.0)) for axis, span in case.box.items()}
-            if all(_holds(item, point) for item in case.rest):
+            if all(holds(item, point) for item in case.rest):
                 return point
         if budget:
             budget.spend(_Z3_STEPS)
@@ -103,7 +101,7 @@ class Solver:
         for symbol in numeric if self.used_z3 else ():
             numbers = (0.0, 1.0, -1.0, 10.0, -10.0, float(f"{number_in(solution[symbol]):.3g}"))
             for value in (sample[symbol], *(_colour(symbol, number) for number in numbers)):
-                if _holds(condition, solution | {symbol: value}):
+                if holds(condition, solution | {symbol: value}):
                     solution[symbol] = value
                     break
         return solution
@@ -136,13 +134,6 @@ class Solver:
                 if remaining is not FALSE:
                     values[symbol] = simple(Op.ADD, substitute(value, values), term(0.0))  # -0.0 + 0.0 is 0.0
                     yield narrowed, remaining
-
-
-def _holds(condition: Term, point: Solution) -> bool:
-    try:
-        return bool(evaluate(condition, point))
-    except FiringError:
-        return False
 
 
 def _colour(symbol: Variable, number: float) -> Value:

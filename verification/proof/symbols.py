@@ -12,7 +12,7 @@ from hcpn.evaluation import evaluate
 from hcpn.flattening import FlatPlace
 from hcpn.operators import CONSTRUCTORS, Op
 from hcpn.terms import Term, Variable, term
-from verification.proof.conditions import member
+from verification.proof.conditions import holds, member
 from verification.proof.intervals import UNBOUNDED, Interval, Intervals
 from verification.proof.simplify import Guard, cases
 
@@ -99,7 +99,7 @@ class Symbols:
         """Add the concrete values of computed symbols to those of the symbols they rest on."""
         for symbol in symbols:
             for guard, value in self.pieces[symbol]:
-                if all(evaluate(item, values) for item in guard):
+                if all(holds(item, values) for item in guard):
                     values[symbol] = evaluate(value, values) + 0.0
                     break
 
