@@ -1,5 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
+# The folder of the data sets that docs/benchmarks.md lists. Without it, the benchmarks that need them are left out.
+DATA ?=
 BIN := $(VENV)/bin
 
 .PHONY: demo test lint benchmark
@@ -20,6 +22,9 @@ benchmark: $(VENV)/has-benchmark
 	$(BIN)/python benchmarks/verify_against_fit.py
 	$(BIN)/python benchmarks/against_pyruleanalyzer.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/pkboost_speed.py
+	$(BIN)/python benchmarks/pkboost_drift.py $(DATA)
+	$(if $(DATA),$(BIN)/python benchmarks/pkboost_quality.py $(DATA))
 
 $(VENV)/has-package: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -11,6 +11,9 @@ import numpy as np
 
 from boosting.pkboost.kernels import Bins, Reals, kernel
 
+#: A position exactly between two rows rounds up, even where floating point leaves it just short.
+_HALF = 0.5 + 1e-6
+
 
 class Binning(NamedTuple):
     #: A row of ascending cuts for each feature, padded with infinity to one fewer than the greatest count of bins.
@@ -55,7 +58,7 @@ class _Column:
         all_but_largest = self._values[:-1][self._values[:-1] < self._values[1:]]
         if len(all_but_largest) <= len(levels):
             return all_but_largest
-        return np.unique(self._at(np.floor((self._ends[-1] - 1) * levels + 0.5)))
+        return np.unique(self._at(np.floor((self._ends[-1] - 1) * levels + _HALF)))
 
     def median(self) -> float:
         if not len(self._values):

@@ -38,6 +38,14 @@ class Range:
         return f"{text}, or {self.word!r}" if self.word else text
 
 
+class _Jobs(Range):
+    def __contains__(self, value: Any) -> bool:
+        return super().__contains__(value) and bool(value != 0)
+
+    def __str__(self) -> str:
+        return "a number of threads, or -1 for one a core"
+
+
 class _Flag(Range):
     def __str__(self) -> str:
         return "True or False"
@@ -47,6 +55,7 @@ COUNT = Range(1, math.inf, whole=True)
 AT_LEAST_ZERO = Range(0, math.inf)
 ABOVE_ZERO = Range(0, math.inf, open_below=True)
 SHARE = Range(0, 1, open_below=True)
+JOBS = _Jobs(-math.inf, math.inf, whole=True)
 FLAG = _Flag(0, math.inf, whole=True)
 
 

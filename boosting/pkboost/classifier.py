@@ -133,6 +133,8 @@ class PKBoostClassifier(Parameters, ClassifierMixin, BaseEstimator):  # type: ig
         rows = inputs.labelled(table, labels, sample_weight, classes, positive)
         if not rows.has_both_classes:
             raise ModelError("only one class has rows with a weight above zero, and training needs two")
+        if not 1e-12 < rows.positive_share < 1 - 1e-12:
+            raise ModelError("by sample_weight, one class outweighs the other by more than 1e12 times")
         validation = None if eval_set is None else self._validation(eval_set, classes, positive)
         training = train(rows, validation, self, seed=int(check_random_state(self.random_state).randint(2**31)))
         self._fitted = Fitted.of(training, classes, positive)

@@ -19,7 +19,7 @@ from hcpn.flattening import abridged
 def checked_features(estimator: Any, X: Any, *, reset: bool = False) -> Reals:
     try:
         table: Reals = validate_data(estimator, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False)
-    except ValueError:
+    except (TypeError, ValueError):
         _refuse_text(X)
         raise
     infinite = np.isinf(table)

@@ -45,8 +45,8 @@ def fill_cells(
         scale = weights[row] * per_step
         cells[row, GRADIENT] = np.rint(np.rint(w * (p - y[row]) * _STEPS) * scale)
         cells[row, HESSIAN] = np.rint(np.rint(w * p * (1.0 - p) * _STEPS) * scale)
-        cells[row, ROWS] = np.ceil(_STEPS * scale)
-        cells[row, POSITIVES] = cells[row, ROWS] * y[row]
+        cells[row, ROWS] = count = np.ceil(_STEPS * scale)
+        cells[row, POSITIVES] = count * y[row]
 
 
 def leaf_values(sums: Integers, unit: float, reg_lambda: float) -> Reals:

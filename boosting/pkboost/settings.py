@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from boosting.pkboost.checks import ABOVE_ZERO, AT_LEAST_ZERO, COUNT, FLAG, SHARE, Range, parameter
+from boosting.pkboost.checks import AT_LEAST_ZERO, COUNT, FLAG, JOBS, SHARE, Range, parameter
 
 _MAX_ODDS = 8.0
 _RATE_FACTORS = (0.85, 0.90, 0.95, 1.0)
@@ -20,7 +20,7 @@ class Parameters:
     """None stands for the paper's formula. docs/pkboost.md describes each."""
 
     n_estimators: int = parameter(1000, COUNT)
-    learning_rate: float | None = parameter(None, ABOVE_ZERO)
+    learning_rate: float | None = parameter(None, Range(0, 100, open_below=True))
     max_depth: int | None = parameter(None, COUNT)
     max_bin: int = parameter(32, Range(2, 255, whole=True))
     tail_share: float = parameter(0.1, Range(0, 0.5, open_below=True, open_above=True))
@@ -40,7 +40,7 @@ class Parameters:
     smoothing: int = parameter(3, COUNT)
     validation_fraction: float = parameter(0.2, Range(0, 1, open_below=True, open_above=True))
     random_state: int | np.random.RandomState | None = None
-    n_jobs: int | None = parameter(None, Range(-math.inf, math.inf, whole=True))
+    n_jobs: int | None = parameter(None, JOBS)
     verbose: bool | int = parameter(False, FLAG)
 
 

@@ -1,6 +1,7 @@
 """PKBoost as its formulas read, in plain NumPy: no bins of bytes, no histograms, no kernels."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 
@@ -24,15 +25,16 @@ def loss(score, y, w):
 
 def quantile_level(position):
     if position <= 0.25:
-        return 0.4 * position
-    return 0.1 + 1.6 * (position - 0.25) if position <= 0.75 else 0.9 + 0.4 * (position - 0.75)
+        return position * 2 / 5
+    return (16 * position - 3) / 10 if position <= 0.75 else (2 * position + 3) / 5
 
 
 def cuts(column, bin_count=32):
     values = np.sort(column[~np.isnan(column)])
     if len(set(values)) <= bin_count:
         return sorted(set(values))[:-1]
-    indices = [math.floor((len(values) - 1) * quantile_level(i / bin_count) + 0.5) for i in range(1, bin_count)]
+    levels = [quantile_level(Fraction(i, bin_count)) for i in range(1, bin_count)]
+    indices = [math.floor((len(values) - 1) * level + Fraction(1, 2)) for level in levels]
     return sorted(set(values[indices]))
 
 
