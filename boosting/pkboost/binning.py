@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boosting.pkboost.kernels import Bins, Reals, kernel
+from boosting.pkboost.kernels import Bins, Reals, Threads, kernel
 
 #: A position exactly between two rows rounds up, even where floating point leaves it just short.
 _HALF = 0.5 + 1e-6
@@ -21,11 +21,15 @@ class Binning(NamedTuple):
     medians: Reals
 
     @classmethod
-    def of(cls, X: Reals, weights: Reals, max_bin: int, tail_share: float) -> Binning:
+    def of(cls, X: Reals, weights: Reals, max_bin: int, tail_share: float, threads: Threads) -> Binning:
         levels = quantile_levels(max_bin, tail_share)
         counts = weights / min(1.0, weights.min())  # a weight counts copies of its row, and no row is less than one
-        columns = (_Column(values, counts) for values in X.T)
-        found, medians = zip(*((column.cuts(levels), column.median()) for column in columns), strict=True)
+
+        def summary(values: Reals) -> tuple[Reals, float]:
+            column = _Column(values, counts)
+            return column.cuts(levels), column.median()
+
+        found, medians = zip(*threads.map(summary, X.T), strict=True)
         cuts = np.full((len(found), max(1, *map(len, found))), np.inf)
         for row, own in zip(cuts, found, strict=True):
             row[: len(own)] = own

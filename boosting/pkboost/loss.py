@@ -39,8 +39,11 @@ def fill_cells(
 ) -> None:
     """For the given rows, g = w (p - y) and h = w p (1 - p), each times the row's own weight."""
     per_step = 1.0 / unit / _STEPS
-    for row in rows:
-        p = 1.0 / (1.0 + np.exp(-scores[row]))
+    odds_against = np.empty(len(rows))
+    for i in range(len(rows)):  # calls in a loop of their own are twice as fast
+        odds_against[i] = np.exp(-scores[rows[i]])
+    for i in range(len(rows)):
+        row, p = rows[i], 1.0 / (1.0 + odds_against[i])
         w = positive_weight if y[row] else 1.0
         scale = weights[row] * per_step
         cells[row, GRADIENT] = np.rint(np.rint(w * (p - y[row]) * _STEPS) * scale)

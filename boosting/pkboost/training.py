@@ -39,14 +39,14 @@ def train(rows: Labelled, validation: Labelled | None, parameters: Parameters, s
         if held_out is not None:
             rows, validation = rows[~held_out], rows[held_out]
     settings = Settings.of(parameters, rows.positive_share, rows.X.shape[1])
-    binning = Binning.of(rows.X, rows.weights, settings.max_bin, settings.tail_share)
     stopping = EarlyStopping(settings.early_stopping_rounds, settings.smoothing)
-    if validation is not None:
-        validation_bins, validation_scores = binning.bins(validation.X), np.full(len(validation), settings.start)
 
     trees = []
     with Threads(parameters.n_jobs, len(rows)) as threads:
+        binning = Binning.of(rows.X, rows.weights, settings.max_bin, settings.tail_share, threads)
         grower = Grower(rows, binning, settings, threads)
+        if validation is not None:
+            validation_bins, validation_scores = binning.bins(validation.X), np.full(len(validation), settings.start)
         for count in track(range(1, settings.n_estimators + 1), "Growing trees"):
             trees.append(grower.next_tree(random))
             if validation is not None:

@@ -17,6 +17,7 @@ from boosting.pkboost import loss, sampling
 from boosting.pkboost.binning import Binning
 from boosting.pkboost.data import Labelled
 from boosting.pkboost.histogram import histograms_of, with_siblings
+from boosting.pkboost.kernels import Threads
 from boosting.pkboost.settings import Parameters, Settings
 from boosting.pkboost.stopping import EarlyStopping, pr_auc
 
@@ -91,7 +92,7 @@ def test_cuts_medians_and_bins_are_those_of_the_repeated_rows(weighted, max_bin)
     cuts = oracle.cuts(repeated, max_bin)
     median = 0.0 if np.isnan(column).all() else np.nanmedian(repeated)
     for X, w in [(column[:, None], weights), (repeated[:, None], np.ones(len(repeated)))]:
-        binning = Binning.of(np.ascontiguousarray(X), w, max_bin, 0.1)
+        binning = Binning.of(np.ascontiguousarray(X), w, max_bin, 0.1, Threads(1, 1))
         assert (binning.cuts[np.isfinite(binning.cuts)].tolist(), binning.medians[0]) == (cuts, median)
         bins = [sum(cut < value for cut in cuts) for value in np.where(np.isnan(X[:, 0]), median, X[:, 0])]
         assert binning.bins(np.ascontiguousarray(X))[:, 0].tolist() == bins
@@ -100,7 +101,7 @@ def test_cuts_medians_and_bins_are_those_of_the_repeated_rows(weighted, max_bin)
 @pytest.mark.parametrize(("tail_share", "tail", "middle"), [(0.1, 100, 400), (0.25, 250, 250)])
 def test_the_tails_get_the_narrow_bins(tail_share, tail, middle):
     X = np.arange(8000.0)[:, None]
-    sizes = np.bincount(Binning.of(X, np.full(8000, 1 / 8000), 32, tail_share).bins(X)[:, 0])
+    sizes = np.bincount(Binning.of(X, np.full(8000, 1 / 8000), 32, tail_share, Threads(1, 1)).bins(X)[:, 0])
     np.testing.assert_allclose(sizes, [tail] * 8 + [middle] * 16 + [tail] * 8, atol=1)
 
 
