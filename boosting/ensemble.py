@@ -111,7 +111,7 @@ class Ensemble:
         object.__setattr__(self, "channels", tuple(self.channels))
         object.__setattr__(self, "learning_rate", _finite(self.learning_rate, "the learning rate"))
         if self.classes is not None:
-            object.__setattr__(self, "classes", _labels(self.classes))
+            object.__setattr__(self, "classes", class_labels(self.classes))
         if not all(isinstance(channel, Channel) for channel in self.channels):
             raise ModelError("channels must be Channel objects")
         class_count = len(self.classes or ())
@@ -203,7 +203,7 @@ def _some_of(features: Sequence[str], names: Iterable[str]) -> tuple[str, ...]:
     return tuple(feature for feature in features if feature in named)
 
 
-def _labels(classes: Iterable[Any]) -> tuple[Label, ...]:
+def class_labels(classes: Iterable[Any]) -> tuple[Label, ...]:
     labels = [label.item() if isinstance(label, np.generic) else label for label in classes]
     kinds = set(map(type, labels))
     if len(kinds) != 1 or not kinds <= {bool, int, float, str} or any(label != label for label in labels):

@@ -1,4 +1,4 @@
-"""Our JSON format for both classifiers. docs/formats.md describes it."""
+"""Our JSON format for both classifiers. docs/pkboost.md describes it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, cast, get_type_hints
 
 import numpy as np
 
-from boosting.ensemble import _labels as checked_labels
+from boosting.ensemble import class_labels
 from boosting.pkboost.adaptive import AdaptivePKBoostClassifier, unsaved_gate
 from boosting.pkboost.checks import check_parameters
 from boosting.pkboost.classifier import PKBoostClassifier
@@ -34,7 +34,7 @@ def save(model: PKBoostClassifier, path: PathLike) -> None:
         "format_version": FORMAT_VERSION,
         "parameters": {name: value for name, value in parameters.items() if name != "gate"},
         "feature_names": getattr(model, "feature_names_in_", None),
-        "classes": checked_labels(fitted.classes),
+        "classes": class_labels(fitted.classes),
         "positive": fitted.positive,
         "settings": fitted.settings,
         "validation_scores": fitted.validation_scores,
@@ -88,7 +88,7 @@ def _fitted(document: Entry) -> Fitted:
     document["medians"].require(len(medians), "is empty")
     trees = [_tree(tree, len(medians)) for tree in document["trees"]]
     document["trees"].require(trees, "is empty")
-    classes = checked_labels(document["classes"].of(list))
+    classes = class_labels(document["classes"].of(list))
     document["classes"].require(len(classes) == 2, "is not a pair")
     scores, settings = document["validation_scores"], document["settings"]
     scores.require(not 0 < len(scores.reals()) < len(trees), "is shorter than trees")
