@@ -34,6 +34,13 @@ class Entry:
             self.refuse(f"is not of type {kind.__name__}")
         return self.value
 
+    def scalar(self) -> Any:
+        """Null, a truth value, a text or a finite number."""
+        return self.value if self.value is None or type(self.value) in (bool, int, str) else self.real()
+
+    def scalars(self) -> dict[str, Any]:
+        return {key: self[key].scalar() for key in self.of(dict)}
+
     def real(self) -> float:
         self.require(type(self.value) in (int, float) and math.isfinite(self.value), "is not a finite number")
         return float(self.value)

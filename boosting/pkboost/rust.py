@@ -30,7 +30,7 @@ def from_document(document: Entry) -> PKBoostClassifier:
     trees = [_tree(tree, cuts) for tree in document["trees"]] or [_tree_of([(LEAF, 0.0, 0.0, 0.0)])]
     start, rate = document["base_score"].real(), document["learning_rate"].real()
     forest = Forest(start, rate, bins["medians"].reals(len(cuts)), trees)
-    settings = {own.name: document[own.name].value for own in fields(Settings) if own.name in document.value}
+    settings = {own.name: document[own.name].scalar() for own in fields(Settings) if own.name in document.value}
     return PKBoostClassifier()._holding(Fitted(forest, np.array([0, 1]), 1, settings, []), None)
 
 

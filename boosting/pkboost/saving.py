@@ -76,7 +76,7 @@ def from_document(document: Entry) -> PKBoostClassifier:
     model = PKBoostClassifier() if stream.value is None else AdaptivePKBoostClassifier()
     parameters = document["parameters"]
     parameters.require(parameters.of(dict).keys() <= model.get_params().keys() - {"gate"}, "has an unknown name")
-    check_parameters(model.set_params(**parameters.value))
+    check_parameters(model.set_params(**parameters.scalars()))
     if isinstance(model, AdaptivePKBoostClassifier):
         model._stream = _stream(stream, fitted)
         model.gate = unsaved_gate if stream["has_gate"].of(bool) else None
@@ -90,13 +90,13 @@ def _fitted(document: Entry) -> Fitted:
     document["trees"].require(trees, "is empty")
     classes = class_labels(document["classes"].of(list))
     document["classes"].require(len(classes) == 2, "is not a pair")
-    scores, settings = document["validation_scores"], document["settings"]
+    scores = document["validation_scores"]
     scores.require(not 0 < len(scores.reals()) < len(trees), "is shorter than trees")
     return Fitted(
         Forest(document["start"].real(), document["learning_rate"].real(), medians, trees),
         np.array(classes),
         document["positive"].integer(0, 1),
-        dict(settings.of(dict)),
+        document["settings"].scalars(),
         scores.reals().tolist(),
     )
 
@@ -135,4 +135,4 @@ def _stream(entry: Entry, fitted: Fitted) -> Stream:
 
 def _window(entry: Entry) -> Window:
     entry["rows_seen"].integer(0)
-    return cast(Window, {name: entry[name].value for name in get_type_hints(Window)})
+    return cast(Window, {name: entry[name].scalar() for name in get_type_hints(Window)})

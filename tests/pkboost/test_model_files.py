@@ -154,6 +154,7 @@ def test_the_rust_librarys_own_files_give_its_probabilities(shared, name):
         (["feature_names"], ["a"], "feature_names"),
         (["classes"], ["a", 1], "class labels"),
         (["parameters", "max_bin"], 999, "max_bin"),
+        (["parameters", "pos_label"], math.inf, "parameters.pos_label"),
         (["parameters", "gate"], "os.system", "unknown name"),
         (["stream", "pending"], 10**6, "stream.pending"),
     ],
