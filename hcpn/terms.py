@@ -389,6 +389,11 @@ def operands(root: Term, op: Op) -> tuple[Term, ...]:
     return tuple(operand for arg in root.args for operand in operands(arg, op))
 
 
+def unwrapped(value: Term) -> Term:
+    """The real that may be missing, if this is the number in one. Any other term is itself."""
+    return value.args[0] if value.op is Op.PAYLOAD and optional_real(value.args[0].sort) else value
+
+
 def subterms(roots: Iterable[Term]) -> Iterator[Term]:
     """Each distinct subterm once, outermost first. The bodies of called functions are included."""
     pending = list(dict.fromkeys(roots))

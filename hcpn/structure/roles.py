@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from hcpn.flattening import FlatNet, Instance
 from hcpn.modules import PortKind
 from hcpn.operators import COMPARISONS, Op
+from hcpn.optional import is_numeric
 from hcpn.structure.dispatch import component_of
 from hcpn.terms import Term, subterms
 
@@ -42,7 +43,12 @@ def awaited_places(flat: FlatNet) -> frozenset[int]:
 
 
 def tests_reals(*terms: Term) -> bool:
-    return any(part.op in COMPARISONS and part.args[0].sort.holds_reals for part in subterms(terms))
+    """Asking whether a real is missing is a test of it too."""
+    return any(
+        (part.op in COMPARISONS and part.args[0].sort.holds_reals)
+        or (part.op is Op.IS_VARIANT and is_numeric(part.args[0].sort))
+        for part in subterms(terms)
+    )
 
 
 def channels(flat: FlatNet) -> list[Channel]:

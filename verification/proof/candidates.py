@@ -15,6 +15,7 @@ from hcpn.terms import FALSE, Term, Variable
 from verification.proof.binder import Binder, Taking
 from verification.proof.budget import Budget
 from verification.proof.conditions import defined, member
+from verification.proof.patterns import without_tests_on_reals
 from verification.proof.simplify import Guard, Simplifier, all_of, any_of, conjuncts, equal, negation
 from verification.proof.symbols import Symbols
 from verification.proof.tokens import Placed, SymbolicMarking, forms_of
@@ -108,7 +109,10 @@ class SymbolicFiring:
         for arc in transition.arcs:
             if arc.kind == "inhibitor" and places[arc.place] in self._marking:
                 return
-        for match in self._matches.get((flat.instance, transition.plan)) or self._match(flat):
+        matches = self._matches.get((flat.instance, transition.plan)) or self._match(flat)
+        if not matches and self._only_reals_mismatch(flat):
+            self.refusing[flat.instance] = None
+        for match in matches:
             guard = match.guard(transition.guard)
             if match.needs_care:
                 undefined = any_of(match.simplify[~defined(item)] for item in transition.guard)
@@ -134,6 +138,17 @@ class SymbolicFiring:
             found += [_Match(each, way.conditions, taken, self._symbols.input, self._residues) for each in completions]
         self._matches[flat.instance, plan] = found
         return found
+
+    def _only_reals_mismatch(self, flat: FlatTransition) -> bool:
+        """Whether a transition that has no binding would get past its patterns and guard with other reals."""
+        plan = without_tests_on_reals(flat.transition.plan)
+        if plan is None:
+            return False
+        control = [item for item in flat.transition.guard if not tests_reals(item)]
+        ways = (
+            way for taken in self._binder.match(flat.instance, plan) for way in self._binder.complete(taken, plan)[0]
+        )
+        return any(Simplifier(way.binding)[all_of(control)] is not FALSE for way in ways)
 
     def _with_demands(self, flat: FlatTransition, match: _Match, guard: Guard) -> list[Taking]:
         ways = [match.way._replace(conditions=guard)]

@@ -15,9 +15,10 @@ from hcpn.flattening import Instance
 from hcpn.modules import Transition
 from hcpn.operators import CONSTRUCTORS, ROUNDING, Op
 from hcpn.optional import is_numeric
-from hcpn.terms import Term, Variable, subterms
+from hcpn.terms import Term, Variable, subterms, unwrapped
 from verification.claims import Altered
 from verification.proof.candidates import Candidate
+from verification.proof.patterns import Site, demand_of, optional_patterns
 from verification.proof.simplify import Simplifier, all_of, any_of, equal, negation, simple
 from verification.proof.subject import Subject
 from verification.proof.symbols import Symbols
@@ -25,6 +26,7 @@ from verification.proof.symbols import Symbols
 _Path = tuple[int, ...]
 
 _SELECTORS = frozenset({Op.FIELD, Op.PAYLOAD, Op.NUMBER, Op.HEAD, Op.TAIL})
+_CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR, Op.IF})
 _COMPUTING = ROUNDING | {Op.MAX, Op.MIN}
 
 
@@ -93,17 +95,33 @@ class InputUse:
         if plan.demands or not all(_matches_anything(take.pattern) for take in plan.takes):  # these are tests too
             for _, token in group[0].taken:
                 testers.update({leaf: list(group) for _, leaf in _leaves(token) if self._is_derived(leaf)})
+        for site, pattern in optional_patterns(plan).items():
+            if demand_of(pattern) is not None and self._picks_the_rule(stage, site):
+                leaves = _leaves(Simplifier(binding)[pattern])
+                testers.update({leaf: list(group) for _, leaf in leaves if leaf not in self._copies})
         return testers
+
+    def _picks_the_rule(self, stage: Instance, site: Site) -> bool:
+        """Whether the rules' patterns tell values apart there, other than a score's. `Num v` in all only unwraps."""
+        plans = {rule.plan for rule in stage.module.transitions}
+        patterns = [found[site] for found in map(optional_patterns, plans) if site in found]
+        kinds = set(map(demand_of, patterns))
+        return len(kinds) > 1 and not any(self._is_score(stage, v) for pattern in patterns for v in pattern.variables)
 
     def _stand_ins(
         self, stage: Instance, test: Term, binding: Mapping[Variable, Term], matched: frozenset[Variable]
     ) -> Iterator[Term]:
         value_of = Simplifier(binding)
-        operands = [operand for operand in _operands(self._inline[test]) if operand.variables <= matched]
-        leaves = [(operand, leaf) for operand in operands for _, leaf in _leaves(value_of[operand])]
-        reads_input = any(leaf in self._copies for _, leaf in leaves)
+        leaves: list[tuple[Term, Term]] = []
+        beside_input: set[Term] = set()
+        for atom in _atoms(self._inline[test]):
+            operands = [operand for operand in _operands(atom) if operand.variables <= matched]
+            own = [(operand, leaf) for operand in operands for _, leaf in _leaves(value_of[operand])]
+            leaves += own
+            if any(leaf in self._copies for _, leaf in own):
+                beside_input.update(unwrapped(operand) for operand, _ in own)
         for operand, leaf in leaves:
-            is_threshold = reads_input and not leaf.variables
+            is_threshold = unwrapped(operand) in beside_input and not leaf.variables
             is_other_real = is_numeric(leaf.sort) and leaf not in self._copies and not is_threshold
             if self._is_derived(leaf) or (is_other_real and not self._is_score(stage, operand)):
                 yield leaf
@@ -119,7 +137,7 @@ class InputUse:
         arcs = (arc for rule in stage.module.transitions for arc in rule.arcs if arc.kind == "output")
         pending = [self._inline[arc.inscription] for arc in arcs if arc.inscription is not None]
         for part in pending:  # grows as it is read
-            if part.op in _COMPUTING and any(arg is operand for arg in part.args):
+            if part.op in _COMPUTING and any(unwrapped(arg) is unwrapped(operand) for arg in part.args):
                 return True
             pending += part.args[part.op is Op.IF :]
         return False
@@ -134,6 +152,15 @@ def _tests(rule: Transition) -> Sequence[Term]:
         *rule.guard,
         *(part.args[0] for part in subterms(map(Simplifier({}).__getitem__, branching)) if part.op is Op.IF),
     ]
+
+
+def _atoms(test: Term) -> Iterator[Term]:
+    """The single tests that connectives join into this one."""
+    if test.op in _CONNECTIVES:
+        for arg in test.args:
+            yield from _atoms(arg)
+    else:
+        yield test
 
 
 def _operands(test: Term) -> Iterator[Term]:
