@@ -12,7 +12,7 @@ from hcpn.operators import COMPARISONS, Op
 from hcpn.optional import optional_real
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.spans import ONLY_MISSING, PRESENT
-from hcpn.terms import Term, Variable, fold
+from hcpn.terms import Term, Variable, fold, unwrapped
 
 _DIGITS = 4
 _EXACT_DIGITS = 17
@@ -124,8 +124,9 @@ def _thresholds(node: Term) -> Iterator[tuple[Term, int, float]]:
     """For a comparison with a real constant: what is compared, and the constant's position and value."""
     is_comparison = node.op in COMPARISONS or (node.op is Op.CALL and node.payload.comparison)
     for position, arg in enumerate(node.args if is_comparison else ()):
-        if arg.op is Op.CONSTANT and arg.sort is REAL:
-            yield node.args[1 - position], position, arg.payload
+        number = arg.args[0] if arg.op is Op.VARIANT and arg.args and optional_real(arg.sort) else arg
+        if number.op is Op.CONSTANT and number.sort is REAL:
+            yield unwrapped(node.args[1 - position]), position, number.payload
 
 
 def _telling_digits(ascending: Sequence[float]) -> Iterator[tuple[float, int]]:

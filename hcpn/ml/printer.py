@@ -173,7 +173,8 @@ class Printer:
             return self.term(function.body)
         (union, number_tag, missing_tag), op, passes_missing = function.comparison
         value, threshold = map(self.term, function.parameters)
-        on_number = f"{self.constructor(union, number_tag)} v' => v' {op} {threshold}"
+        number = "v''" if threshold == "v'" else "v'"
+        on_number = f"{self.constructor(union, number_tag)} {number} => {number} {op} {threshold}"
         return f"case {value} of {on_number} | {self.constructor(union, missing_tag)} => {str(passes_missing).lower()}"
 
     def _typed(self, variable: Variable) -> str:

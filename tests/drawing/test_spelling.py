@@ -63,6 +63,11 @@ def test_close_thresholds_on_a_value_that_may_be_missing_get_more_digits():
     assert printed(*terms) == ["age ≤ 1.75 or missing", "age > 1.7500001"]
 
 
+def test_close_thresholds_get_more_digits_however_the_number_is_reached():
+    terms = [threshold_test(age, Op.LE, 1.75, False), hcpn.payload(age, "Num") > 1.7500001, age == ("Num", 1.7500002)]
+    assert printed(*terms) == ["age ≤ 1.75", "age > 1.7500001", "age = 1.7500002"]
+
+
 @given(st.lists(st.tuples(st.floats(allow_nan=False), st.floats(0, 1e-3)), min_size=1, max_size=5))
 def test_different_thresholds_never_look_equal(seeds):
     values = {near for value, step in seeds for near in (value, value * (1 + step), math.nextafter(value, 0))}

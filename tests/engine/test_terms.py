@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import hcpn
 from hcpn import BOOL, INT, REAL, STRING, Multiset, Variable
 from hcpn.evaluation import evaluate
+from hcpn.ml.printer import Printer
 from hcpn.operators import Op
 from hcpn.terms import make
 from verification.proof.conditions import defined
@@ -208,3 +209,9 @@ def test_finite_colour_sets_list_their_colours():
 def test_a_copy_of_a_term_is_the_term(duplicate):
     term = hcpn.head(Variable("rs", hcpn.List("RS", REAL))) + hcpn.val("eta", 0.1)
     assert duplicate(term) is term
+
+
+def test_a_printed_comparison_does_not_capture_its_threshold():
+    value, limit = Variable("v", hcpn.Union("VALUE", {"Num": REAL, "Missing": None})), Variable("v'", REAL)
+    function = hcpn.Function("f", [value, limit], hcpn.has_tag(value, "Num") & (hcpn.payload(value, "Num") <= limit))
+    assert "Num v'' => v'' <= v' |" in Printer().declaration(function)
