@@ -12,6 +12,8 @@ from hcpn import Function, Term, Variable
 
 def decision(ensemble: Ensemble, scores: Sequence[Term]) -> Term:
     """The model's answer: its label, or for a regressor the score itself."""
+    if ensemble.decide:
+        return ensemble.decide(*scores)
     if ensemble.classes is None:
         return scores[0]
     if len(scores) == 1:
@@ -21,6 +23,8 @@ def decision(ensemble: Ensemble, scores: Sequence[Term]) -> Term:
 
 def probabilities(ensemble: Ensemble, scores: Sequence[Variable]) -> Term:
     """The list of each class's probability."""
+    if ensemble.probability:
+        return ensemble.probability(*scores)
     if len(scores) == 1:
         margin = 2.0 * scores[0] if ensemble.link == "half-logit" else scores[0]
         positive = 1.0 / (1.0 + hcpn.exp(-margin))

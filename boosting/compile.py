@@ -8,7 +8,8 @@ from functools import cache
 
 import hcpn
 from boosting import activation, signature
-from boosting.ensemble import Channel, Condition, Ensemble, Rule
+from boosting.conditions import Condition
+from boosting.ensemble import Channel, Ensemble, Rule
 from hcpn import REAL, Arc, Function, Module, Net, Place, Substitution, Term, Transition, Variable
 from hcpn.operators import Op
 from hcpn.progress import track

@@ -5,44 +5,20 @@ from __future__ import annotations
 import math
 import numbers
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import chain
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
+from boosting.conditions import Condition, Membership, Test, check_operator, parsed
+from hcpn import REAL, Function
 from hcpn.errors import ModelError
 
 Label: TypeAlias = bool | int | float | str
 #: From scores to probabilities: the sigmoid or softmax, or the sigmoid of twice the score.
 Link: TypeAlias = Literal["logit", "half-logit"]
-Operator: TypeAlias = Literal["<=", ">", "<= or missing", "> or missing"]
-
-_OR_MISSING = " or missing"
-
-
-class Condition(NamedTuple):
-    """`feature <= threshold` or `feature > threshold`, on doubles. A missing value passes only "or missing".
-
-    So `(f, "> or missing", inf)` says that f is missing, and `(f, "<=", inf)` that it is present.
-    """
-
-    feature: str
-    operator: Operator
-    threshold: float
-
-    @property
-    def comparison(self) -> Literal["<=", ">"]:
-        """How a number is tested."""
-        return "<=" if self.operator[0] == "<" else ">"
-
-    @property
-    def passes_missing(self) -> bool:
-        return self.operator.endswith(_OR_MISSING)
-
-    def without_missing(self) -> Condition:
-        return Condition(self.feature, self.comparison, self.threshold)
 
 
 @dataclass(frozen=True, slots=True, init=False)
@@ -50,30 +26,37 @@ class Rule:
     """A leaf: the conditions under which it applies, and its value.
 
     A condition is (feature, operator, threshold). `<` and `>=` become `<=` and `>` on the double below.
+    It may also be (feature, "in" or "not in", numbers).
     A missing value fails a condition unless its operator ends in "or missing", as in `"<= or missing"`.
 
     >>> Rule([("age", "<", 65), ("dose", ">", 2.5)], 0.3).conditions[0]
     Condition(feature='age', operator='<=', threshold=64.99999999999999)
     """
 
-    conditions: tuple[Condition, ...]
+    conditions: tuple[Test, ...]
     value: float
 
-    def __init__(self, conditions: Iterable[tuple[str, str, float]], value: float) -> None:
+    def __init__(self, conditions: Iterable[tuple[str, str, Any]], value: float) -> None:
         object.__setattr__(
-            self, "conditions", tuple([c if type(c) is Condition else _condition(c) for c in conditions])
+            self,
+            "conditions",
+            tuple([c if type(c) is Condition or type(c) is Membership else parsed(c) for c in conditions]),
         )
         object.__setattr__(self, "value", _finite(value, "a rule's value"))
 
 
 @dataclass(frozen=True, init=False)
 class Channel:
-    """One score: where it starts, and the rules of each stage that adds to it."""
+    """One score: where it starts, the rules of each stage that adds to it, and a last step, such as a forest's
+    division by its number of trees."""
 
     start: float
     stages: tuple[tuple[Rule, ...], ...]
+    finish: Function | None
 
-    def __init__(self, start: float, stages: Iterable[Iterable[Rule]]) -> None:
+    def __init__(self, start: float, stages: Iterable[Iterable[Rule]], *, finish: Function | None = None) -> None:
+        _check_function(finish, 1, "finish")
+        object.__setattr__(self, "finish", finish)
         object.__setattr__(self, "start", _finite(start, "a channel's start"))
         listed = tuple(tuple(stage) if isinstance(stage, Iterable) else () for stage in stages)
         if not listed or not all(stage and all(isinstance(rule, Rule) for rule in stage) for stage in listed):
@@ -88,7 +71,12 @@ class Ensemble:
     Without `classes` it is a regressor with one channel. With two classes and one channel the label is the
     second class if the score is at least 0. Otherwise each class has a channel, and the first greatest wins.
 
-    `may_be_missing` names the features that accept a missing value, which is NaN in data.
+    `may_be_missing` names the features that accept a missing value, which is NaN in data. `categories` gives, for a
+    feature whose values have names, the name of each of the codes 0, 1, ...
+
+    With `float32`, a score is rounded to single precision after each stage. With `joint`, all channels have the
+    same conditions, rule for rule, and the net has one channel whose score is a vector. `decide` and `probability`
+    are functions of the scores, in place of the answer and the probabilities described above.
 
     Nothing here assumes that a stage's rules partition the inputs: `verification.verify` decides that.
 
@@ -104,6 +92,11 @@ class Ensemble:
     classes: Sequence[Label] | None = None
     link: Link = "logit"
     may_be_missing: Sequence[str] = ()
+    categories: Mapping[str, Sequence[Label]] = field(default_factory=dict, hash=False)
+    float32: bool = False
+    joint: bool = False
+    decide: Function | None = None
+    probability: Function | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", _features(self.features))
@@ -122,14 +115,16 @@ class Ensemble:
             )
         if self.link not in get_args(Link) or (self.link == "half-logit" and len(self.channels) > 1):
             raise ModelError(f"the link is 'logit', or 'half-logit' with one channel, not {self.link!r}")
+        _check_function(self.decide, len(self.channels), "decide")
+        _check_function(self.probability, len(self.channels), "probability")
         self._check_conditions()
 
     def _check_conditions(self) -> None:
         conditions = set(chain.from_iterable(rule.conditions for rule in self.rules()))
         if unknown := {test.feature for test in conditions} - set(self.features):
             raise ModelError(f"a rule tests {min(map(repr, unknown))}, which is not among the features")
-        if illegal := {test.operator for test in conditions} - set(get_args(Operator)):
-            raise ModelError(f"a Condition's operator is one of {get_args(Operator)}, not {min(map(repr, illegal))}")
+        for test in conditions:
+            check_operator(test)
         if unexpected := {test.feature for test in conditions if test.passes_missing} - set(self.may_be_missing):
             raise ModelError(
                 f"a rule lets a missing {min(unexpected)!r} pass, but that feature takes no missing value: "
@@ -155,26 +150,17 @@ def renamed(ensemble: Ensemble, features: Iterable[str]) -> Ensemble:
     def rule(old: Rule) -> Rule:
         return Rule([test._replace(feature=new_name[test.feature]) for test in old.conditions], old.value)
 
-    channels = [Channel(channel.start, [map(rule, stage) for stage in channel.stages]) for channel in ensemble.channels]
+    channels = [Channel(c.start, [map(rule, stage) for stage in c.stages], finish=c.finish) for c in ensemble.channels]
+    categories = {new_name[feature]: labels for feature, labels in ensemble.categories.items()}
     may_be_missing = [new_name[feature] for feature in ensemble.may_be_missing]
-    return replace(ensemble, features=names, channels=channels, may_be_missing=may_be_missing)
+    return replace(ensemble, features=names, channels=channels, may_be_missing=may_be_missing, categories=categories)
 
 
-def _condition(written: object) -> Condition:
-    match written:
-        case (str(feature), str(operator), numbers.Real() as number) if number == number:
-            comparison, threshold = operator.removesuffix(_OR_MISSING), float(number)
-            if comparison in ("<", ">=") and threshold == -math.inf:  # no double lies below it
-                comparison, threshold = ">" if comparison == "<" else "<=", math.inf
-            elif comparison in ("<", ">="):
-                comparison, threshold = "<=" if comparison == "<" else ">", math.nextafter(threshold, -math.inf)
-            if comparison == "<=":
-                return Condition(feature, "<= or missing" if operator.endswith(_OR_MISSING) else "<=", threshold)
-            if comparison == ">":
-                return Condition(feature, "> or missing" if operator.endswith(_OR_MISSING) else ">", threshold)
-    raise ModelError(
-        f"a condition is (feature, one of <= > < >= with or without '{_OR_MISSING}', number), not {written!r}"
-    )
+def _check_function(function: object, score_count: int, name: str) -> None:
+    if function is not None and not (
+        isinstance(function, Function) and [p.sort for p in function.parameters] == [REAL] * score_count
+    ):
+        raise ModelError(f"{name} must be an hcpn.Function of {score_count} real scores, not {function!r}")
 
 
 def _finite(number: object, what: str) -> float:

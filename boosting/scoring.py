@@ -11,21 +11,19 @@ from numpy.typing import NDArray
 
 import hcpn
 from boosting.activation import decision
-from boosting.ensemble import Channel, Condition, Ensemble, Label, Rule
+from boosting.conditions import Test, passing
+from boosting.ensemble import Channel, Ensemble, Label, Rule
 
 
-class RowSets(dict[Condition, int]):
+class RowSets(dict[Test, int]):
     """The rows that meet each condition, as the bits of an integer: those intersect faster than arrays."""
 
     def __init__(self, ensemble: Ensemble, rows: NDArray[np.float64]) -> None:
         self.count = len(rows)
         self._columns = dict(zip(ensemble.features, np.ascontiguousarray(rows.T), strict=True))
 
-    def __missing__(self, condition: Condition) -> int:
-        column = self._columns[condition.feature]
-        holds = column <= condition.threshold if condition.comparison == "<=" else column > condition.threshold
-        if condition.passes_missing:
-            holds |= np.isnan(column)
+    def __missing__(self, condition: Test) -> int:
+        holds = passing(condition, self._columns[condition.feature])
         self[condition] = int.from_bytes(np.packbits(holds, bitorder="little").tobytes(), "little")
         return self[condition]
 
@@ -36,6 +34,7 @@ def running_scores(ensemble: Ensemble, channel: Channel, row_sets: RowSets) -> I
     for stage in channel.stages:
         with np.errstate(over="ignore", invalid="ignore"):
             scores = scores + ensemble.learning_rate * _values(stage, row_sets)
+            scores = scores.astype(np.float32).astype(np.float64) if ensemble.float32 else scores
         yield scores
 
 
@@ -46,6 +45,8 @@ def final_scores(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[np.fl
     for column, channel in enumerate(ensemble.channels):
         for scores in running_scores(ensemble, channel, row_sets):
             table[:, column] = scores
+        if channel.finish:
+            table[:, column] = list(map(channel.finish.apply, table[:, column].tolist()))
     return table
 
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from boosting.ensemble import Channel, Condition, Ensemble, Rule
+from boosting.conditions import Condition
+from boosting.ensemble import Channel, Ensemble, Rule
 from boosting.pkboost.classifier import PKBoostClassifier
 from boosting.pkboost.trees import LEAF, Tree
 from boosting.readers.trees import rules_of_tree, sides_of

@@ -13,7 +13,8 @@ from scipy.special import logit
 from scipy.stats import gmean
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 
-from boosting.ensemble import Channel, Condition, Ensemble, Rule
+from boosting.conditions import Condition
+from boosting.ensemble import Channel, Ensemble, Rule
 from boosting.readers.trees import LEAF, rules_of_tree, sides_of
 from boosting.rows import default_feature_names
 from hcpn.errors import ModelError

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeAlias
 
-from boosting.ensemble import Condition, Rule
+from boosting.conditions import Condition, Membership
+from boosting.ensemble import Rule
+from hcpn.structure.intervals import joined, outside
 
 LEAF = -1
 
@@ -20,6 +22,17 @@ def sides_of(
     return (
         Condition(feature, "<= or missing" if missing == "left" else "<=", threshold),
         Condition(feature, "> or missing" if missing == "right" else ">", threshold),
+    )
+
+
+def sides_of_set(
+    feature: str, intervals: Iterable[tuple[float, float]], missing: Literal["left", "right"] | None = None
+) -> tuple[Membership, Membership]:
+    """The conditions of a split that sends the doubles in some closed intervals left."""
+    left = joined(intervals)
+    return (
+        Membership(feature, "in or missing" if missing == "left" else "in", left),
+        Membership(feature, "in or missing" if missing == "right" else "in", outside(left)),
     )
 
 

@@ -13,7 +13,8 @@ from support.missing_values import SPELLINGS, grid, patients, random_ensemble, r
 import boosting
 import hcpn
 from boosting import Channel, Ensemble, Rule
-from boosting.ensemble import Condition, renamed
+from boosting.conditions import Condition
+from boosting.ensemble import renamed
 from boosting.readers.trees import rules_of_tree, sides_of
 from boosting.scoring import final_scores
 from boosting.sources import with_sample

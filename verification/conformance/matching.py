@@ -11,6 +11,7 @@ from boosting.scoring import predictions
 from boosting.signature import Features
 from hcpn import REAL, Function, ModelError
 from hcpn.operators import Op
+from hcpn.simplify import Simplifier, all_of, any_of, equal, negation, simple
 from hcpn.structure import roles
 from hcpn.terms import FALSE, TRUE, Term, Variable, term
 from hcpn.thresholds import presence_test
@@ -18,7 +19,6 @@ from verification.conformance.mismatch import Mismatch, OtherProbabilities, Unwa
 from verification.conformance.sums import ModelSums, Table, differences, from_zero, net_sum
 from verification.proof.budget import Budget, Undecided
 from verification.proof.findings import Findings
-from verification.proof.simplify import Simplifier, all_of, any_of, equal, negation, simple
 from verification.proof.solver import Solver
 from verification.proof.states import State
 from verification.proof.subject import Subject

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from boosting import Channel, Ensemble
 from boosting.compile import guard_item
-from boosting.ensemble import Condition
+from boosting.conditions import Condition
 from hcpn.operators import Op
+from hcpn.simplify import Guard, Simplifier, all_of, any_of, negation
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
 from hcpn.terms import Term, Variable, term
 from verification.proof.conditions import inside
-from verification.proof.simplify import Guard, Simplifier, all_of, any_of, negation
 from verification.proof.symbols import Symbols
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from hcpn.binding import BindingPlan
 from hcpn.flattening import Instance
+from hcpn.simplify import Guard, Simplifier, all_of, any_of, conjuncts, equal
 from hcpn.terms import FALSE, Term, Variable, term
 from verification.proof.budget import Budget
 from verification.proof.conditions import defined, matches
-from verification.proof.simplify import Guard, Simplifier, all_of, any_of, conjuncts, equal
 from verification.proof.tokens import Placed, SymbolicMarking, forms_of
 
 

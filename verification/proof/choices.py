@@ -10,6 +10,7 @@ from typing import TypeAlias
 from hcpn.colours import REAL
 from hcpn.flattening import FlatNet, Instance
 from hcpn.operators import CONSTRUCTORS, ROUNDING, Op
+from hcpn.simplify import Guard, all_of, any_of, negation
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
 from hcpn.structure.roles import awaited_places
@@ -17,7 +18,6 @@ from hcpn.terms import FALSE, TRUE, Term, Variable, make, subterms, term
 from verification.proof.budget import Budget
 from verification.proof.candidates import Candidate
 from verification.proof.conditions import inside
-from verification.proof.simplify import Guard, all_of, any_of, negation
 from verification.proof.solver import Solver
 from verification.proof.symbols import Symbols
 from verification.proof.tokens import Placed, SymbolicMarking, tokens_after

@@ -10,12 +10,12 @@ from hcpn.colours import ColourSet
 from hcpn.errors import FiringError
 from hcpn.evaluation import Binding, evaluate
 from hcpn.operators import Op
+from hcpn.simplify import Simplifier, all_of, any_of, equal, negation, simple
 from hcpn.structure.boxes import Box
 from hcpn.structure.spans import Span
 from hcpn.terms import FALSE, TRUE, Term, Variable, fold, term
 from hcpn.thresholds import threshold_test
 from verification.proof.budget import Undecided
-from verification.proof.simplify import Simplifier, all_of, any_of, equal, negation, simple
 
 
 def holds(condition: Term, point: Binding) -> bool:

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 
 from hcpn import BindingElement, FiringError, LimitError
 from hcpn.evaluation import evaluate
+from hcpn.simplify import all_of
 from hcpn.terms import FALSE, TRUE, Term
 from verification.claims import Claim
 from verification.evidence import Counterexample, Run, confirmed
 from verification.proof.budget import Undecided
 from verification.proof.conditions import holds
-from verification.proof.simplify import all_of
 from verification.proof.solver import Solution, Solver
 from verification.proof.states import State
 from verification.proof.subject import Subject

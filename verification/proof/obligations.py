@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from hcpn.errors import LimitError
 from hcpn.flattening import FlatTransition, Instance
+from hcpn.simplify import any_of, equal, negation
 from hcpn.terms import FALSE, TRUE, Term
 from verification import claims
 from verification.proof.budget import Budget, Undecided
@@ -14,7 +15,6 @@ from verification.proof.candidates import Hazard
 from verification.proof.choices import Choice, Move
 from verification.proof.findings import Findings
 from verification.proof.input_use import InputUse
-from verification.proof.simplify import any_of, equal, negation
 from verification.proof.states import State
 from verification.proof.subject import Subject
 from verification.proof.symbols import Symbols

@@ -11,6 +11,7 @@ from hcpn.evaluation import evaluate
 from hcpn.flattening import Instance
 from hcpn.operators import Op
 from hcpn.progress import task
+from hcpn.simplify import all_of, simple
 from hcpn.structure.dispatch import Component
 from hcpn.terms import TRUE, Term, term
 from verification.proof.budget import Budget, Undecided
@@ -18,7 +19,6 @@ from verification.proof.candidates import Hazard, Residues, SymbolicFiring
 from verification.proof.choices import Choice, Chooser
 from verification.proof.independence import Families, Family
 from verification.proof.obligations import Obligations
-from verification.proof.simplify import all_of, simple
 from verification.proof.solver import Solver
 from verification.proof.states import State
 from verification.proof.subject import Subject

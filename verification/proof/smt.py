@@ -13,10 +13,10 @@ import z3
 from hcpn import colours
 from hcpn.colours import BOOL, REAL, STRING, UNIT, ColourSet, Value
 from hcpn.operators import Op
+from hcpn.simplify import inlined
 from hcpn.terms import Term, Variable, fold
 from verification.proof.budget import Undecided
 from verification.proof.intervals import Interval
-from verification.proof.simplify import inlined
 
 #: A z3 expression, or a tuple of encodings. A union is its tag's number, then a payload for every tag.
 Encoding: TypeAlias = Any

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, TypeAlias
 from hcpn.colours import REAL, Value
 from hcpn.operators import Op
 from hcpn.optional import is_numeric, number_in, optional_real
+from hcpn.simplify import all_of, simple, substitute
 from hcpn.structure.boxes import Box, BoxReader, narrow
 from hcpn.structure.spans import Span, has_reals
 from hcpn.terms import FALSE, TRUE, Term, Variable, term
 from verification.proof.budget import Budget, Undecided
 from verification.proof.conditions import holds, inside
-from verification.proof.simplify import all_of, simple, substitute
 from verification.proof.symbols import Symbols
 from verification.proof.tableau import open_cases
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 from hcpn.colours import REAL
 from hcpn.operators import CONSTRUCTORS
+from hcpn.simplify import all_of
 from hcpn.terms import Term
 from verification.proof.choices import Move
 from verification.proof.independence import Family
-from verification.proof.simplify import all_of
 from verification.proof.subject import Subject
 from verification.proof.tokens import Placed, SymbolicMarking, tokens_after
 

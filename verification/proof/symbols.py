@@ -11,10 +11,10 @@ from hcpn.colours import REAL, ColourSet, Value
 from hcpn.evaluation import evaluate
 from hcpn.flattening import FlatPlace
 from hcpn.operators import CONSTRUCTORS, Op
+from hcpn.simplify import Guard, cases
 from hcpn.terms import Term, Variable, term
 from verification.proof.conditions import holds, member
 from verification.proof.intervals import UNBOUNDED, Interval, Intervals
-from verification.proof.simplify import Guard, cases
 
 #: A value, and the guard under which a symbol has it.
 Piece: TypeAlias = tuple[Guard, Term]

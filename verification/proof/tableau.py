@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hcpn.operators import Op
+from hcpn.simplify import all_of, negation
 from hcpn.structure.boxes import Box, BoxReader, narrow
 from hcpn.terms import FALSE, TRUE, Term, Variable
 from verification.proof.budget import Budget
 from verification.proof.conditions import ends_of
-from verification.proof.simplify import all_of, negation
 
 
 class Case(NamedTuple):

@@ -1,6 +1,6 @@
 """Symbolic evaluation: substitute, inline functions, and fold whatever is constant.
 
-The result has the value of the original wherever the original is defined. `conditions.defined` says where.
+The result has the value of the original wherever the original is defined.
 One kind of call stays: the test of an optional real against a constant, which is an atom like `x <= 3.0`.
 """
 
