@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeAlias
 
-from boosting.conditions import Condition, Membership
+from boosting.conditions import Condition, Membership, Test
 from boosting.ensemble import Rule
-from hcpn.structure.intervals import joined, outside
+from hcpn.structure.intervals import common, joined, outside
 
 LEAF = -1
 
-#: The conditions on the way to a node. A bound's key is its feature, then the first sign of its operator.
-_Path: TypeAlias = dict[str, Condition]
+#: The conditions on the way to a node. A key is the feature, then the first sign of the operator.
+_Path: TypeAlias = dict[str, Any]
 
 
 def sides_of(
@@ -39,7 +39,7 @@ def sides_of_set(
 def rules_of_tree(
     left: Sequence[int], right: Sequence[int], sides: Sequence[Any], values: Sequence[float]
 ) -> list[Rule]:
-    """A rule for each leaf, from left to right, with at most one upper and one lower bound a feature.
+    """A rule for each leaf, from left to right, with at most one upper bound, one lower bound and one set a feature.
 
     The root is node 0. `left` and `right` hold each node's children, or -1 at a leaf. `sides` holds the pair of
     conditions that lead to a split's children, and `values` a leaf's value.
@@ -61,7 +61,10 @@ def rules_of_tree(
     return rules
 
 
-def _extended(path: _Path, test: Condition) -> _Path:
+def _extended(path: _Path, test: Test) -> _Path:
+    if isinstance(test, Membership):
+        key = test.feature + "i"
+        return path | {key: _both(path[key], test) if key in path else test}
     feature, operator, _ = test
     upper, lower = feature + "<", feature + ">"
     own = upper if operator[0] == "<" else lower
@@ -76,3 +79,8 @@ def _extended(path: _Path, test: Condition) -> _Path:
     if upper in extended and lower in extended and extended[upper].passes_missing != extended[lower].passes_missing:
         extended.update({key: extended[key].without_missing() for key in (upper, lower)})
     return extended
+
+
+def _both(one: Membership, other: Membership) -> Membership:
+    operator = other.operator if one.passes_missing else one.operator
+    return Membership(one.feature, operator, common(one.intervals, other.intervals))

@@ -27,8 +27,9 @@ _Clusters: TypeAlias = tuple[list[float], list[list[int]], int | None]
 class Node(Generic[Axis]):
     """A region of inputs and the positions of the boxes that meet it.
 
-    A node with children is split on `axis`: child i takes the values up to `cuts[i]`, and the last the rest.
-    The child at `missing` takes the missing value, if the region has one. After a cut at infinity, it takes only that.
+    A node with children is split on `axis`: stretch i holds the values up to and with `cuts[i]`, the last stretch the
+    rest, and `routes[i]` is the position of its child. The child at `missing` takes the missing value, if the region
+    has one. A stretch after a cut at infinity holds no value.
     A node without children is a cell; it is `settled` if each of its boxes covers it whole.
     """
 
@@ -36,6 +37,7 @@ class Node(Generic[Axis]):
     members: Sequence[int]
     axis: Axis | None = None
     cuts: Sequence[float] = ()
+    routes: Sequence[int] = ()
     children: Sequence[Node[Axis]] = ()
     missing: int | None = None
     settled: bool = False
@@ -69,8 +71,10 @@ class GuardIndex(Generic[Axis]):
         node = self.root
         while node.axis is not None:
             value = value_on(node.axis)
-            child = node.missing if node.missing is not None and math.isnan(value) else bisect_left(node.cuts, value)
-            node = node.children[child]
+            if node.missing is not None and math.isnan(value):
+                node = node.children[node.missing]
+            else:
+                node = node.children[node.routes[bisect_left(node.cuts, value)]]
         return node.members
 
     def _split_between(self, node: Node[Axis]) -> bool:
@@ -175,4 +179,4 @@ def _divide(
         low = math.nextafter(cut, math.inf)
     if has_missing and cuts[-1] == math.inf:
         children[-1].region[axis] = ONLY_MISSING
-    node.axis, node.cuts, node.children = axis, cuts, children
+    node.axis, node.cuts, node.routes, node.children = axis, cuts, range(len(children)), children

@@ -34,4 +34,17 @@ def outside(intervals: Intervals) -> Intervals:
 
 
 def common(one: Intervals, other: Intervals) -> Intervals:
-    return outside(joined([*outside(one), *outside(other)]))
+    found = []
+    i = j = 0
+    while i < len(one) and j < len(other):
+        (low, high), (other_low, other_high) = one[i], other[j]
+        if other_low > low:
+            low = other_low
+        if other_high < high:
+            high = other_high
+            j += 1
+        else:
+            i += 1
+        if low <= high:
+            found.append((low, high))
+    return tuple(found)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boosting import Ensemble
-from boosting.compile import box_of
+from boosting.guards import box_of
 from boosting.readers import reader_for
 from boosting.scoring import predictions
 from boosting.signature import Features

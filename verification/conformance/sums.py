@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from operator import is_
 from typing import NamedTuple
 
 from boosting import Channel, Ensemble
-from boosting.compile import guard_item
-from boosting.conditions import Condition
+from boosting.guards import simplified_item
 from hcpn.operators import Op
-from hcpn.simplify import Guard, Simplifier, all_of, any_of, negation
+from hcpn.simplify import Guard, all_of, any_of, negation
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
 from hcpn.terms import Term, Variable, term
@@ -33,17 +31,11 @@ class ModelSums:
 
     def __init__(self, ensemble: Ensemble, axes: Mapping[str, Term]) -> None:
         self._learning_rate = ensemble.learning_rate
-        self._test = cache(partial(_test, axes))
+        self._test = cache(lambda test: simplified_item(test, axes[test.feature]))
 
     def tables(self, channel: Channel) -> list[Table]:
         rate, test = self._learning_rate, self._test
         return [Table([(tuple(map(test, rule.conditions)), rate * rule.value) for rule in s]) for s in channel.stages]
-
-
-def _test(axes: Mapping[str, Term], condition: Condition) -> Term:
-    """The same term as the symbolic run makes of a compiled guard item, so that equal stages are seen at once."""
-    item = guard_item(condition, axes[condition.feature])
-    return Simplifier({})[item] if condition.threshold == math.inf else item
 
 
 def net_sum(score: Term, symbols: Symbols) -> tuple[float, list[Table]] | None:
