@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from boosting.kernels import Integers, Reals
 from boosting.pkboost import drift, inputs
 from boosting.pkboost.checks import check_parameters
 from boosting.pkboost.classifier import PKBoostClassifier
 from boosting.pkboost.fitted import Fitted
-from boosting.pkboost.kernels import Integers, Reals
 from boosting.pkboost.settings import Parameters
 from boosting.pkboost.stream import AdaptiveParameters, Follower, Stream, Window
 from hcpn.errors import ModelError

@@ -12,11 +12,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from boosting.kernels import Reals
 from boosting.pkboost import inputs
 from boosting.pkboost.checks import check_parameters
 from boosting.pkboost.data import Labelled
 from boosting.pkboost.fitted import Fitted
-from boosting.pkboost.kernels import Reals
 from boosting.pkboost.settings import Parameters
 from boosting.pkboost.training import Training, train
 from boosting.pkboost.trees import LEAF

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
-from boosting.pkboost.kernels import Integers, Reals
+from boosting.kernels import Integers, Reals
 from hcpn.errors import FormatError
 
 Kind = TypeVar("Kind")

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from boosting.kernels import Flags, Integers, Reals
 from boosting.pkboost.data import Labelled
-from boosting.pkboost.kernels import Flags, Integers, Reals
 from boosting.pkboost.settings import imbalance_band
 from boosting.pkboost.stopping import pr_auc
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from boosting.pkboost.kernels import Reals
+from boosting.kernels import Reals
 from boosting.pkboost.training import Training
 from boosting.pkboost.trees import Forest
 

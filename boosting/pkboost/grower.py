@@ -8,10 +8,10 @@ from operator import iadd
 
 import numpy as np
 
+from boosting.kernels import Integers, Positions, Threads
 from boosting.pkboost.binning import Binning
 from boosting.pkboost.data import Labelled
 from boosting.pkboost.histogram import with_siblings
-from boosting.pkboost.kernels import Integers, Positions, Threads
 from boosting.pkboost.loss import CELL_SIZE, ROWS, cell_unit, leaf_values
 from boosting.pkboost.sampling import draw_features
 from boosting.pkboost.settings import Settings

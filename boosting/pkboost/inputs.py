@@ -10,8 +10,8 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from boosting.kernels import Reals
 from boosting.pkboost.data import Labelled
-from boosting.pkboost.kernels import Reals
 from hcpn.errors import ModelError
 from hcpn.flattening import abridged
 

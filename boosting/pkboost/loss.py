@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from boosting.pkboost.kernels import Flags, Integers, Positions, Reals, kernel
+from boosting.kernels import Flags, Integers, Positions, Reals, kernel
 
 GRADIENT, HESSIAN, POSITIVES, ROWS = range(4)
 CELL_SIZE = 4

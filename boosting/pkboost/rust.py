@@ -6,10 +6,10 @@ from dataclasses import fields
 
 import numpy as np
 
+from boosting.kernels import Reals
 from boosting.pkboost.classifier import PKBoostClassifier
 from boosting.pkboost.documents import Entry
 from boosting.pkboost.fitted import Fitted
-from boosting.pkboost.kernels import Reals
 from boosting.pkboost.settings import Settings
 from boosting.pkboost.trees import LEAF, Forest, Tree
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from boosting.kernels import Bins, Flags, Integers, Positions, kernel
 from boosting.pkboost.binning import Binning
 from boosting.pkboost.data import Labelled
 from boosting.pkboost.histogram import histograms_of
-from boosting.pkboost.kernels import Bins, Flags, Integers, Positions, kernel
 from boosting.pkboost.loss import empty_cells, fill_cells
 from boosting.pkboost.sampling import draw_rows, fingerprints
 

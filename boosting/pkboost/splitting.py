@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boosting.pkboost.kernels import Integers, Reals, kernel
+from boosting.kernels import Integers, Reals, kernel
 from boosting.pkboost.loss import CELL_SIZE, GRADIENT, HESSIAN, POSITIVES, ROWS
 
 #: A split must gain more than this.

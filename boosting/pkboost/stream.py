@@ -9,12 +9,12 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
+from boosting.kernels import Integers, Reals
 from boosting.pkboost import drift
 from boosting.pkboost.checks import ABOVE_ZERO, COUNT, SHARE, Range, parameter
 from boosting.pkboost.data import Labelled
 from boosting.pkboost.drift import Baseline
 from boosting.pkboost.fitted import Fitted
-from boosting.pkboost.kernels import Integers, Reals
 from boosting.pkboost.settings import Parameters
 from boosting.pkboost.stopping import pr_auc
 from boosting.pkboost.training import Training, train

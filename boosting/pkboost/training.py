@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from boosting.kernels import Threads
 from boosting.pkboost.binning import Binning
 from boosting.pkboost.data import Labelled
 from boosting.pkboost.grower import Grower
-from boosting.pkboost.kernels import Threads
 from boosting.pkboost.sampling import draw_validation
 from boosting.pkboost.settings import Parameters, Settings
 from boosting.pkboost.stopping import EarlyStopping, pr_auc

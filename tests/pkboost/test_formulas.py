@@ -13,11 +13,11 @@ from sklearn.metrics import average_precision_score
 from support import pkboost_oracle as oracle
 
 from boosting import PKBoostClassifier
+from boosting.kernels import Threads
 from boosting.pkboost import loss, sampling
 from boosting.pkboost.binning import Binning
 from boosting.pkboost.data import Labelled
 from boosting.pkboost.histogram import histograms_of, with_siblings
-from boosting.pkboost.kernels import Threads
 from boosting.pkboost.settings import Parameters, Settings
 from boosting.pkboost.stopping import EarlyStopping, pr_auc
 
