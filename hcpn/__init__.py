@@ -43,6 +43,7 @@ from hcpn.functions import (
     tail,
     times,
     to_real,
+    to_single,
     val,
 )
 from hcpn.modules import Arc, Module, Place, Substitution, Transition
@@ -118,6 +119,7 @@ __all__ = [
     "term",
     "times",
     "to_real",
+    "to_single",
     "val",
     "write",
 ]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import operator
+import struct
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
@@ -24,6 +25,7 @@ Evaluator: TypeAlias = Callable[[Binding], Value]
 MAX_LENGTH = 1_000_000
 
 _NO_BINDING: Binding = {}
+_SINGLE = struct.Struct("<f")
 
 
 def evaluate(term: Term, binding: Binding = _NO_BINDING) -> Value:
@@ -187,6 +189,7 @@ _MEANINGS: dict[Op, Callable[..., Value]] = {
     Op.MIN: lambda left, right: right if right < left or left != left else left,
     Op.EXP: _overflowing(math.exp),
     Op.TO_REAL: _overflowing(float),
+    Op.TO_SINGLE: _overflowing(lambda real: _SINGLE.unpack(_SINGLE.pack(real))[0]),
     Op.TIMES: _times,
     Op.SUM: _sum,
 }

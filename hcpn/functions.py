@@ -113,6 +113,15 @@ def to_real(integer: object) -> Term:
     return make(Op.TO_REAL, (term(integer, INT),))
 
 
+def to_single(real: object) -> Term:
+    """The nearest single-precision number, as a real. Ties go to the even one, and what is too large to infinity.
+
+    >>> evaluate(to_single(0.1)), evaluate(to_single(1e39))
+    (0.10000000149011612, inf)
+    """
+    return make(Op.TO_SINGLE, (term(real, REAL),))
+
+
 def number(index: Term) -> Term:
     """The integer of an index: 3 for ph(3)."""
     return make(Op.NUMBER, (index,))

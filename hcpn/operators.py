@@ -69,6 +69,7 @@ class Op(StrEnum):
     MIN = "min"
     EXP = "exp"
     TO_REAL = "to_real"
+    TO_SINGLE = "to_single"
 
     TIMES = "times"
     SUM = "sum"  # the tokens' sort
@@ -216,7 +217,7 @@ _TYPINGS: dict[Op, Typing] = {
     **dict.fromkeys([Op.DIV, Op.MOD], _uniform(2, (INT,))),
     **dict.fromkeys([Op.NEGATE, Op.ABS], _uniform(1, _NUMBERS)),
     Op.DIVIDE: _uniform(2, (REAL,)),
-    Op.EXP: _uniform(1, (REAL,)),
+    **dict.fromkeys([Op.EXP, Op.TO_SINGLE], _uniform(1, (REAL,))),
     Op.TO_REAL: _uniform(1, (INT,), REAL),
     Op.TIMES: _times,
     Op.SUM: _sum,

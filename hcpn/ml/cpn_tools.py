@@ -22,6 +22,28 @@ _LEAST_TIE = 2.0**53
 _SUBNORMAL_SCALE = 2.0**100
 _PADDING = object()
 
+#: Standard ML has no single precision. Halving and doubling are exact, and 24 bits fit in an integer, so this
+#: needs no rounding from the compiler. From 2^24 - 1/2 on, a significand would round up to 25 bits.
+TO_SINGLE = """\
+fun to_single (r : real) : real =
+  let
+    fun nearest (significand : real) =
+      let
+        val below = Real.floor significand
+        val midway = Real.fromInt below + 0.5
+        val is_up = significand > midway orelse (significand >= midway andalso below mod 2 = 1)
+      in
+        Real.fromInt (if is_up then below + 1 else below)
+      end
+    fun scaled (significand : real, exponent : int) =
+      if exponent > 104 then Real.posInf
+      else if significand >= 16777215.5 then scaled (significand / 2.0, exponent + 1) * 2.0
+      else if significand < 8388607.75 andalso exponent > ~149 then scaled (significand * 2.0, exponent - 1) / 2.0
+      else nearest significand
+  in
+    if r > 0.0 then scaled (r, 0) else if r < 0.0 then ~1.0 * scaled (~ r, 0) else r
+  end;"""
+
 
 def needs_padding(sort: ColourSet) -> bool:
     """The state-space tool compares a tuple or record of nothing but reals by its first component alone."""

@@ -61,6 +61,7 @@ _PREFIX = {
     Op.ABS: "abs",
     Op.EXP: "Math.exp",
     Op.TO_REAL: "Real.fromInt",
+    Op.TO_SINGLE: "to_single",
     Op.HEAD: "List.hd",
     Op.TAIL: "List.tl",
     Op.LENGTH: "List.length",

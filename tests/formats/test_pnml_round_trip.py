@@ -67,7 +67,7 @@ def test_the_version_1_file_has_every_operator():
     roots += [place.initial for place in net.module("Top").places]
     for root in roots:
         fold(root, lambda *_: None, subterms)
-    assert {term.op for term in subterms} == set(Op)
+    assert {term.op for term in subterms} == set(Op) - {Op.TO_SINGLE}
 
 
 @settings(max_examples=25)

@@ -15,11 +15,12 @@ import pytest
 from formats.specimens import AWKWARD_NAMES, AWKWARD_REALS, everything, random_page
 from lxml import etree
 from support.missing_values import patients
+from support.singles import hard_to_round, rounded
 
 import boosting
 import hcpn
 from hcpn.colours import Composite
-from hcpn.evaluation import evaluate_tokens
+from hcpn.evaluation import evaluate, evaluate_tokens
 
 COMPILERS = {"poly": ["poly", "--script"], "sml": ["sml"]}
 
@@ -221,3 +222,16 @@ def test_literals_are_exact(compiler, tmp_path):
     ties = [digit * 10.0**power for digit in (1, 5, 9) for power in range(21, 24)]
     reals = [*AWKWARD_REALS, *ties, 2.2250738585072014e-308, 2.225073858507201e-308, *drawn]
     assert_same_markings(compiler, [marked(hcpn.REAL, reals), marked(hcpn.STRING, AWKWARD_NAMES)], tmp_path)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_rounding_to_single_precision_gives_numpys_bits(compiler, tmp_path):
+    reals = hard_to_round()
+    singles = list(map(hcpn.to_single, reals))
+    assert [repr(evaluate(single)) for single in singles] == [repr(rounded(real)) for real in reals]
+    # A sum that is kept in extended precision would lie above the tie.
+    singles.append(hcpn.to_single(hcpn.term(1.0 + 2.0**-24) + 2.0**-60))
+    nan = hcpn.to_single(hcpn.term(math.inf) - math.inf)
+    tests = [(nan <= 0.0) | (nan > 0.0), *(1.0 / hcpn.to_single(tiny) < 0.0 for tiny in (-0.0, -1e-50, 0.0, 1e-50))]
+    chunks = [marked(hcpn.REAL, singles[start : start + 100]) for start in range(0, len(singles), 100)]
+    assert_same_markings(compiler, [*chunks, marked(hcpn.BOOL, tests)], tmp_path)

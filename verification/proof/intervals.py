@@ -48,6 +48,8 @@ class Intervals(dict[Term, Bounds]):
                 return (-span[1], -span[0])
             case Op.ABS if span := self[real.args[0]]:
                 return (0.0, max(-span[0], span[1]))
+            case Op.TO_SINGLE if span := self[real.args[0]]:
+                return (meaning(real)(span[0]), meaning(real)(span[1]))
             case Op.EXP if self[real.args[0]]:
                 return (0.0, math.inf)
         return None

@@ -173,6 +173,11 @@ def _floor_divide(dividend: Encoding, divisor: Encoding) -> Encoding:
     return z3.If(divisor > 0, dividend / divisor, -dividend / -divisor)
 
 
+def _to_single(real: Encoding) -> Encoding:
+    single = z3.fpFPToFP(z3.RNE(real.ctx), real, z3.Float32(real.ctx), real.ctx)
+    return z3.fpFPToFP(z3.RNE(real.ctx), single, real.sort(), real.ctx)
+
+
 def _is_nan(real: Encoding) -> Encoding:
     return z3.fpIsNaN(real, real.ctx)
 
@@ -204,6 +209,7 @@ _ON_REALS: dict[Op, Callable[..., Encoding]] = {
     **_ORDER,
     Op.NEGATE: lambda real: z3.fpNeg(real, real.ctx),
     Op.ABS: lambda real: z3.fpAbs(real, real.ctx),
+    Op.TO_SINGLE: _to_single,
     Op.MAX: lambda left, right: z3.If(z3.Or(right > left, _is_nan(left)), right, left),
     Op.MIN: lambda left, right: z3.If(z3.Or(right < left, _is_nan(left)), right, left),
 }

@@ -14,13 +14,17 @@ from hcpn.terms import Variable
 
 def declaration_element(declared: Declaration, printer: CpnToolsPrinter, element_id: str) -> Element:
     source = printer.declaration(declared)
-    layout = element("layout", text=source)
     if isinstance(declared, Function):
-        return element("ml", layout, text=source, id=element_id)
+        return source_element(source, element_id)
+    layout = element("layout", text=source)
     if isinstance(declared, Variable):
         colour = element("type", _id(printer.colour(declared.colour)))
         return element("var", colour, _id(printer.term(declared)), layout, id=element_id)
     return element("color", _id(printer.colour(declared)), _definition(declared, printer), layout, id=element_id)
+
+
+def source_element(source: str, element_id: str) -> Element:
+    return element("ml", element("layout", text=source), text=source, id=element_id)
 
 
 def _definition(colour: ColourSet, printer: CpnToolsPrinter) -> Element:

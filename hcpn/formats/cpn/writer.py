@@ -9,14 +9,17 @@ from typing import BinaryIO
 from lxml import etree
 
 from hcpn.errors import FormatError
-from hcpn.formats.cpn.declarations import declaration_element
+from hcpn.formats.cpn.declarations import declaration_element, source_element
 from hcpn.formats.cpn.hierarchy import conforming_modules
 from hcpn.formats.cpn.page import FileIndex, Page
 from hcpn.formats.markup import Element, Output, block, element, write_lines
-from hcpn.ml.cpn_tools import CpnToolsPrinter, Names
+from hcpn.functions import Function
+from hcpn.ml.cpn_tools import TO_SINGLE, CpnToolsPrinter, Names
 from hcpn.modules import Module
 from hcpn.net import Net
+from hcpn.operators import Op
 from hcpn.progress import track
+from hcpn.terms import Term, subterms
 from hcpn.version import __version__
 
 #: Letter for letter what CPN Tools writes. lxml would use single quotes.
@@ -38,6 +41,8 @@ def _write_cpnet(net: Net, output: Output) -> None:
     modules = conforming_modules(net)
     names, index = Names(net.declarations), FileIndex(modules)
     with block(output, "globbox"):
+        if any(term.op is Op.TO_SINGLE for term in subterms(_terms(net))):
+            write_lines(output, [source_element(TO_SINGLE, index.new_id())])
         write_lines(output, _declarations(names, index))
     for module in track(modules, "Writing pages"):
         with block(output, "page", id=index.page_ids[module.name]):
@@ -52,6 +57,14 @@ def _write_cpnet(net: Net, output: Output) -> None:
         element("IndexNode", expanded="true"),
     ]
     write_lines(output, closing)
+
+
+def _terms(net: Net) -> Iterator[Term]:
+    yield from (declared.body for declared in net.declarations if isinstance(declared, Function))
+    for module in net.modules:
+        yield from (place.initial for place in module.places if place.initial is not None)
+        for transition in module.transitions:
+            yield from transition.terms
 
 
 def _declarations(names: Names, index: FileIndex) -> Iterator[Element]:
