@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 import hcpn
-from boosting.conditions import Condition, Test
+from boosting.conditions import Condition, Membership, Test
 from boosting.ensemble import Ensemble, Rule
 from hcpn import REAL, Term
 from hcpn.operators import Op
 from hcpn.simplify import Guard, Simplifier
 from hcpn.structure.boxes import Box, narrow
 from hcpn.structure.guard_index import GuardIndex, Node
-from hcpn.structure.spans import span_of
-from hcpn.thresholds import presence_test, threshold_test
+from hcpn.structure.intervals import joined
+from hcpn.structure.spans import Span, span_of, union
+from hcpn.thresholds import UNNAMED_SET, presence_test, span_test, threshold_test
 
 #: How each operator tests a number, and whether a missing value passes.
 _MEANINGS = {"<=": (Op.LE, False), ">": (Op.GT, False), "<= or missing": (Op.LE, True), "> or missing": (Op.GT, True)}
@@ -24,19 +26,27 @@ _MEANINGS = {"<=": (Op.LE, False), ">": (Op.GT, False), "<= or missing": (Op.LE,
 def box_of(rule: Rule, may_be_missing: Collection[str]) -> Box[str] | None:
     """The inputs that a rule applies to, by feature; None if there are none."""
     box: Box[str] = {}
-    for feature, operator, threshold in rule.conditions:
-        op, passes_missing = _MEANINGS[operator]
-        if not narrow(box, feature, span_of(op, threshold, passes_missing if feature in may_be_missing else None)):
+    for test in rule.conditions:
+        if not narrow(box, test.feature, _span(test, test.feature in may_be_missing)):
             return None
     return box
 
 
-def guard_item(condition: Test, value: Term) -> Term:
-    """A condition on the term that holds its feature."""
-    op, passes_missing = _MEANINGS[condition.operator]
-    if condition.threshold == math.inf and value.sort is not REAL and passes_missing == (op is Op.GT):
+def guard_item(test: Test, value: Term, set_name: str = UNNAMED_SET) -> Term:
+    """A test on the term that holds its feature."""
+    if isinstance(test, Membership):
+        return span_test(value, _span(test, value.sort is not REAL), set_name)
+    op, passes_missing = _MEANINGS[test.operator]
+    if test.threshold == math.inf and value.sort is not REAL and passes_missing == (op is Op.GT):
         return presence_test(value, is_missing=passes_missing)
-    return threshold_test(value, op, condition.threshold, passes_missing)
+    return threshold_test(value, op, test.threshold, passes_missing)
+
+
+def _span(test: Test, may_be_missing: bool) -> Span:
+    if isinstance(test, Membership):
+        return joined(test.intervals), test.passes_missing if may_be_missing else None
+    op, passes_missing = _MEANINGS[test.operator]
+    return span_of(op, test.threshold, passes_missing if may_be_missing else None)
 
 
 def simplified_item(test: Test, value: Term) -> Term:
@@ -51,6 +61,7 @@ class Guards:
     def __init__(self, ensemble: Ensemble, x: Term) -> None:
         self._may_be_missing = frozenset(ensemble.may_be_missing)
         self._values = {feature: x[position] for position, feature in enumerate(ensemble.features)}
+        self._set_counts: Counter[str] = Counter()
         self._item = cache(self._new_item)
 
     def of(self, rule: Rule) -> Guard:
@@ -62,19 +73,31 @@ class Guards:
         return self._under(index.root, value_at) if index.is_partition else None
 
     def _new_item(self, test: Test) -> Term:
-        return guard_item(test, self._values[test.feature])
+        value = self._values[test.feature]
+        if isinstance(test, Condition):
+            return guard_item(test, value)
+        self._set_counts[test.feature] += 1
+        return guard_item(test, value, f"{test.feature}_set_{self._set_counts[test.feature]}")
 
     def _under(self, node: Node[str], value_at: Callable[[int], Term], first: int = 0, last: int | None = None) -> Term:
         """The value under the children `first` to `last` of a node of the guard index."""
         if node.axis is None:
             return value_at(node.members[0])
-        last = len(node.cuts) if last is None else last
+        last = len(node.children) - 1 if last is None else last
         if first == last:
             return self._under(node.children[first], value_at)
         middle = (first + last) // 2
-        is_missing_below = node.missing is not None and first <= node.missing <= middle
         return hcpn.if_(
-            self._item(Condition(node.axis, "<= or missing" if is_missing_below else "<=", node.cuts[middle])),
+            self._item(_leading_to(node, node.axis, first, middle)),
             self._under(node, value_at, first, middle),
             self._under(node, value_at, middle + 1, last),
         )
+
+
+def _leading_to(node: Node[str], feature: str, first: int, last: int) -> Test:
+    """The test that tells the children `first` to `last` from those after them."""
+    has_missing = node.missing is not None and first <= node.missing <= last
+    if len(node.routes) == len(node.children):  # then they lie side by side
+        return Condition(feature, "<= or missing" if has_missing else "<=", node.cuts[last])
+    intervals, _ = union([child.region[feature] for child in node.children[first : last + 1]])
+    return Membership(feature, "in or missing" if has_missing else "in", intervals)

@@ -1,4 +1,4 @@
-"""Recognising a function that compares an optional real with a threshold, by what its body means.
+"""Recognising a function that compares a value with a threshold or a set, by what its body means.
 
 That is done once a function, so that its many calls cost no more to analyse than comparisons of plain reals.
 """
@@ -6,6 +6,7 @@ That is done once a function, so that its many calls cost no more to analyse tha
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from hcpn.colours import REAL
@@ -37,6 +38,21 @@ def comparison_in(parameters: Sequence[Variable], body: Term) -> Comparison | No
     if isinstance(on_number, Op) and isinstance(on_missing, bool):
         return Comparison(optional, on_number, on_missing)
     return None
+
+
+def is_set_test(body: Term) -> bool:
+    """Whether a function of one value only joins tests of it against constants, with `andalso` and `orelse`."""
+    return body.op in (Op.AND, Op.OR) and not body.may_fail and all(map(_is_constant_test, body.args))
+
+
+@lru_cache(maxsize=4096)  # sets share their intervals
+def _is_constant_test(test: Term) -> bool:
+    operands = [arg.op for arg in test.args]
+    if test.op in ORDERINGS or (test.op is Op.CALL and test.payload.comparison):
+        return operands == [Op.VARIABLE, Op.CONSTANT]
+    if test.op is Op.CALL:
+        return operands == [Op.VARIABLE] and _is_constant_test(test.payload.body)
+    return operands == [Op.VARIABLE] if test.op is Op.IS_VARIANT else is_set_test(test)
 
 
 class _Case(NamedTuple):

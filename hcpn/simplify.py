@@ -1,21 +1,24 @@
 """Symbolic evaluation: substitute, inline functions, and fold whatever is constant.
 
 The result has the value of the original wherever the original is defined.
-One kind of call stays: the test of an optional real against a constant, which is an atom like `x <= 3.0`.
+Two kinds of call stay, as atoms like `x <= 3.0`: an optional real against a constant, and a value against a set.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from hcpn.colours import BOOL
+from hcpn.comparison import is_set_test
 from hcpn.errors import ColourError, FiringError
 from hcpn.evaluation import evaluate, meaning
 from hcpn.functions import Function
 from hcpn.operators import CONSTRUCTORS, Op
+from hcpn.optional import is_numeric
 from hcpn.terms import FALSE, TRUE, Term, Variable, constant, make, operands, term
-from hcpn.thresholds import function_for
+from hcpn.thresholds import UNNAMED_SET, function_for
 
 #: Conditions that must all hold.
 Guard: TypeAlias = tuple[Term, ...]
@@ -115,7 +118,15 @@ def _first_test(root: Term, splits: Callable[[Term], bool]) -> Term | None:
 def _call(function: Function, arguments: tuple[Term, ...]) -> Term:
     if function.comparison and arguments[0].op in _UNKNOWNS and arguments[1].op is Op.CONSTANT:
         return make(Op.CALL, arguments, function_for(function.comparison), BOOL)  # one term for every spelling
+    is_on_one_number = len(arguments) == 1 and arguments[0].op in _UNKNOWNS and is_numeric(arguments[0].sort)
+    if is_on_one_number and (unnamed := _as_unnamed_set(function)):
+        return make(Op.CALL, arguments, unnamed, BOOL)
     return inlined(function, arguments)
+
+
+@lru_cache(maxsize=4096)
+def _as_unnamed_set(function: Function) -> Function | None:
+    return Function(UNNAMED_SET, function.parameters, function.body) if is_set_test(function.body) else None
 
 
 def _arithmetic(node: Term, left: Term, right: Term) -> Term:
@@ -152,6 +163,13 @@ def _if(args: Sequence[Term], _: None) -> Term | None:
     return otherwise if test is FALSE else None
 
 
+def _field(whole: Term, position: int) -> Term:
+    """A component of a tree of vectors is a tree of numbers."""
+    if whole.op is not Op.IF:
+        return whole.args[position]
+    return simple(Op.IF, whole.args[0], *(simple(Op.FIELD, branch, payload=position) for branch in whole.args[1:]))
+
+
 def _on(ops: Iterable[Op], rewrite: Callable[[Term, Any], Term | None]) -> Callable[[Sequence[Term], Any], Term | None]:
     """A rewrite of a unary operator that applies to operands built by one of `ops`."""
     return lambda args, payload: rewrite(args[0], payload) if args[0].op in ops else None
@@ -174,7 +192,7 @@ _REWRITES: dict[Op, Callable[[Sequence[Term], Any], Term | None]] = {
     Op.EQ: _equal,
     Op.NE: lambda args, _: negation(equal(*args)),
     Op.IF: _if,
-    Op.FIELD: _on([Op.TUPLE, Op.RECORD], lambda whole, position: whole.args[position]),
+    Op.FIELD: _on([Op.TUPLE, Op.RECORD, Op.IF], _field),
     Op.NUMBER: _on([Op.INDEX], lambda index, _: index.args[0]),
     Op.IS_VARIANT: _on([Op.VARIANT], lambda value, tag: TRUE if value.payload[1] == tag else FALSE),
     Op.PAYLOAD: _on([Op.VARIANT], lambda value, tag: value.args[0] if value.payload[1] == tag else None),

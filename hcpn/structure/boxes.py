@@ -1,9 +1,10 @@
-"""Boxes: the guards that bound single values by constants. A value is a real, or a real that may be missing."""
+"""Boxes: the guards that confine single values to fixed sets. A value is a real, or a real that may be missing."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import reduce
 from typing import Generic, TypeAlias, TypeVar
 
 from hcpn.colours import REAL
@@ -31,7 +32,7 @@ def narrow(box: Box[Axis], axis: Axis, span: Span) -> bool:
     if axis in box:
         span = intersection(box[axis], span)
     box[axis] = span
-    return span[0] <= span[1] or span[2] is True
+    return bool(span[0] or span[1])
 
 
 class BoxReader(Generic[Axis]):
@@ -44,6 +45,7 @@ class BoxReader(Generic[Axis]):
     def __init__(self, axis_of: Callable[[Term], Axis | None]) -> None:
         self._axis_of = axis_of
         self._bounds: dict[Term, Bound[Axis] | None] = {}
+        self._within_functions: dict[Term, BoxReader[int]] = {}
 
     def box(self, guard: Iterable[Term]) -> tuple[Box[Axis] | None, list[Term]]:
         """The box that the guard lies in, or None if that is empty, and the items that say more."""
@@ -55,14 +57,14 @@ class BoxReader(Generic[Axis]):
                 rest.append(item)
                 continue
             axis, span = bound
-            if axis not in box and span[0] <= span[1]:
+            if axis not in box and span[0]:
                 box[axis] = span
             elif not narrow(box, axis, span):
                 return None, []
         return box, rest
 
     def bound(self, item: Term) -> Bound[Axis] | None:
-        """The axis and span of a test that speaks of one axis, and holds on one span of it."""
+        """The axis and span of a test that speaks of one axis only."""
         if item not in self._bounds:
             read = self._compound if item.op in _CONNECTIVES else self._atom
             self._bounds[item] = read(item)
@@ -84,15 +86,17 @@ class BoxReader(Generic[Axis]):
         if (called := function.comparison) and (bound := _real_constant(arguments[1])) is not None:
             return self._on(arguments[0], span_of(called.op, bound, called.passes_missing))
         if len(arguments) == 1:
-            parameter: dict[Term, int] = {function.parameters[0]: 0}
-            inner = BoxReader(parameter.get).bound(function.body)
+            parameter: Term = function.parameters[0]
+            if parameter not in self._within_functions:
+                self._within_functions[parameter] = BoxReader({parameter: 0}.get)
+            inner = self._within_functions[parameter].bound(function.body)
             return inner and self._on(arguments[0], inner[1])
         return None
 
     def _comparison(self, subject: Term, op: Op, limit: Term) -> Bound[Axis] | None:
         if op is _NE:
             equal = self._comparison(subject, Op.EQ, limit)
-            return (equal[0], span) if equal and (span := complement(equal[1])) else None
+            return equal and (equal[0], complement(equal[1]))
         if (bound := _real_constant(limit)) is not None:
             if subject.op is _PAYLOAD and optional_real(subject.args[0].sort):
                 return self._on(subject.args[0], span_of(op, bound, False))
@@ -104,9 +108,9 @@ class BoxReader(Generic[Axis]):
                 return self._on(subject, span_of(op, bound, False))
         return None
 
-    def _on(self, subject: Term, span: Span | None) -> Bound[Axis] | None:
+    def _on(self, subject: Term, span: Span) -> Bound[Axis] | None:
         axis = self._axis_of(subject)
-        return None if axis is None or span is None else (axis, span)
+        return None if axis is None else (axis, span)
 
     def _compound(self, item: Term) -> Bound[Axis] | None:
         first = self.bound(item.args[0])
@@ -116,12 +120,11 @@ class BoxReader(Generic[Axis]):
         for arg in item.args[1:]:
             if arg.op is _CONSTANT:
                 parts.append(spans.whole_axis(parts[0]) if arg is TRUE else spans.nothing_on(parts[0]))
-            elif (bound := self.bound(arg)) and _is_same(bound[0], axis):
+            elif (bound := self._bounds.get(arg) or self.bound(arg)) and (bound[0] is axis or _is_same(bound[0], axis)):
                 parts.append(bound[1])
             else:
                 return None
-        span = _connected(item.op, parts)
-        return span and (axis, span)
+        return axis, _connected(item.op, parts)
 
 
 def _real_constant(limit: Term) -> float | None:
@@ -137,15 +140,10 @@ def _is_same(axis: Hashable, other: Hashable) -> bool:
     return axis in {other}
 
 
-def _connected(op: Op, parts: Sequence[Span]) -> Span | None:
+def _connected(op: Op, parts: Sequence[Span]) -> Span:
     if op is Op.NOT:
         return complement(parts[0])
     if op is Op.IF:
         test, then, otherwise = parts
-        failed = complement(test)
-        return failed and union(intersection(test, then), intersection(failed, otherwise))
-    combine = intersection if op is Op.AND else union
-    span: Span | None = parts[0]
-    for part in parts[1:]:
-        span = span and combine(span, part)
-    return span
+        return union([intersection(test, then), intersection(complement(test), otherwise)])
+    return reduce(intersection, parts) if op is Op.AND else union(parts)

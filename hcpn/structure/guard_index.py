@@ -8,19 +8,18 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median_low
-from typing import Generic, TypeAlias
+from typing import Generic
 
 from hcpn.structure.boxes import Axis, Box
-from hcpn.structure.spans import ONLY_MISSING, Span, has_reals, hull, intersection, is_empty, whole_axis
+from hcpn.structure.spans import Span, complement, has_gaps, intersection, is_empty, whole_axis
+from hcpn.structure.splits import Routing, sides_of, split_between
 
 #: Cutting through boxes can take exponentially many cells. Past this many a box, cells are left undivided.
 _CELLS_PER_BOX = 32
-
-#: The cuts from low to high, the members between them, and which of those groups has the missing value.
-_Clusters: TypeAlias = tuple[list[float], list[list[int]], int | None]
 
 
 @dataclass(eq=False, slots=True)
@@ -56,7 +55,7 @@ class GuardIndex(Generic[Axis]):
             if len(members) == 1 and self._boxes[members[0]] == node.region:
                 node.settled = True
             elif budget > 0 and not self._split_between(node):
-                node.settled = not self._split_through(node)
+                node.settled = not (self._split_by_set(node) or self._split_through(node))
                 budget -= 2 + len(members) // 4
             pending += node.children
         self.cells = [node for node in pending if not node.children]
@@ -94,11 +93,24 @@ class GuardIndex(Generic[Axis]):
                 by_span.setdefault(span, []).append(member)
             else:
                 extent = extent or whole_axis(first_span)
-                cuts, groups, missing = _clusters(by_span) if extent[2] is None else _clusters_within(extent, by_span)
-                if cuts:
-                    _divide(node, axis, extent, cuts, groups, missing)
+                if split := split_between(by_span, extent):
+                    _divide(node, axis, extent, *split)
                     return True
         return False
+
+    def _split_by_set(self, node: Node[Axis]) -> bool:
+        """Part the commonest set from the rest of its axis. A cut at a time would make a cell of every interval."""
+        sets: Counter[tuple[Axis, Span, Span]] = Counter()
+        for member in node.members:
+            for axis, span in self._boxes[member].items():
+                extent = node.region.get(axis) or whole_axis(span)
+                if (has_gaps(span) or has_gaps(extent)) and (inner := intersection(span, extent)) != extent:
+                    sets[axis, extent, inner] += 1
+        for (axis, extent, inner), _ in sets.most_common(1):
+            split = split_between({inner: [], intersection(complement(inner), extent): []}, extent)
+            assert split is not None
+            self._cut_through(node, axis, extent, split[1])
+        return bool(sets)
 
     def _split_through(self, node: Node[Axis]) -> bool:
         """Split at the middle face on the axis with most faces inside the region. False if there is none."""
@@ -112,71 +124,32 @@ class GuardIndex(Generic[Axis]):
         if not faces:
             return False
         axis = max(faces, key=lambda candidate: len(faces[candidate]))
-        _divide(node, axis, extents[axis], [median_low(faces[axis])], [[], []], None)
+        self._cut_through(node, axis, extents[axis], ([median_low(faces[axis])], (0, 1), None))
+        return True
+
+    def _cut_through(self, node: Node[Axis], axis: Axis, extent: Span, routing: Routing) -> None:
+        _divide(node, axis, extent, [[] for _ in set(routing[1])], routing)
         for child in node.children:
             side = child.region[axis]
             spans = ((member, self._boxes[member].get(axis, side)) for member in node.members)
             child.members = [member for member, span in spans if not is_empty(intersection(span, side))]
-        return True
 
 
 def _faces(span: Span, extent: Span) -> list[float]:
-    """The cuts at which a span ends inside another. The first cut of all parts the missing value from the reals."""
-    low, high, _ = inner = intersection(span, extent)
-    if extent[2]:
-        return [] if inner == extent else [math.inf]
-    return [math.nextafter(low, -math.inf)] * (low > extent[0]) + [high] * (high < extent[1])
+    """The cuts at which an interval ends inside another. The first cut parts the missing value from the reals."""
+    inner = intersection(span, extent)
+    if inner == extent:
+        return []
+    if extent[1]:
+        return [math.inf]
+    ((low, high),), ((first, last),) = inner[0], extent[0]
+    return [math.nextafter(low, -math.inf)] * (low > first) + [high] * (high < last)
 
 
-def _clusters(by_span: dict[Span, list[int]]) -> _Clusters:
-    """Group the members whose spans overlap in their reals."""
-    cuts: list[float] = []
-    groups: list[list[int]] = []
-    reach, missing = -math.inf, None
-    for (low, high, has_missing), members in sorted(by_span.items()):
-        if groups and low <= reach:
-            groups[-1] += members
-        else:
-            if groups:
-                cuts.append(reach)
-            groups.append(members)
-        if high > reach:
-            reach = high
-        if has_missing:
-            missing = len(cuts)
-    return cuts, groups, missing
-
-
-def _clusters_within(extent: Span, by_span: dict[Span, list[int]]) -> _Clusters:
-    """The same on an axis with a missing value: members that share it overlap too."""
-    clipped: dict[Span, list[int]] = {}
-    shared, sharers = ONLY_MISSING, []
-    for span, members in by_span.items():
-        inner = intersection(span, extent)
-        if inner[2]:
-            shared = hull(shared, inner)
-            sharers += members
-        else:
-            clipped.setdefault(inner, []).extend(members)
-    if has_reals(shared):
-        return _clusters({**clipped, shared: sharers})
-    cuts, groups, _ = _clusters(clipped)
-    return ([*cuts, math.inf], [*groups, sharers], len(groups)) if groups and sharers else (cuts, groups, None)
-
-
-def _divide(
-    node: Node[Axis], axis: Axis, extent: Span, cuts: list[float], groups: list[list[int]], missing: int | None
-) -> None:
-    """The missing value goes to the last child unless `missing` names another."""
-    low, last, has_missing = extent
-    if has_missing:
-        node.missing = missing = len(cuts) if missing is None else missing
-    children: list[Node[Axis]] = []
-    for members, cut in zip(groups, [*cuts, last], strict=True):
-        region = node.region.copy()
-        region[axis] = (low, cut if cut < last else last, has_missing and len(children) == missing)
-        children.append(Node(region, members))
-        low = math.nextafter(cut, math.inf)
-    if has_missing and cuts[-1] == math.inf:
-        children[-1].region[axis] = ONLY_MISSING
-    node.axis, node.cuts, node.routes, node.children = axis, cuts, range(len(children)), children
+def _divide(node: Node[Axis], axis: Axis, extent: Span, groups: list[list[int]], routing: Routing) -> None:
+    """A missing value that no group claims goes to the last."""
+    node.axis, (node.cuts, node.routes, node.missing) = axis, routing
+    if extent[1] and node.missing is None:
+        node.missing = len(groups) - 1
+    sides = sides_of((node.cuts, node.routes, node.missing), extent)
+    node.children = [Node({**node.region, axis: side}, members) for side, members in zip(sides, groups, strict=True)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 Intervals: TypeAlias = tuple[tuple[float, float], ...]
@@ -25,15 +25,22 @@ def joined(intervals: Iterable[tuple[float, float]]) -> Intervals:
 
 
 def outside(intervals: Intervals) -> Intervals:
-    starts = [-math.inf, *(math.nextafter(high, math.inf) for _, high in intervals)]
-    ends = [*(math.nextafter(low, -math.inf) for low, _ in intervals), math.inf]
-    gaps = list(zip(starts, ends, strict=True))
-    # Nothing lies beyond an infinity.
-    first = int(bool(intervals) and intervals[0][0] == -math.inf)
-    return joined(gaps[first : len(gaps) - (bool(intervals) and intervals[-1][1] == math.inf)])
+    gaps = []
+    start = -math.inf
+    for low, high in intervals:
+        if low > -math.inf:
+            gaps.append((start, math.nextafter(low, -math.inf)))
+        if high == math.inf:
+            return tuple(gaps)
+        start = math.nextafter(high, math.inf) + 0.0
+    return (*gaps, (start, math.inf))
 
 
-def common(one: Intervals, other: Intervals) -> Intervals:
+def common(one: Sequence[tuple[float, float]], other: Intervals) -> Intervals:
+    if len(one) == 1 == len(other):  # every bound of a plain tree, so worth a shortcut
+        ((low, high),), ((other_low, other_high),) = one, other
+        low, high = other_low if other_low > low else low, other_high if other_high < high else high
+        return ((low, high),) if low <= high else ()
     found = []
     i = j = 0
     while i < len(one) and j < len(other):
@@ -48,3 +55,12 @@ def common(one: Intervals, other: Intervals) -> Intervals:
         if low <= high:
             found.append((low, high))
     return tuple(found)
+
+
+def simplest_bound(end: float, outwards: float) -> float:
+    """An interval's end, or the double beyond it if a strict bound on that has fewer digits.
+
+    >>> simplest_bound(2.9999999999999996, math.inf), simplest_bound(2.5, math.inf)
+    (3.0, 2.5)
+    """
+    return min(end, math.nextafter(end, outwards) + 0.0, key=lambda bound: len(repr(bound)))

@@ -3,7 +3,7 @@ import math
 import operator
 from contextlib import suppress
 
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hcpn
@@ -11,6 +11,7 @@ from hcpn.evaluation import evaluate
 from hcpn.operators import COMPARISONS, ORDERINGS, Op
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
+from hcpn.structure.intervals import joined
 from hcpn.structure.spans import ONLY_MISSING
 from hcpn.terms import make
 from hcpn.thresholds import presence_test, threshold_test
@@ -21,8 +22,14 @@ NUMBERS = [*ENDS, 0.0, 1.5, 2.5, 4.0]
 POINTS = list(itertools.product(NUMBERS, [*NUMBERS, math.nan]))
 
 
+INTERVAL = st.tuples(st.sampled_from(ENDS), st.sampled_from(ENDS)).map(sorted).map(tuple)
+
+
 def spans(missing):
-    return st.tuples(st.sampled_from(ENDS), st.sampled_from(ENDS), missing).map(lambda s: (*sorted(s[:2]), s[2]))
+    return st.tuples(
+        st.lists(INTERVAL | st.sampled_from(ENDS).map(lambda end: (end, end)), min_size=1, max_size=3).map(joined),
+        missing,
+    )
 
 
 BOX = st.fixed_dictionaries({}, optional={0: spans(st.none()), 1: spans(st.booleans()) | st.just(ONLY_MISSING)})
@@ -57,7 +64,8 @@ TESTS = st.recursive(
 
 def contains(box, point):
     return box is not None and all(
-        missing if math.isnan(point[axis]) else low <= point[axis] <= high for axis, (low, high, missing) in box.items()
+        missing if math.isnan(point[axis]) else any(low <= point[axis] <= high for low, high in intervals)
+        for axis, (intervals, missing) in box.items()
     )
 
 
@@ -65,7 +73,6 @@ def contains(box, point):
 @given(TESTS)
 def test_a_span_holds_just_the_values_that_pass_its_test(test):
     bound = BoxReader({v: 0}.get).bound(test)
-    assume(bound)
     for number in [*NUMBERS, math.nan]:
         with suppress(hcpn.FiringError):
             assert evaluate(test, {v: evaluate(hcpn.term(number, READING))}) == contains(dict([bound]), [number])
@@ -83,7 +90,7 @@ def test_the_cells_partition_the_plane_and_list_the_boxes_of_each_point(boxes):
 
 
 def test_boxes_that_would_need_exponentially_many_cells_are_left_unsettled():
-    boxes = [{axis: (0.0, 1.0, None)} for axis in range(40)]
+    boxes = [{axis: (((0.0, 1.0),), None)} for axis in range(40)]
     index = GuardIndex(boxes)
     assert len(index.cells) < 3000
     assert not all(cell.settled for cell in index.cells)

@@ -15,7 +15,7 @@ from boosting.readers import reader_for
 from boosting.scoring import predictions
 from boosting.signature import Features
 from hcpn import ColourError, FiringError, Multiset, simulate
-from hcpn.structure.spans import Span, has_reals
+from hcpn.structure.spans import Span
 from verification.conformance.matching import MATCHES_MODEL, wire
 from verification.conformance.mismatch import Mismatch
 from verification.evidence import Run, confirmed
@@ -76,5 +76,6 @@ def rows_beside_thresholds(ensemble: Ensemble) -> NDArray[np.float64]:
 
 
 def _edges(span: Span) -> list[float]:
-    numbers = [end for end in span[:2] if math.isfinite(end)] or [0.0] * has_reals(span)
-    return numbers + [math.nan] * bool(span[2])
+    intervals, has_missing = span
+    numbers = [end for interval in intervals for end in interval if math.isfinite(end)] or [0.0] * bool(intervals)
+    return numbers + [math.nan] * bool(has_missing)

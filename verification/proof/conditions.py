@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from hcpn import colours
 from hcpn.colours import ColourSet
@@ -12,9 +11,9 @@ from hcpn.evaluation import Binding, evaluate
 from hcpn.operators import Op
 from hcpn.simplify import Simplifier, all_of, any_of, equal, negation, simple
 from hcpn.structure.boxes import Box
-from hcpn.structure.spans import Span
+from hcpn.structure.spans import whole_axis
 from hcpn.terms import FALSE, TRUE, Term, Variable, fold, term
-from hcpn.thresholds import threshold_test
+from hcpn.thresholds import span_test
 from verification.proof.budget import Undecided
 
 
@@ -118,13 +117,4 @@ def _take_apart(pattern: Term, value: Term) -> tuple[Term, Sequence[Term]]:
 
 def inside(box: Box[Variable]) -> Term:
     """The condition that a box stands for."""
-    return all_of(test for axis, span in box.items() for test in ends_of(axis, span))
-
-
-def ends_of(axis: Variable, span: Span) -> Iterator[Term]:
-    """Tests that together say that the axis lies in the span. The negation of each is a span too."""
-    low, high, missing = span
-    if low > -math.inf:
-        yield threshold_test(axis, Op.GE, low, bool(missing))
-    if high < math.inf or (missing is False and low == -math.inf):
-        yield threshold_test(axis, Op.LE, high, bool(missing))
+    return all_of(span_test(axis, span) for axis, span in box.items() if span != whole_axis(span))

@@ -13,7 +13,7 @@ from hcpn.operators import Op
 from hcpn.optional import is_numeric, number_in, optional_real
 from hcpn.simplify import all_of, simple, substitute
 from hcpn.structure.boxes import Box, BoxReader, narrow
-from hcpn.structure.spans import Span, has_reals
+from hcpn.structure.spans import Span
 from hcpn.terms import FALSE, TRUE, Term, Variable, term
 from verification.proof.budget import Budget, Undecided
 from verification.proof.conditions import holds, inside
@@ -27,6 +27,7 @@ Solution: TypeAlias = dict[Variable, Value]
 
 #: Libraries that cast to float32 refuse larger values, so a witness stays within this size if it can.
 _ORDINARY = 1e38
+_ORDINARY_REALS = ((-_ORDINARY, _ORDINARY),)
 _TABLEAU_STEPS = 20_000
 _UNFOLDING_STEPS = 50_000
 _Z3_STEPS = 500
@@ -81,7 +82,7 @@ class Solver:
 
     def _spans(self, condition: Term) -> Box[Variable]:
         intervals = self._symbols.intervals
-        return {symbol: (*intervals[symbol], None) for symbol in condition.variables if symbol in intervals}
+        return {symbol: ((intervals[symbol],), None) for symbol in condition.variables if symbol in intervals}
 
     @cached_property
     def _smt(self) -> Smt:
@@ -94,7 +95,7 @@ class Solver:
         sample, condition = self._symbols.sample, all_of([condition, self._symbols.assumption])
         numeric = [symbol for symbol in sample if is_numeric(symbol.sort) and symbol in condition.variables]
         if any(abs(number_in(solution.get(symbol, 0.0))) > _ORDINARY for symbol in numeric):
-            ordinary = {symbol: (-_ORDINARY, _ORDINARY, None if symbol.sort is REAL else True) for symbol in numeric}
+            ordinary = {symbol: (_ORDINARY_REALS, None if symbol.sort is REAL else True) for symbol in numeric}
             with suppress(Undecided):
                 solution = self._solve(all_of([condition, inside(ordinary)])) or solution
         solution = sample | solution
@@ -143,10 +144,13 @@ def _colour(symbol: Variable, number: float) -> Value:
 
 def _pick(symbol: Variable, span: Span, preferred: Value) -> Value:
     """A value in the span. It is missing only if it must be, or if the preferred one is."""
-    number = number_in(preferred)
-    if span[2] and (math.isnan(number) or not has_reals(span)):
+    number, (intervals, has_missing) = number_in(preferred), span
+    if has_missing and (math.isnan(number) or not intervals):
         return _colour(symbol, math.nan)
-    return _colour(symbol, _readable(span[0], span[1], 0.0 if math.isnan(number) else number))
+    number = 0.0 if math.isnan(number) else number
+    # Where there are several intervals they may be categories, whose codes are 0, 1, ...
+    candidates = [_readable(low, high, number) for low, high in intervals]
+    return _colour(symbol, min(candidates, key=lambda c: (c != number, not c.is_integer(), c < 0, abs(c - number))))
 
 
 def _readable(low: float, high: float, preferred: float) -> float:

@@ -10,7 +10,6 @@ from hcpn.simplify import all_of, negation
 from hcpn.structure.boxes import Box, BoxReader, narrow
 from hcpn.terms import FALSE, TRUE, Term, Variable
 from verification.proof.budget import Budget
-from verification.proof.conditions import ends_of
 
 
 class Case(NamedTuple):
@@ -52,8 +51,6 @@ def _extend(case: Case, condition: Term, reader: BoxReader[Variable]) -> tuple[C
             conjuncts += map(negation, inner.args)
         elif inner.op is Op.AND:
             forks.append(list(map(negation, inner.args)))
-        elif excluded := reader.bound(inner):
-            forks.append(list(map(negation, ends_of(*excluded))))
         elif item.op is Op.IF or inner.op is Op.IF:
             forks.append(_branches(item))
         elif item is FALSE or negation(item) in rest:
