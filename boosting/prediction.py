@@ -1,37 +1,45 @@
-"""Predicting by firing the net, row by row."""
+"""Predicting by firing the net: in batches where its shape allows, and otherwise step by step."""
 
 from __future__ import annotations
 
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from boosting.endings import only_ending
 from boosting.rows import as_rows
 from boosting.signature import Features, only_place, probability_function
 from boosting.sources import as_net
-from hcpn import ModelError, Multiset, Net, Trace, simulate
+from hcpn import REAL, FiringError, ModelError, Multiset, Net, Trace
+from hcpn.collector import paused_collector
 from hcpn.colours import Value
 from hcpn.progress import track
 from hcpn.structure import roles
 
-
-def predict(net: object, X: Any) -> NDArray[Any]:
-    """The token that each row leaves in the output place: a label, or a regressor's value."""
-    return np.array(_Predictor(as_net(net)).run(X)[0])
+if TYPE_CHECKING:
+    from boosting.batch.program import Program
 
 
-def scores(net: object, X: Any) -> NDArray[np.float64]:
-    """The raw scores, shaped as `decision_function` gives them: a column a channel, or flat for one channel."""
-    table = _Predictor(as_net(net)).scores(X)
+def predict(net: object, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
+    """The token that each row leaves in the output place: a label, or a regressor's value.
+
+    `n_jobs` is the most threads to use; by default one a core.
+    """
+    return as_net(net).cached(Predictor).fire(X, n_jobs).answers
+
+
+def scores(net: object, X: Any, *, n_jobs: int | None = None) -> NDArray[np.float64]:
+    """The raw scores, shaped as `decision_function` gives them: a column a score, or flat if there is one."""
+    table = as_net(net).cached(Predictor).fire(X, n_jobs).checked_scores()
     return table[:, 0] if table.shape[1] == 1 else table
 
 
-def predict_proba(net: object, X: Any) -> NDArray[np.float64]:
+def predict_proba(net: object, X: Any, *, n_jobs: int | None = None) -> NDArray[np.float64]:
     """Each class's probability, by the net's own function `probability`."""
-    predictor = _Predictor(as_net(net))
-    probability = probability_function(predictor.net, len(predictor.score_places))
-    return np.array([probability.apply(*row) for row in predictor.scores(X).tolist()], dtype=np.float64)
+    net = as_net(net)
+    return net.cached(Predictor).fire(X, n_jobs).probabilities(net)
 
 
 def results_in(trace: Trace, place: str) -> list[Value]:
@@ -39,30 +47,95 @@ def results_in(trace: Trace, place: str) -> list[Value]:
     return [token for step in trace.steps if place in step.changes for token in step.changes[place]]
 
 
-class _Predictor:
-    def __init__(self, net: Net) -> None:
-        self.net = net
-        self._features = Features.of(net)
-        output = only_place(net, roles.output_candidates(net.flat), "output")
-        self._output = net.flat.places[output].name
-        self.score_places = [net.flat.places[place].name for place in roles.score_places(net.flat, output)]
+class Outcome(NamedTuple):
+    answers: NDArray[Any]
+    #: None unless, on every row, each channel gave one real or one tuple of reals.
+    scores: NDArray[np.float64] | None
 
-    def run(self, X: Any) -> tuple[list[Value], list[list[list[Value]]]]:
-        """For each row, the output and the results of each channel."""
-        outputs, results = [], []
-        rows = as_rows(X, self._features.names, may_be_missing=self._features.may_be_missing)
-        for number, row in enumerate(track(rows.tolist(), "Firing rows")):
-            trace = simulate(self.net, marking={self._features.place.name: Multiset([self._features.token(row)])})
-            output = trace.final[self._output]
-            if not trace.dead or output.size != 1:
-                ending = f"ends with {output.size} tokens in {self._output}" if trace.dead else "does not end"
-                raise ModelError(f"on row {number} the net {ending}: verification.verify(net) shows why")
-            outputs.append(next(iter(output)))
-            results.append([results_in(trace, place) for place in self.score_places])
-        return outputs, results
-
-    def scores(self, X: Any) -> NDArray[np.float64]:
-        results = self.run(X)[1]
-        if not self.score_places or any(list(map(type, found)) != [float] for row in results for found in row):
+    def checked_scores(self) -> NDArray[np.float64]:
+        if self.scores is None:
             raise ModelError("the net has no scores: each channel must put one real into an output port")
-        return np.array(results, dtype=np.float64).reshape(len(results), len(self.score_places))
+        return self.scores
+
+    def probabilities(self, net: Net) -> NDArray[np.float64]:
+        from boosting.batch.columns import column_of
+
+        table = self.checked_scores()
+        function = probability_function(net, table.shape[1])
+        columns = dict(zip(function.parameters, table.T, strict=True))
+        return column_of(function.body, columns, len(table)).astype(np.float64, copy=False)
+
+
+class Predictor:
+    """Kept with its net, since preparing it takes as long as many rows do."""
+
+    def __init__(self, net: Net) -> None:
+        self._flat = net.flat
+        self.features = Features.of(net)
+        self._output = only_place(net, roles.output_candidates(net.flat), "output")
+        self._score_places = roles.score_places(net.flat, self._output)
+
+    def fire(self, X: Any, n_jobs: int | None) -> Outcome:
+        if n_jobs is not None and not (isinstance(n_jobs, int | np.integer) and n_jobs):
+            raise ModelError(f"n_jobs must be a number of threads, or -1 for one a core, not {n_jobs!r}")
+        rows = as_rows(X, self.features.names, may_be_missing=self.features.may_be_missing)
+        if self.program is None:
+            return self._simulated(rows, np.arange(len(rows)))
+        (answers, *columns), is_open = self.program(rows, n_jobs)
+        table = np.column_stack(columns) if columns else None
+        if not is_open.any():
+            return Outcome(answers, table)
+        rest = self._simulated(rows, np.flatnonzero(is_open))
+        answers = answers.astype(np.result_type(answers, rest.answers))
+        answers[is_open] = rest.answers
+        if table is None or rest.scores is None:
+            return Outcome(answers, None)
+        table[is_open] = rest.scores
+        return Outcome(answers, table)
+
+    @cached_property
+    @paused_collector()
+    def program(self) -> Program | None:
+        """It gives the answer and then the scores. None if the net must be simulated."""
+        from boosting.batch.clusters import NotBatchable
+        from boosting.batch.effects import leaves
+        from boosting.batch.program import Program
+        from boosting.batch.run import Run
+
+        try:
+            run = Run(self._flat, self.features)
+        except NotBatchable:
+            return None
+        answer, results = run.tokens[self._output], [run.given.get(place, []) for place in self._score_places]
+        if answer is None or answer.sort.parts or any(len(tokens) != 1 for tokens in results):
+            return None
+        wanted = [answer, *(leaf for (token,) in results for leaf in leaves(token))]
+        if any(score.sort is not REAL for score in wanted[1:]) or any(each.variables & run.inputs for each in wanted):
+            return None
+        return Program(run, wanted, len(self.features.names))
+
+    def _simulated(self, rows: NDArray[np.float64], numbers: NDArray[np.intp]) -> Outcome:
+        answers, results = [], []
+        tokens = [place.initial for place in self._flat.places]
+        input_place, output = self.features.place, self._flat.places[self._output].name
+        for number in track(numbers.tolist(), "Firing rows"):
+            try:
+                token = input_place.admit(Multiset([self.features.token(rows[number].tolist())]))
+                tokens[self._flat.place_position(input_place.name)] = token
+                ending = only_ending(self._flat, tokens, self._score_places)
+                if ending.tokens[self._output].size != 1:
+                    raise ModelError(f"ends with {ending.tokens[self._output].size} tokens in {output}")
+            except ModelError as error:
+                raise ModelError(f"on row {number} the net {error}: verification.verify(net) shows why") from None
+            except FiringError as error:
+                raise FiringError(f"on row {number}: {error}") from None
+            answers.append(next(iter(ending.tokens[self._output])))
+            results.append([_reals(given[0]) if len(given) == 1 else [None] for given in ending.results])
+        flat = [[score for channel in row for score in channel] for row in results]
+        has_scores = self._score_places and all(type(score) is float for row in flat for score in row)
+        width = len(flat[0]) if flat else len(self._score_places)
+        return Outcome(np.array(answers), np.array(flat, np.float64).reshape(len(flat), width) if has_scores else None)
+
+
+def _reals(token: Value) -> list[Value]:
+    return list(token) if type(token) is tuple else [token]

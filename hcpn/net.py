@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from hcpn.declarations import Declaration, collect_declarations
 from hcpn.errors import NetError
-from hcpn.flattening import FlatNet, abridged
+from hcpn.flattening import Derived, FlatNet, abridged
 from hcpn.functions import Function
 from hcpn.hierarchy import top_modules
 from hcpn.modules import Module, Place, Transition
@@ -30,6 +30,7 @@ class Net(Structural):
     tops: tuple[Module, ...] = field(compare=False)
     flat: FlatNet = field(compare=False)
     _by_name: dict[str, Module] = field(compare=False)
+    _cache: dict[Callable[[Net], Any], Any] = field(compare=False)
 
     def __init__(self, modules: Iterable[Module], declarations: Iterable[Declaration | Term] = ()) -> None:
         by_name: dict[str, Module] = {}
@@ -40,6 +41,7 @@ class Net(Structural):
         if not by_name:
             raise NetError("a net needs at least one module")
         object.__setattr__(self, "_by_name", by_name)
+        object.__setattr__(self, "_cache", {})
         object.__setattr__(self, "modules", tuple(by_name.values()))
         object.__setattr__(self, "tops", top_modules(by_name))
         object.__setattr__(self, "declarations", collect_declarations(declarations, self.modules))
@@ -51,6 +53,13 @@ class Net(Structural):
     def __repr__(self) -> str:
         places, transitions = len(self.flat.places), len(self.flat.transitions)
         return f"<Net {self.tops[0].name}: {len(self.modules)} modules, {places} places, {transitions} transitions>"
+
+    def cached(self, derive: Callable[[Net], Derived]) -> Derived:
+        """As `FlatNet.cached`, for what depends on the declarations too."""
+        if derive not in self._cache:
+            self._cache[derive] = derive(self)
+        derived: Derived = self._cache[derive]
+        return derived
 
     def module(self, name: str) -> Module:
         if name not in self._by_name:

@@ -1,0 +1,108 @@
+"""What a transition may do with tokens that are terms over the input: where it applies, and what it gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from boosting.batch.clusters import NotBatchable, moves
+from hcpn.binding import BindingPlan
+from hcpn.colours import ColourSet, Composite
+from hcpn.evaluation import evaluate
+from hcpn.flattening import FlatNet, FlatTransition, Instance
+from hcpn.operators import Op
+from hcpn.simplify import Simplifier, cases
+from hcpn.structure.boxes import Box, BoxReader
+from hcpn.terms import FALSE, TRUE, Term, Variable
+
+
+class Option(NamedTuple):
+    """One way to fire, on inputs in a box of feature columns. `gives` is None if that is not the whole story: the
+    guard says more, or something may fail. Rows in such a box are simulated."""
+
+    box: Box[int]
+    gives: Mapping[int, Term] | None
+
+
+class Options:
+    """The options in one marking, which has a token or None in each place."""
+
+    def __init__(
+        self, flat: FlatNet, tokens: Sequence[Term | None], inputs: frozenset[Variable], reader: BoxReader[int]
+    ) -> None:
+        self._flat = flat
+        self._tokens = tokens
+        self._inputs = inputs
+        self._reader = reader
+        self._bindings: dict[tuple[Instance, BindingPlan], Simplifier | None] = {}
+
+    def of(self, each: FlatTransition) -> Iterator[Option]:
+        transition, places = each.transition, each.instance.places
+        key = (each.instance, transition.plan)
+        if key not in self._bindings:
+            self._bindings[key] = self._binding(*key)
+        value_of = self._bindings[key]
+        if value_of is None:
+            return
+        guard = [value_of[item] for item in transition.guard if not item.may_fail]
+        box, rest = self._reader.box([item for item in guard if item is not TRUE])
+        if box is None or any(item is FALSE for item in rest):
+            return
+        given = [(places[name], _only_token(tokens)) for name, tokens in moves(transition)[1]]
+        gives = {place: value_of[token] for place, token in given}
+        may_fail = len(guard) < len(transition.guard) or any(token.may_fail for _, token in given)
+        if rest or may_fail or len(gives) < len(given):
+            yield Option(box, None)
+        else:
+            yield from self._decided(guard, box, gives)
+
+    def _decided(self, guard: list[Term], box: Box[int], gives: dict[int, Term]) -> Iterator[Option]:
+        """An option for each branch of the conditionals on the input, as in a compact net."""
+        for place, token in gives.items():
+            branches = list(cases(token, self._reads_input)) if token.branches else []
+            if len(branches) > 1:
+                for conditions, form in branches:
+                    narrower = [item for item in (*guard, *conditions) if item is not TRUE]
+                    inner, rest = self._reader.box(narrower)
+                    if inner is not None and rest:
+                        yield Option(inner, None)
+                    elif inner is not None:
+                        yield from self._decided(narrower, inner, {**gives, place: form})
+                return
+        fit = all(not t.is_multiset and _is_surely_in(t, self._flat.places[p].colour) for p, t in gives.items())
+        yield Option(box, gives if fit else None)
+
+    def _reads_input(self, term: Term) -> bool:
+        return not term.variables.isdisjoint(self._inputs)
+
+    def _binding(self, instance: Instance, plan: BindingPlan) -> Simplifier | None:
+        """None if a place is empty, or a token does not match."""
+        binding: dict[Term, Term] = {}
+        pending = [(take.pattern, self._tokens[instance.places[take.place]]) for take in plan.takes]
+        for pattern, token in pending:  # grows as it is read
+            if token is None:
+                return None
+            if not (pattern.variables or token.variables):
+                if evaluate(pattern) != evaluate(token):
+                    return None
+            elif pattern.op in (Op.TUPLE, Op.RECORD) and token.op is pattern.op:
+                pending += zip(pattern.args, token.args, strict=True)
+            elif isinstance(pattern, Variable) and pattern not in binding and _is_surely_in(token, pattern.colour):
+                binding[pattern] = token
+            else:
+                raise NotBatchable
+        return Simplifier(binding)
+
+
+def _only_token(tokens: Term) -> Term:
+    """`1`x` is x."""
+    is_one = tokens.op is Op.TIMES and tokens.args[0].op is Op.CONSTANT and tokens.args[0].payload == 1
+    return tokens.args[1] if is_one else tokens
+
+
+def _is_surely_in(token: Term, colour: ColourSet) -> bool:
+    if not token.variables:
+        return evaluate(token) in colour
+    if colour.is_restricted and isinstance(colour, Composite) and token.op in (Op.TUPLE, Op.RECORD):
+        return all(map(_is_surely_in, token.args, colour.parts))
+    return not colour.is_restricted

@@ -1,0 +1,143 @@
+"""One run of a net on a symbolic input, recorded as the arithmetic that it does."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from boosting.batch.clusters import NotBatchable, clusters
+from boosting.batch.effects import COMPOSITES, ZERO, Effect, as_sum
+from boosting.batch.options import Option, Options
+from boosting.batch.trees import Trees
+from boosting.signature import Features
+from hcpn.binding import variables_of
+from hcpn.colours import Value
+from hcpn.evaluation import evaluate
+from hcpn.flattening import FlatNet
+from hcpn.operators import Op
+from hcpn.progress import task
+from hcpn.structure.boxes import BoxReader
+from hcpn.structure.dispatch import Component, Dispatch
+from hcpn.terms import Term, Variable, make, term
+
+
+class Stage(NamedTuple):
+    """Each result is its base, plus what the row's leaf in one of `Run.trees` adds."""
+
+    tree: int
+    bases: tuple[Term, ...]
+    results: tuple[Variable, ...]
+    is_single: bool
+
+
+class Formula(NamedTuple):
+    result: Variable
+    value: Term
+
+
+class Run:
+    """A place holds at most one token, a term over the input's variables and the results of earlier steps.
+
+    The run stands for every order of steps, because only its own cluster ever refills a place.
+    """
+
+    def __init__(self, flat: FlatNet, features: Features) -> None:
+        self.steps: list[Stage | Formula] = []
+        self.trees = Trees()
+        #: Every token that each place was given.
+        self.given: dict[int, list[Term]] = {}
+        self._flat = flat
+        self._variable_count = 0
+        colour = features.place.colour
+        if colour.is_restricted or any(place.initial.size > 1 for place in flat.places):
+            raise NotBatchable
+        parts = list(term(features.token([0.0] * len(features.names)), colour).args)
+        columns: dict[Term, int] = {}
+        for column, position in enumerate(features.positions):
+            parts[position] = self._variable(parts[position])
+            columns[parts[position]] = column
+        self.inputs = variables_of(parts)
+        self._reader = BoxReader(columns.get)
+        self.tokens = [next((term(token, place.colour) for token in place.initial), None) for place in flat.places]
+        self.tokens[flat.place_position(features.place.name)] = term(tuple(parts), colour)
+        self._was_marked = {place for place, token in enumerate(self.tokens) if token is not None}
+        self._fire_all()
+
+    def _fire_all(self) -> None:
+        dispatches = {taken: Dispatch(members) for taken, members in clusters(self._flat).items()}
+        cluster_of = {place: taken for taken in dispatches for place in taken}
+        pending = list(dispatches)
+        with task("Reading the net") as advance:
+            for _ in range(1000 + 2 * (len(self._flat.transitions) + len(self._flat.places))):
+                if not pending:
+                    return
+                taken = pending.pop()
+                if all(self.tokens[place] is not None for place in taken):
+                    given = self._fire(taken, dispatches[taken])
+                    pending += dict.fromkeys(cluster_of[place] for place in given if place in cluster_of)
+                    advance()
+        raise NotBatchable
+
+    def _fire(self, taken: frozenset[int], dispatch: Dispatch) -> Mapping[int, Term]:
+        finder = Options(self._flat, self.tokens, self.inputs, self._reader)
+        options = [option for bucket in dispatch.buckets(self._values_of) for t in bucket for option in finder.of(t)]
+        if not options:
+            return {}
+        gives = self._joined(options)
+        if not self._was_marked.isdisjoint(gives.keys() - taken):
+            raise NotBatchable
+        self._was_marked.update(gives)
+        for place in taken:
+            self.tokens[place] = None
+        for place, token in gives.items():
+            self.tokens[place] = token
+            self.given.setdefault(place, []).append(token)
+        return gives
+
+    def _values_of(self, component: Component) -> list[Value] | None:
+        token = self.tokens[component[0]]
+        for position in component[1]:
+            token = token.args[position] if token is not None and token.op in COMPOSITES else None
+        return None if token is None or token.variables else [evaluate(token)]
+
+    def _joined(self, options: Sequence[Option]) -> dict[int, Term]:
+        """One step for the most options that differ only in the constants that they add. The rest get no value."""
+        effects = [None if gives is None else Effect.of(gives, self.inputs) for _, gives in options]
+        shapes = Counter(effect.shape for effect in effects if effect)
+        usual = max(shapes, key=shapes.__getitem__, default=None)
+        alike = [effect if effect and effect.shape == usual else None for effect in effects]
+        gives, sums = next(((o.gives, e.sums) for o, e in zip(options, alike, strict=True) if e), (None, []))
+        if gives is None or len({each.is_single for each in sums}) > 1:
+            raise NotBatchable
+        if len(options) == 1 and not options[0].box and all(each.base is ZERO for each in sums):
+            return {place: self._shallow(token, None) for place, token in gives.items()}
+
+        # A step that adds nothing still has a result, to show the rows that get no value.
+        bases = tuple(each.base for each in sums) or (ZERO,)
+        addends = [([each.addend for each in effect.sums] or [0.0]) if effect else None for effect in alike]
+        tree = self.trees.add([option.box for option in options], addends, len(bases))
+        results = tuple(map(self._variable, bases))
+        self.steps.append(Stage(tree, bases, results, any(each.is_single for each in sums)))
+        unused = iter(results)
+        return {place: self._shallow(gives[place], unused) for place in sorted(gives)}
+
+    def _shallow(self, token: Term, sums: Iterator[Variable] | None) -> Term:
+        """The token with a variable for each computed part."""
+        if token.op in COMPOSITES:
+            return make(token.op, tuple([self._shallow(part, sums) for part in token.args]), token.payload)
+        if sums is not None and as_sum(token, self.inputs):
+            return next(sums)
+        if isinstance(token, Variable) or not (token.variables or token.sort.holds_reals):
+            return token
+        if token.op is Op.CONSTANT:
+            return term(token.payload + 0.0)  # as tokens, the two zeros are one colour
+        if token.sort.parts or not token.variables.isdisjoint(self.inputs):
+            raise NotBatchable
+        result = self._variable(token)
+        self.steps.append(Formula(result, token))
+        return result
+
+    def _variable(self, like: Term) -> Variable:
+        self._variable_count += 1
+        return Variable(f"v{self._variable_count}", like.sort)
