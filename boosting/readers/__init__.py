@@ -1,43 +1,56 @@
-"""A library's model to an `Ensemble`, one file a library."""
+"""A library's model to an `Ensemble`, one reader a library."""
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boosting.ensemble import Ensemble
+from hcpn.collector import paused_collector
 from hcpn.errors import ModelError
+
+#: The readers to ask about a model that has a class from each package.
+_READERS = {
+    "boosting": ["pkboost"],
+    "xgboost": ["xgboost"],
+    "lightgbm": ["lightgbm"],
+    "catboost": ["catboost"],
+    "sklearn": ["scikit_learn", "histogram_boosting", "wrappers"],
+}
 
 
 class Reader(Protocol):
-    """What each library's file provides."""
+    """What each library's module provides."""
+
+    def supports(self, model: object) -> bool: ...
 
     def read(self, model: Any) -> Ensemble: ...
 
-    def predictions(self, model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]: ...
+    def predictions(self, model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+        """The library's own raw scores, a column a channel, and its answers: None where rounding made a tie.
+
+        The rows hold codes for named categories, and NaN for a missing value.
+        """
 
 
 def reader_for(model: object) -> Reader:
     """A library is imported only for a model that came from it."""
     packages = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
-    if "boosting" in packages:
-        from boosting.readers import pkboost
-
-        if pkboost.supports(model):
-            return pkboost
-    if "sklearn" in packages:
-        from boosting.readers import scikit_learn
-
-        if scikit_learn.supports(model):
-            return scikit_learn
+    for name in (name for package, names in _READERS.items() if package in packages for name in names):
+        reader: Reader = import_module(f"{__name__}.{name}")
+        if reader.supports(model):
+            return reader
     raise ModelError(
-        f"a model of type {type(model).__name__} is not supported: give a fitted GradientBoostingClassifier, "
-        "GradientBoostingRegressor or boosting.PKBoostClassifier, or a boosting.Ensemble"
+        f"a model of type {type(model).__name__} is not supported: give a fitted decision tree, random forest, extra "
+        "trees or gradient boosting model of scikit-learn, a model of XGBoost, LightGBM, CatBoost or PKBoost, "
+        "or a boosting.Ensemble"
     )
 
 
+@paused_collector()
 def to_ensemble(model: object) -> Ensemble:
     """The model's trees in neutral form, exactly, or an error that says why that cannot be done."""
     return model if isinstance(model, Ensemble) else reader_for(model).read(model)

@@ -1,9 +1,10 @@
-"""scikit-learn's GradientBoostingClassifier and GradientBoostingRegressor."""
+"""scikit-learn's decision trees, and the forests and gradient boosting that are made of them."""
 
 from __future__ import annotations
 
+import copy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -11,59 +12,100 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 from scipy.stats import gmean
-from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
+from sklearn import ensemble
+from sklearn.base import is_classifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils import get_tags
 
-from boosting.conditions import Condition
-from boosting.ensemble import Channel, Ensemble, Rule
-from boosting.readers.trees import LEAF, rules_of_tree, sides_of
-from boosting.rows import default_feature_names
+from boosting.ensemble import Channel, Ensemble
+from boosting.readers import outputs
+from boosting.readers.features import estimator_features, feature_at
+from boosting.readers.nodes import Stage, stages_of_tree
+from boosting.readers.refusals import damaged, not_fitted, several_outputs
+from boosting.readers.splits import Sides, checked_threshold, fold_float32_cast
+from boosting.readers.trees import sides_of
 from hcpn.errors import ModelError
 from hcpn.progress import track
 
+_TREES = (DecisionTreeClassifier, DecisionTreeRegressor)
+_FORESTS = (
+    ensemble.RandomForestClassifier,
+    ensemble.RandomForestRegressor,
+    ensemble.ExtraTreesClassifier,
+    ensemble.ExtraTreesRegressor,
+)
+_BOOSTING = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
+
 
 def supports(model: object) -> bool:
-    return isinstance(model, GradientBoostingClassifier | GradientBoostingRegressor)
+    return isinstance(model, _TREES + _FORESTS + _BOOSTING)
 
 
 def read(model: Any) -> Ensemble:
-    kind = type(model).__name__
-    if not len(getattr(model, "estimators_", ())):
-        raise ModelError(f"this {kind} is not fitted: call its fit method first")
+    if not (hasattr(model, "tree_") or len(getattr(model, "estimators_", ()))):
+        raise not_fitted(model)
+    return _read_boosting(model) if isinstance(model, _BOOSTING) else _read_forest(model)
+
+
+def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+    if isinstance(model, _FORESTS):  # threads would add the trees in any order
+        model = copy.copy(model)
+        model.n_jobs, model.verbose = 1, 0
+    with warnings.catch_warnings(), np.errstate(over="ignore", invalid="ignore"):  # it sums the rows to check them
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        scores = answers = model.predict(rows)
+        if is_classifier(model):
+            scores = model.decision_function(rows) if isinstance(model, _BOOSTING) else model.predict_proba(rows)
+    return scores.reshape(len(rows), -1), answers.tolist()
+
+
+def _read_forest(model: Any) -> Ensemble:
+    """A single tree is a forest of one. A classifier's scores are its probabilities."""
+    if model.n_outputs_ != 1:
+        raise several_outputs(f"this {type(model).__name__}")
+    trees = [model] if isinstance(model, _TREES) else model.estimators_
+    features = estimator_features(model)
+    classes = model.classes_ if is_classifier(model) else None
+    width = 1 if classes is None else len(classes)
+    takes_missing = get_tags(trees[0]).input_tags.allow_nan
+    sides = _sides_function(features, takes_missing)
+    stages = [_stages(tree, sides, width) for tree in track(trees, "Reading trees")]
+    mean = outputs.mean_of(len(trees))
+    return Ensemble(
+        features,
+        [Channel(0.0, channel, finish=mean) for channel in zip(*stages, strict=True)],
+        classes=classes,
+        may_be_missing=features if takes_missing else (),
+        joint=width > 1,
+        probability=None if classes is None else outputs.separate_chances(outputs.identity, width),
+    )
+
+
+def _read_boosting(model: Any) -> Ensemble:
     if model.init is not None and not isinstance(model.init, str):
         raise ModelError(
-            f"this {kind} has a custom init estimator, a {type(model.init).__name__}, so its scores do not start "
-            'from a constant: fit it with init=None or init="zero"'
+            f"this {type(model).__name__} has a custom init estimator, a {type(model.init).__name__}, so its scores "
+            'do not start from a constant: fit it with init=None or init="zero"'
         )
-    features = list(getattr(model, "feature_names_in_", default_feature_names(model.n_features_in_)))
-    sides = cache(sides_of)  # trees repeat their splits
+    features = estimator_features(model)
+    sides = cache(_sides_function(features, takes_missing=False))  # boosted trees repeat their splits
     # estimators_ has a row a stage, and is shorter than n_estimators after early stopping.
-    stages = [
-        [_rules(tree.tree_, features, sides) for tree in row] for row in track(model.estimators_, "Reading trees")
-    ]
+    stages = [[_stages(tree, sides, 1)[0] for tree in row] for row in track(model.estimators_, "Reading trees")]
     channels = zip(_start_scores(model), zip(*stages, strict=True), strict=True)
     return Ensemble(
         features,
         [Channel(start, trees) for start, trees in channels],
         learning_rate=model.learning_rate,
-        classes=model.classes_ if isinstance(model, GradientBoostingClassifier) else None,
+        classes=model.classes_ if is_classifier(model) else None,
         link="half-logit" if model.loss == "exponential" else "logit",
     )
-
-
-def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
-    """The library's own raw scores, a column a channel, and its answers."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
-        answers = model.predict(rows)
-        scores = model.decision_function(rows) if isinstance(model, GradientBoostingClassifier) else answers
-    return scores.reshape(len(rows), -1), answers.tolist()
 
 
 def _start_scores(model: Any) -> list[float]:
     """The library's own formulas: an equivalent one differs in the last bit."""
     if isinstance(model.init_, str):
         return [0.0] * int(model.estimators_.shape[1])
-    if isinstance(model, GradientBoostingRegressor):
+    if not is_classifier(model):
         return [float(np.ravel(model.init_.constant_)[0])]
     epsilon = np.finfo(np.float64).eps
     priors = np.clip(model.init_.class_prior_, epsilon, 1 - epsilon, dtype=np.float64)
@@ -72,40 +114,25 @@ def _start_scores(model: Any) -> list[float]:
     return [logit(priors[1]) * (0.5 if model.loss == "exponential" else 1.0)]
 
 
-def _rules(tree: Any, features: list[str], sides: Callable[[str, float], tuple[Condition, Condition]]) -> list[Rule]:
-    _check_nodes(tree, len(features))
-    left, right = tree.children_left.tolist(), tree.children_right.tolist()
-    thresholds = fold_float32_cast(tree.threshold).tolist()
-    splits = [
-        None if child == LEAF else sides(features[tested], threshold)
-        for child, tested, threshold in zip(left, tree.feature.tolist(), thresholds, strict=True)
-    ]
-    return rules_of_tree(left, right, splits, tree.value[:, 0, 0].tolist())
+def _sides_function(features: Sequence[str], takes_missing: bool) -> Callable[[int, float, bool], Sides]:
+    def sides(column: int, threshold: float, missing_left: bool) -> Sides:
+        feature, threshold = feature_at(features, column), checked_threshold(threshold)
+        return sides_of(feature, threshold, ("left" if missing_left else "right") if takes_missing else None)
+
+    return sides
 
 
-def fold_float32_cast(thresholds: NDArray[np.float64]) -> NDArray[np.float64]:
-    """For each t, the greatest double x with float32(x) <= t: the library rounds its input before it compares."""
-    with np.errstate(over="ignore"):
-        nearest = thresholds.astype(np.float32)
-        below = np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
-        above = np.nextafter(below, np.float32(np.inf))
-        # Rounding treats infinity as the next power of two.
-        ends = np.clip(np.array([below, above], dtype=np.float64), -(2.0**128), 2.0**128)
-        midpoint = (ends[0] + ends[1]) / 2
-        folded = np.where(midpoint.astype(np.float32) == below, midpoint, np.nextafter(midpoint, -np.inf))
-    return np.where(thresholds == np.inf, np.inf, folded)
-
-
-def _check_nodes(tree: Any, feature_count: int) -> None:
-    """A loaded file can hold any indices, and the library would follow them without looking."""
-    if 0 < tree.node_count <= tree.capacity and tree.value.shape[1:] == (1, 1):
-        splits = np.flatnonzero(tree.children_left != LEAF)
-        children = np.concatenate([tree.children_left[splits], tree.children_right[splits]])
-        if (
-            np.array_equal(np.sort(children), np.arange(1, tree.node_count))
-            and (children > np.tile(splits, 2)).all()
-            and ((tree.feature[splits] >= 0) & (tree.feature[splits] < feature_count)).all()
-            and not np.isnan(tree.threshold[splits]).any()
-        ):
-            return
-    raise ModelError("the model is damaged: the nodes of one of its trees do not form a tree over its features")
+def _stages(estimator: Any, sides: Callable[[int, float, bool], Sides], width: int) -> list[Stage]:
+    tree = estimator.tree_
+    if not 0 < tree.node_count <= tree.capacity or tree.value.shape[1:] != (1, width):
+        raise damaged("the arrays of one of its trees have the wrong sizes")
+    if np.any(getattr(estimator, "is_categorical_", None)):
+        raise ModelError(f"a {type(estimator).__name__} with categorical splits is not supported")
+    columns, thresholds = tree.feature.tolist(), fold_float32_cast(tree.threshold).tolist()
+    missing_left = tree.missing_go_to_left.tolist()
+    return stages_of_tree(
+        tree.children_left.tolist(),
+        tree.children_right.tolist(),
+        lambda node: sides(columns[node], thresholds[node], missing_left[node]),
+        tree.value[:, 0],
+    )

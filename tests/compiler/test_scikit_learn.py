@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import make_classification, make_regression
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor, RandomForestClassifier
+from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, GradientBoostingRegressor
 from support.models import IRIS, iris_model
 
 import boosting
 import hcpn
-from boosting.readers.scikit_learn import fold_float32_cast
+from boosting.readers.splits import fold_float32_cast
 from verification import verify
 
 X, THREE = make_classification(150, 5, n_informative=4, n_redundant=0, n_classes=3, weights=[0.5, 0.3], random_state=0)
@@ -131,7 +131,7 @@ def test_compact_keeps_the_modules_and_gives_each_tree_one_transition():
     ("call", "complaint"),
     [
         (lambda: boosting.to_net(GradientBoostingClassifier()), "not fitted"),
-        (lambda: boosting.to_net(RandomForestClassifier(2).fit(X, TWO)), "RandomForestClassifier is not supported"),
+        (lambda: boosting.to_net(AdaBoostClassifier().fit(X, TWO)), "AdaBoostClassifier is not supported"),
         (lambda: verify(None), "NoneType is not supported"),
         (lambda: verify(GradientBoostingClassifier(init=DummyClassifier(), n_estimators=1).fit(X, TWO)), "custom init"),
         (lambda: boosting.to_net(iris_model(), sample=[1, 2, 3]), "has 3 values a row, but the model takes 4"),

@@ -1,0 +1,35 @@
+"""The names of a model's features."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from boosting.readers.refusals import MAX_FEATURES, damaged
+from boosting.rows import default_feature_names
+from hcpn.errors import LimitError
+
+
+def feature_names(stored: Sequence[str], count: int) -> list[str]:
+    """A library's names, unless it has none or only numbered the columns.
+
+    >>> feature_names(["Column_0", "Column_1"], 2), feature_names(["age"], 1)
+    (['x1', 'x2'], ['age'])
+    """
+    if stored and len(stored) != count:
+        raise damaged(f"it has {count} features, but {len(stored)} feature names")
+    is_unnamed = all(name in ("", str(column), f"Column_{column}") for column, name in enumerate(stored))
+    return default_feature_names(count) if is_unnamed else list(stored)
+
+
+def estimator_features(model: Any) -> list[str]:
+    """The names of a scikit-learn estimator's features."""
+    if model.n_features_in_ > MAX_FEATURES:
+        raise LimitError(f"the model has more than {MAX_FEATURES:,} features")
+    return list(getattr(model, "feature_names_in_", default_feature_names(model.n_features_in_)))
+
+
+def feature_at(features: Sequence[str], column: int) -> str:
+    if not 0 <= column < len(features):
+        raise damaged(f"a tree tests feature {column}, and there are {len(features)}")
+    return features[column]

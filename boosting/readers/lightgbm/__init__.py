@@ -1,0 +1,51 @@
+"""LightGBM's scikit-learn wrappers and its Booster. Both are read through the text that they would save."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boosting.ensemble import Ensemble, class_labels
+from boosting.readers import outputs
+from boosting.readers.lightgbm.model import CLASSIFYING, Wrapper, from_text, objective_of
+from boosting.readers.lightgbm.text import parsed
+from boosting.readers.refusals import not_fitted
+from hcpn.errors import ModelError
+
+
+def supports(model: object) -> bool:
+    import lightgbm
+
+    return isinstance(model, lightgbm.LGBMModel | lightgbm.Booster)
+
+
+def read(model: Any) -> Ensemble:
+    """After early stopping, the text holds the rounds that `predict` uses."""
+    import lightgbm
+
+    if isinstance(model, lightgbm.Booster):
+        return from_text(model.model_to_string())
+    if not model.__sklearn_is_fitted__():
+        raise not_fitted(model)
+    if model.get_params().get("pred_early_stop"):
+        raise ModelError("LightGBM's pred_early_stop is not supported: it leaves out trees, depending on the row")
+    classes = class_labels(model.classes_) if isinstance(model, lightgbm.LGBMClassifier) else None
+    return from_text(model.booster_.model_to_string(), Wrapper(classes))
+
+
+def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+    import lightgbm
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        scores = model.predict(rows, raw_score=True, num_threads=1).reshape(len(rows), -1)
+        answers = model.predict(rows, num_threads=1)
+        if isinstance(model, lightgbm.LGBMClassifier):
+            return scores, outputs.unless_tied(answers, scores, np.asarray(model.predict_proba(rows, num_threads=1)))
+    if isinstance(model, lightgbm.Booster) and objective_of(parsed(model.model_to_string()))[0] in CLASSIFYING:
+        chances = answers if answers.ndim == 2 else np.column_stack([1.0 - answers, answers])
+        return scores, outputs.unless_tied(chances.argmax(axis=1), scores, chances)
+    return scores, answers.tolist()

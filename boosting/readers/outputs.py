@@ -1,0 +1,80 @@
+"""A model's last steps, as functions of its scores: averages, links and tie rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+import hcpn
+from boosting import activation
+from boosting.ensemble import Ensemble, Label
+from hcpn import REAL, Function, Term, Variable
+
+#: From a score to a regressor's value, or to a probability.
+Response: TypeAlias = Callable[[Term], Term]
+
+_SCORE = Variable("s", REAL)
+
+
+def identity(score: Term) -> Term:
+    return score
+
+
+def sigmoid(score: Term) -> Term:
+    return 1.0 / (1.0 + hcpn.exp(-score))
+
+
+def mean_of(count: int) -> Function | None:
+    """A forest divides once, after the sum."""
+    return None if count == 1 else Function("mean", [_SCORE], _SCORE / float(count))
+
+
+def rescaling(channel: int, scale: float, bias: float) -> Function | None:
+    scaled = _SCORE if scale == 1.0 else scale * _SCORE
+    body = scaled if bias == 0.0 else scaled + bias
+    return None if body is _SCORE else Function(f"rescaled_{channel}", [_SCORE], body)
+
+
+def value_by(response: Response) -> Function | None:
+    """A regressor's answer."""
+    body = response(_SCORE)
+    return None if body is _SCORE else Function("response", [_SCORE], body)
+
+
+def second_class_above(threshold: float, classes: Sequence[Label]) -> Function:
+    """The label, in a library that gives a tie to the first class."""
+    return Function("label_of", [_SCORE], hcpn.if_(threshold < _SCORE, classes[1], classes[0]))
+
+
+def two_chances(response: Response) -> Function:
+    """The probabilities of two classes, from that of the second."""
+    return Function("chances", [_SCORE], [1.0 - response(_SCORE), response(_SCORE)])
+
+
+def separate_chances(response: Response, count: int) -> Function:
+    """Each class's probability, from its own score alone."""
+    scores = _scores(count)
+    return Function("chances", scores, [response(score) for score in scores])
+
+
+def softmax_chances(response: Response, ensemble: Ensemble) -> Function:
+    """The probabilities that an ensemble has by default, but of each score's response."""
+    scores = _scores(len(ensemble.channels))
+    usual = Function("usual_chances", scores, activation.probabilities(ensemble, scores))
+    return Function("chances", scores, usual(*map(response, scores)))
+
+
+def unless_tied(labels: NDArray[Any], scores: NDArray[Any], probabilities: NDArray[Any]) -> list[Any]:
+    """A library's labels, with None where it rounded different scores to the same greatest probability."""
+    by_class = np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
+    is_likeliest = probabilities == probabilities.max(axis=1, keepdims=True)
+    is_tied = (is_likeliest & (by_class < by_class.max(axis=1, keepdims=True))).any(axis=1)
+    is_tied &= is_likeliest.sum(axis=1) > 1
+    return [None if tied else label for label, tied in zip(labels.tolist(), is_tied, strict=True)]
+
+
+def _scores(count: int) -> list[Variable]:
+    return [Variable(f"s{channel}", REAL) for channel in range(1, count + 1)]

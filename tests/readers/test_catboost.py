@@ -1,0 +1,111 @@
+import math
+
+import catboost
+import numpy as np
+import pytest
+from catboost import CatBoostClassifier, CatBoostRegressor
+from readers.comparing import AMOUNT, FRAME, FULL, HOLES, POSITIVE, SHARE, THREE, TWO, WORDS, assert_same
+
+import boosting
+import hcpn
+from boosting import scoring
+from boosting.readers import to_ensemble
+
+GRID = {
+    "binary": (CatBoostClassifier, TWO == 1, {}),
+    "bias": (CatBoostClassifier, TWO * 1.0, {"boost_from_average": True, "nan_mode": "Max"}),
+    "multiclass": (CatBoostClassifier, WORDS, {}),
+    "named classes": (CatBoostClassifier, THREE, {"class_names": [2, 0, 1]}),
+    "multiclass of two": (CatBoostClassifier, TWO, {"loss_function": "MultiClass"}),
+    "one against all": (CatBoostClassifier, THREE, {"loss_function": "MultiClassOneVsAll"}),
+    "cross entropy": (CatBoostClassifier, SHARE, {"loss_function": "CrossEntropy"}),
+    "focal": (CatBoostClassifier, TWO, {"loss_function": "Focal:focal_alpha=0.4;focal_gamma=2"}),
+    "target border": (CatBoostClassifier, AMOUNT, {"target_border": 2.0}),
+    "depthwise": (CatBoostClassifier, THREE, {"grow_policy": "Depthwise"}),
+    "lossguide": (CatBoostRegressor, AMOUNT, {"grow_policy": "Lossguide", "nan_mode": "Max"}),
+    "single leaves": (CatBoostRegressor, AMOUNT, {"depth": 0}),
+    "ignored features": (CatBoostRegressor, AMOUNT, {"ignored_features": [0, 2]}),
+    "shrinking": (CatBoostRegressor, AMOUNT, {"model_shrink_rate": 0.1}),
+    "many borders": (CatBoostRegressor, AMOUNT, {"border_count": 1000, "depth": 5}),
+    "plain": (catboost.CatBoost, THREE, {"loss_function": "MultiClass"}),
+    **{
+        loss: (CatBoostRegressor, POSITIVE, {"loss_function": loss})
+        for loss in (
+            *("MAE", "MAPE", "Quantile:alpha=0.3", "LogLinQuantile", "Expectile:alpha=0.3", "Huber:delta=1", "Lq:q=3"),
+            *("LogCosh", "Cox", "Poisson", "Tweedie:variance_power=1.5"),
+        )
+    },
+}
+
+
+def small(kind=CatBoostClassifier, **options):
+    options = {"iterations": 9, "depth": 3, "thread_count": 1, "allow_writing_files": False, "verbose": 0, **options}
+    return kind(options) if kind is catboost.CatBoost else kind(**options)
+
+
+def saved(model, folder):
+    model.save_model(str(folder / "model.json"), format="json")
+    return boosting.load(folder / "model.json")
+
+
+@pytest.mark.parametrize("rows", [FULL, HOLES], ids=["full", "holes"])
+@pytest.mark.parametrize("name", GRID)
+def test_a_model_and_its_file_are_read_exactly(name, rows, tmp_path):
+    kind, target, options = GRID[name]
+    model = small(kind, **options).fit(rows, target)
+    ensemble = assert_same(model, infinite=True)
+    assert saved(model, tmp_path) == ensemble
+    if kind is not catboost.CatBoost:
+        np.testing.assert_equal(
+            scoring.predictions(ensemble, rows[:1])[0].ravel(), np.ravel(model.predict(rows[0], "RawFormulaVal"))
+        )
+    if ensemble.classes:
+        assert repr(list(ensemble.classes)) == repr(model.classes_.tolist())
+
+
+def test_a_ranker_is_a_regressor():
+    model = small(catboost.CatBoostRanker).fit(HOLES, SHARE, group_id=np.arange(len(SHARE)) // 30)
+    assert assert_same(model).classes is None
+
+
+def test_early_stopping_scale_and_bias_are_followed():
+    model = small(iterations=99, learning_rate=1.0, early_stopping_rounds=2)
+    model.fit(HOLES[:200], THREE[:200], eval_set=(HOLES[200:], THREE[200:]))
+    model.set_scale_and_bias(0.3, [0.1, 0.0, -0.7])
+    assert len(assert_same(model).channels[0].stages) < 99
+
+
+def test_a_sum_of_models_is_read():
+    parts = [small(CatBoostRegressor, random_seed=seed).fit(HOLES, AMOUNT) for seed in (1, 2)]
+    assert_same(catboost.sum_models(parts, [0.3, 0.7]))
+
+
+@pytest.mark.parametrize("probability", [0.5, 0.7, 0.123, 0.9])
+def test_a_score_at_the_probability_threshold_is_the_first_class(probability, tmp_path):
+    model = small().fit(FULL, TWO)
+    model.set_probability_threshold(probability)
+    threshold = -math.log(1 / probability - 1)
+    for bias, label in [(threshold, 0), (math.nextafter(threshold, math.inf), 1)]:
+        model.set_scale_and_bias(0.0, bias)
+        assert scoring.predictions(saved(model, tmp_path), FULL[:1])[1] == model.predict(FULL[:1]).tolist() == [label]
+
+
+def test_a_file_with_categorical_features_is_refused(tmp_path):
+    with pytest.raises(hcpn.ModelError, match="category statistics"):
+        saved(small().fit(FRAME[["dose", "site"]], TWO, cat_features=["site"]), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("model", "complaint"),
+    [
+        (CatBoostClassifier, "not fitted"),
+        (lambda: small().fit(FRAME[["dose", "site"]], TWO, cat_features=["site"]), "category statistics"),
+        (lambda: small(CatBoostRegressor, loss_function="MultiRMSE").fit(FULL, FULL), "multi-output"),
+        (lambda: small(CatBoostRegressor, loss_function="RMSEWithUncertainty").fit(FULL, AMOUNT), "multi-output"),
+        (lambda: small(loss_function="MultiLogloss").fit(FULL, 1 * (FULL[:, :2] > 0)), "multi-output"),
+        (lambda: small(classes_count=5).fit(FULL, THREE), "not in its training data"),
+    ],
+)
+def test_what_cannot_be_exact_is_refused_by_name(model, complaint):
+    with pytest.raises(hcpn.ModelError, match=complaint):
+        to_ensemble(model())

@@ -1,0 +1,119 @@
+import lightgbm
+import numpy as np
+import pytest
+from lightgbm import LGBMClassifier, LGBMRegressor
+from readers.comparing import AMOUNT, FRAME, FULL, HOLES, SHARE, THREE, TWO, WORDS, assert_same, coded, reordered
+
+import boosting
+import hcpn
+from boosting import Ensemble, scoring
+from boosting.conditions import Condition
+from boosting.readers import to_ensemble
+
+FOREST = {"boosting_type": "rf", "subsample": 0.6, "subsample_freq": 1}
+
+
+def squared_error(target, scores):
+    return scores - target, np.ones_like(scores)
+
+
+GRID = {
+    "binary": (LGBMClassifier, TWO == 1, {}),
+    "steep sigmoid": (LGBMClassifier, TWO, {"sigmoid": 2.5}),
+    "multiclass": (LGBMClassifier, WORDS, {}),
+    "multiclass of two": (LGBMClassifier, TWO, {"objective": "multiclass", "num_class": 2}),
+    "one against all": (LGBMClassifier, THREE, {"objective": "multiclassova", "sigmoid": 0.7}),
+    "cross entropy": (LGBMClassifier, TWO, {"objective": "cross_entropy"}),
+    "tied leaf": (LGBMClassifier, np.arange(len(TWO)) % 2, {"min_split_gain": 1e9}),
+    "zero as missing": (LGBMClassifier, TWO, {"zero_as_missing": True}),
+    "nothing missing": (LGBMClassifier, TWO, {"use_missing": False}),
+    "dart": (LGBMClassifier, THREE, {"boosting_type": "dart", "drop_rate": 0.5, "skip_drop": 0.0}),
+    "binary forest": (LGBMClassifier, TWO, FOREST),
+    "multiclass forest": (LGBMClassifier, THREE, FOREST),
+    "forest": (LGBMRegressor, SHARE, {**FOREST, "objective": "poisson"}),
+    "square root": (LGBMRegressor, AMOUNT - 2, {"reg_sqrt": True}),
+    "custom": (LGBMRegressor, AMOUNT, {"objective": squared_error}),
+    **{
+        objective: (LGBMRegressor, SHARE, {"objective": objective, "reg_sqrt": True})
+        for objective in ("l1", "huber", "fair", "quantile", "mape", "poisson", "gamma", "tweedie", "cross_entropy")
+    },
+}
+
+
+def small(kind=LGBMClassifier, **options):
+    usual = {"n_estimators": 4, "num_leaves": 9, "min_child_samples": 5, "min_data_per_group": 5, "cat_smooth": 1}
+    return kind(**{**usual, "n_jobs": 1, "verbose": -1, "random_state": 0, **options})
+
+
+def saved(booster, folder):
+    booster.save_model(folder / "model.txt")
+    return boosting.load(folder / "model.txt")
+
+
+@pytest.mark.parametrize(("rows", "categorical"), [(FULL, "auto"), (HOLES, [3, 4])], ids=["full", "categories"])
+@pytest.mark.parametrize("name", GRID)
+def test_a_wrapper_its_booster_and_its_file_are_read_exactly(name, rows, categorical, tmp_path):
+    kind, target, options = GRID[name]
+    model = small(kind, **options).fit(rows, target, categorical_feature=categorical)
+    assert assert_same(model, infinite=True).features == ("x1", "x2", "x3", "x4", "x5")
+    assert saved(model.booster_, tmp_path) == to_ensemble(model.booster_)
+    if kind is LGBMClassifier:
+        assert_same(model.booster_)
+
+
+def test_a_ranker_is_a_regressor():
+    assert assert_same(small(lightgbm.LGBMRanker).fit(HOLES, THREE, group=[100] * 3)).classes is None
+
+
+def test_numeric_splits_stay_thresholds_even_at_zero_and_infinity():
+    ensemble = to_ensemble(small(LGBMRegressor, n_estimators=20).fit(HOLES, AMOUNT))
+    tests = {test for rule in ensemble.rules() for test in rule.conditions}
+    assert set(map(type, tests)) == {Condition}
+    assert any(test.threshold == np.inf for test in tests)
+    assert any(abs(test.threshold) < 1e-30 for test in tests)
+
+
+def test_after_early_stopping_only_the_best_rounds_count(tmp_path):
+    booster = lightgbm.train(
+        {"objective": "binary", "learning_rate": 1.0, "early_stopping_round": 2, "num_threads": 1, "verbose": -1},
+        lightgbm.Dataset(HOLES[:200], TWO[:200]),
+        valid_sets=[lightgbm.Dataset(HOLES[200:], TWO[200:])],
+        keep_training_booster=True,
+    )
+    assert len(assert_same(booster).channels[0].stages) == booster.best_iteration < booster.num_trees()
+    assert saved(booster, tmp_path) == to_ensemble(booster)
+
+
+@pytest.mark.parametrize("ordered", [[], ["site"]], ids=["unordered", "ordered"])
+def test_a_data_frames_categories_keep_their_labels(ordered, tmp_path):
+    training = FRAME.drop(columns="flag") if ordered else FRAME
+    training = training.assign(**{name: training[name].cat.as_ordered() for name in ordered})
+    model = small().fit(training, TWO)
+    ensemble, frame = assert_same(model, saved(model.booster_, tmp_path)), reordered(training, unseen=True)
+    assert list(ensemble.categories) == ["ward", "site"]
+    assert (scoring.final_scores(ensemble, coded(frame, ensemble))[:, 0] == model.predict(frame, raw_score=True)).all()
+
+
+def test_labels_that_could_belong_to_two_columns_are_never_guessed():
+    def read(name) -> Ensemble:
+        return to_ensemble(small().fit(FRAME[["flag"]].assign(**{name: FRAME[name].cat.as_ordered()}), TWO))
+
+    assert not read("ward").categories
+    with pytest.raises(hcpn.ModelError, match="belong to 'flag' or to 'site'"):
+        read("site")
+
+
+@pytest.mark.parametrize(
+    ("model", "complaint"),
+    [
+        (LGBMClassifier, "not fitted"),
+        (lambda: small(linear_tree=True).fit(FULL, TWO), "linear leaves"),
+        (lambda: small(pred_early_stop=True).fit(FULL, TWO), "pred_early_stop"),
+        (lambda: small(objective=squared_error).fit(FULL, TWO), "'custom'"),
+        (lambda: small(LGBMRegressor, objective="cross_entropy_lambda").fit(FULL, SHARE), "cross_entropy_lambda"),
+        (lambda: small(LGBMRegressor, objective="multiclass", num_class=3).fit(FULL, THREE), "multi-output"),
+    ],
+)
+def test_what_cannot_be_exact_is_refused_by_name(model, complaint):
+    with pytest.raises(hcpn.ModelError, match=complaint):
+        to_ensemble(model())
