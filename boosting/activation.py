@@ -6,14 +6,15 @@ import operator
 from collections.abc import Callable, Sequence
 
 import hcpn
+from boosting.embedding import embedded
 from boosting.ensemble import Ensemble, Label
 from hcpn import Function, Term, Variable
 
 
-def decision(ensemble: Ensemble, scores: Sequence[Term]) -> Term:
+def decision(ensemble: Ensemble, scores: Sequence[Variable]) -> Term:
     """The model's answer: its label, or for a regressor the score itself."""
     if ensemble.decide:
-        return ensemble.decide(*scores)
+        return embedded(ensemble.decide, scores, "decide")
     if ensemble.classes is None:
         return scores[0]
     if len(scores) == 1:
@@ -21,10 +22,15 @@ def decision(ensemble: Ensemble, scores: Sequence[Term]) -> Term:
     return _first_greatest(scores, ensemble.classes)
 
 
+def decision_function(ensemble: Ensemble) -> Function:
+    scores = [Variable(f"s{c}", hcpn.REAL) for c in range(len(ensemble.channels))]
+    return Function("decide", scores, decision(ensemble, scores))
+
+
 def probabilities(ensemble: Ensemble, scores: Sequence[Variable]) -> Term:
     """The list of each class's probability."""
     if ensemble.probability:
-        return ensemble.probability(*scores)
+        return embedded(ensemble.probability, scores, "probability")
     if len(scores) == 1:
         margin = 2.0 * scores[0] if ensemble.link == "half-logit" else scores[0]
         positive = 1.0 / (1.0 + hcpn.exp(-margin))

@@ -7,18 +7,27 @@ import numbers
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
+import hcpn
 from boosting.conditions import Condition, Membership, Test, check_operator, parsed
-from hcpn import REAL, Function
+from hcpn import REAL, ColourSet, Function
 from hcpn.errors import ModelError
 
 Label: TypeAlias = bool | int | float | str
 #: From scores to probabilities: the sigmoid or softmax, or the sigmoid of twice the score.
 Link: TypeAlias = Literal["logit", "half-logit"]
+
+_TESTS = frozenset({Condition, Membership})
+_LABEL_COLOURS: dict[type, ColourSet] = {
+    bool: hcpn.Bool("LABEL"),
+    int: hcpn.Int("LABEL"),
+    float: hcpn.Real("LABEL"),
+    str: hcpn.String("LABEL"),
+}
 
 
 @dataclass(frozen=True, slots=True, init=False)
@@ -37,11 +46,10 @@ class Rule:
     value: float
 
     def __init__(self, conditions: Iterable[tuple[str, str, Any]], value: float) -> None:
-        object.__setattr__(
-            self,
-            "conditions",
-            tuple([c if type(c) is Condition or type(c) is Membership else parsed(c) for c in conditions]),
-        )
+        tests: tuple[Any, ...] = tuple(conditions)  # the same object if it is a tuple, so that channels can share it
+        if not _TESTS.issuperset(map(type, tests)):
+            tests = tuple([test if type(test) in _TESTS else parsed(test) for test in tests])
+        object.__setattr__(self, "conditions", tests)
         object.__setattr__(self, "value", _finite(value, "a rule's value"))
 
 
@@ -55,7 +63,7 @@ class Channel:
     finish: Function | None
 
     def __init__(self, start: float, stages: Iterable[Iterable[Rule]], *, finish: Function | None = None) -> None:
-        _check_function(finish, 1, "finish")
+        _check_function("finish", finish, 1, REAL)
         object.__setattr__(self, "finish", finish)
         object.__setattr__(self, "start", _finite(start, "a channel's start"))
         listed = tuple(tuple(stage) if isinstance(stage, Iterable) else () for stage in stages)
@@ -101,6 +109,7 @@ class Ensemble:
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", _features(self.features))
         object.__setattr__(self, "may_be_missing", _some_of(self.features, self.may_be_missing))
+        object.__setattr__(self, "categories", _categories(self.features, self.categories))
         object.__setattr__(self, "channels", tuple(self.channels))
         object.__setattr__(self, "learning_rate", _finite(self.learning_rate, "the learning rate"))
         if self.classes is not None:
@@ -115,12 +124,25 @@ class Ensemble:
             )
         if self.link not in get_args(Link) or (self.link == "half-logit" and len(self.channels) > 1):
             raise ModelError(f"the link is 'logit', or 'half-logit' with one channel, not {self.link!r}")
-        _check_function(self.decide, len(self.channels), "decide")
-        _check_function(self.probability, len(self.channels), "probability")
+        self._check_functions()
+        if self.joint:
+            _check_alike(self.channels)
         self._check_conditions()
 
+    def _check_functions(self) -> None:
+        count = len(self.channels)
+        _check_function("decide", self.decide, count, answer_colour(self).sort)
+        _check_function("probability", self.probability, count, hcpn.List("", REAL))
+        if self.probability is None:
+            return
+        if self.classes is None:
+            raise ModelError("a regressor has no probabilities: give classes, or leave out probability")
+        if (given := len(self.probability.apply(*[0.0] * count))) != len(self.classes):
+            raise ModelError(f"probability must give a real for each of the {len(self.classes)} classes, not {given}")
+
     def _check_conditions(self) -> None:
-        conditions = set(chain.from_iterable(rule.conditions for rule in self.rules()))
+        stages = chain.from_iterable(channel.stages for channel in self.channels[: 1 if self.joint else None])
+        conditions = set(chain.from_iterable(rule.conditions for stage in stages for rule in stage))
         if unknown := {test.feature for test in conditions} - set(self.features):
             raise ModelError(f"a rule tests {min(map(repr, unknown))}, which is not among the features")
         for test in conditions:
@@ -156,11 +178,38 @@ def renamed(ensemble: Ensemble, features: Iterable[str]) -> Ensemble:
     return replace(ensemble, features=names, channels=channels, may_be_missing=may_be_missing, categories=categories)
 
 
-def _check_function(function: object, score_count: int, name: str) -> None:
-    if function is not None and not (
-        isinstance(function, Function) and [p.sort for p in function.parameters] == [REAL] * score_count
-    ):
-        raise ModelError(f"{name} must be an hcpn.Function of {score_count} real scores, not {function!r}")
+def answer_colour(ensemble: Ensemble) -> ColourSet:
+    """The colour set of the labels, or of a regressor's values."""
+    return _LABEL_COLOURS[type(ensemble.classes[0]) if ensemble.classes else float]
+
+
+def _check_function(name: str, function: object, score_count: int, result: ColourSet) -> None:
+    if function is None:
+        return
+    if not (isinstance(function, Function) and [p.sort for p in function.parameters] == [REAL] * score_count):
+        scores = "one real score" if score_count == 1 else f"{score_count} real scores"
+        raise ModelError(f"{name} must be an hcpn.Function of {scores}, not {function!r}")
+    if function.body.sort != result:
+        raise ModelError(f"{name} must give {result}, but {function.name} gives {function.body.sort}")
+
+
+def _check_alike(channels: Sequence[Channel]) -> None:
+    """Lists compare shared conditions by identity, which is quick."""
+    for k, stages in enumerate(zip_longest(*(channel.stages for channel in channels), fillvalue=()), start=1):
+        first, *others = ([rule.conditions for rule in stage] for stage in stages)
+        for c, conditions in enumerate(others, start=2):
+            if conditions != first:
+                raise ModelError(
+                    f"joint needs the same conditions, rule for rule, but channels 1 and {c} differ in stage {k}"
+                )
+
+
+def _categories(features: Sequence[str], categories: object) -> dict[str, tuple[Label, ...]]:
+    if not isinstance(categories, Mapping):
+        raise ModelError(f"categories must map features to lists of labels, not {categories!r}")
+    if unknown := set(categories) - set(features):
+        raise ModelError(f"categories names {min(map(repr, unknown))}, which is not among the features")
+    return {f: _labels(categories[f], f"the categories of {f!r}") for f in features if f in categories}
 
 
 def _finite(number: object, what: str) -> float:
@@ -190,10 +239,19 @@ def _some_of(features: Sequence[str], names: Iterable[str]) -> tuple[str, ...]:
 
 
 def class_labels(classes: Iterable[Any]) -> tuple[Label, ...]:
-    labels = [label.item() if isinstance(label, np.generic) else label for label in classes]
+    labels = _labels(classes, "class labels")
+    if len(labels) < 2:
+        raise ModelError(f"a classifier needs two or more different class labels, not {list(labels)!r}")
+    return labels
+
+
+def _labels(given: object, what: str) -> tuple[Label, ...]:
+    if not isinstance(given, Iterable):
+        raise ModelError(f"{what} must be a list, not {given!r}")
+    labels = [label.item() if isinstance(label, np.generic) else label for label in given]
     kinds = set(map(type, labels))
-    if len(kinds) != 1 or not kinds <= {bool, int, float, str} or any(label != label for label in labels):
-        raise ModelError(f"class labels must be all int, all float, all bool or all str, not {labels!r}")
-    if len(set(labels)) != len(labels) or len(labels) < 2:
-        raise ModelError(f"a classifier needs two or more different class labels, not {labels!r}")
+    if len(kinds) > 1 or not kinds <= _LABEL_COLOURS.keys() or any(label != label for label in labels):
+        raise ModelError(f"{what} must be all int, all float, all bool or all str, not {labels!r}")
+    if len(set(labels)) != len(labels):
+        raise ModelError(f"{what} must all be different, not {labels!r}")
     return tuple(labels)

@@ -9,8 +9,7 @@ from operator import and_
 import numpy as np
 from numpy.typing import NDArray
 
-import hcpn
-from boosting.activation import decision
+from boosting.activation import decision_function
 from boosting.conditions import Test, passing
 from boosting.ensemble import Channel, Ensemble, Label, Rule
 
@@ -32,28 +31,26 @@ def running_scores(ensemble: Ensemble, channel: Channel, row_sets: RowSets) -> I
     """Each row's score after each stage. It is NaN from a stage in which not exactly one rule applies."""
     scores = np.full(row_sets.count, channel.start)
     for stage in channel.stages:
-        with np.errstate(over="ignore", invalid="ignore"):
-            scores = scores + ensemble.learning_rate * _values(stage, row_sets)
-            scores = scores.astype(np.float32).astype(np.float64) if ensemble.float32 else scores
+        scores = _after(ensemble, scores, stage, _chosen_rules(stage, row_sets))
         yield scores
 
 
 def final_scores(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[np.float64]:
     """A row of scores, one a channel, for each row of features."""
     row_sets = RowSets(ensemble, rows)
-    table = np.empty((len(rows), len(ensemble.channels)))
-    for column, channel in enumerate(ensemble.channels):
-        for scores in running_scores(ensemble, channel, row_sets):
-            table[:, column] = scores
-        if channel.finish:
-            table[:, column] = list(map(channel.finish.apply, table[:, column].tolist()))
-    return table
+    columns: list[NDArray[np.float64]] = []
+    for channels in [ensemble.channels] if ensemble.joint else [[channel] for channel in ensemble.channels]:
+        sums = [np.full(len(rows), channel.start) for channel in channels]
+        for stages in zip(*(channel.stages for channel in channels), strict=True):
+            chosen = _chosen_rules(stages[0], row_sets)
+            sums = [_after(ensemble, scores, stage, chosen) for scores, stage in zip(sums, stages, strict=True)]
+        columns += map(_finished, channels, sums)
+    return np.column_stack(columns)
 
 
 def answers(ensemble: Ensemble, scores: NDArray[np.float64]) -> list[Label]:
     """The label, or a regressor's value, for each row of scores."""
-    variables = [hcpn.Variable(f"s{c}", hcpn.REAL) for c in range(len(ensemble.channels))]
-    decide = hcpn.Function("decide", variables, decision(ensemble, variables))
+    decide = decision_function(ensemble)
     return [decide.apply(*row) for row in scores.tolist()]
 
 
@@ -63,7 +60,8 @@ def predictions(ensemble: Ensemble, rows: NDArray[np.float64]) -> tuple[NDArray[
     return scores, answers(ensemble, scores)
 
 
-def _values(stage: Sequence[Rule], row_sets: RowSets) -> NDArray[np.float64]:
+def _chosen_rules(stage: Sequence[Rule], row_sets: RowSets) -> NDArray[np.intp]:
+    """For each row, the position of the one rule that applies to it, or else -1."""
     count = row_sets.count
     every_row = (1 << count) - 1
     applying = [
@@ -73,6 +71,22 @@ def _values(stage: Sequence[Rule], row_sets: RowSets) -> NDArray[np.float64]:
     packed = np.frombuffer(b"".join(applying), dtype=np.uint8).reshape(len(stage), -1)
     applies = np.unpackbits(packed, axis=1, count=count, bitorder="little").view(np.bool_)
     rules, rows_found = np.divmod(np.flatnonzero(applies), count)
-    values = np.full(count, np.nan)
-    values[rows_found] = np.array([rule.value for rule in stage])[rules]
-    return np.where(np.bincount(rows_found, minlength=count) == 1, values, np.nan)
+    chosen = np.full(count, -1, dtype=np.intp)
+    chosen[rows_found] = rules
+    return np.where(np.bincount(rows_found, minlength=count) == 1, chosen, -1)
+
+
+def _after(
+    ensemble: Ensemble, scores: NDArray[np.float64], stage: Sequence[Rule], chosen: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    values: NDArray[np.float64] = np.array([*(rule.value for rule in stage), np.nan])[chosen]
+    with np.errstate(over="ignore", invalid="ignore"):
+        scores = scores + ensemble.learning_rate * values
+        return scores.astype(np.float32).astype(np.float64) if ensemble.float32 else scores
+
+
+def _finished(channel: Channel, sums: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Adding 0.0 makes the two zeros one, as they are in a token."""
+    if channel.finish:
+        sums = np.where(np.isnan(sums), sums, list(map(channel.finish.apply, (sums + 0.0).tolist())))
+    return sums + 0.0

@@ -38,6 +38,14 @@ def evaluate_tokens(term: Term, binding: Binding = _NO_BINDING) -> Multiset:
     return value if term.is_multiset else Multiset.from_counts({value: 1})
 
 
+def to_nearest_single(real: float) -> float:
+    try:
+        single: float = _SINGLE.unpack(_SINGLE.pack(real))[0]
+    except OverflowError:
+        return math.copysign(math.inf, real)
+    return single
+
+
 def _evaluator(term: Term) -> Evaluator:
     if term.compiled is None:
         term.compiled = _compile(term, list(map(_evaluator, term.args)))
@@ -189,7 +197,7 @@ _MEANINGS: dict[Op, Callable[..., Value]] = {
     Op.MIN: lambda left, right: right if right < left or left != left else left,
     Op.EXP: _overflowing(math.exp),
     Op.TO_REAL: _overflowing(float),
-    Op.TO_SINGLE: _overflowing(lambda real: _SINGLE.unpack(_SINGLE.pack(real))[0]),
+    Op.TO_SINGLE: to_nearest_single,
     Op.TIMES: _times,
     Op.SUM: _sum,
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from hcpn.colours import REAL, ColourSet, Composite
 from hcpn.flattening import FlatNet, Instance
 from hcpn.modules import PortKind
 from hcpn.operators import COMPARISONS, Op
@@ -61,7 +62,7 @@ def channels(flat: FlatNet) -> list[Channel]:
 
 
 def score_places(flat: FlatNet, output: int) -> list[int]:
-    """Where the channels' results appear.
+    """Where the channels' results appear. Each holds `score_count` scores.
 
     They are in the order in which the output's function takes them, which survives an editor that reorders
     a page; if there is no such function, they are in the channels' order.
@@ -73,10 +74,16 @@ def score_places(flat: FlatNet, output: int) -> list[int]:
                 call = arc.inscription
                 if instance.places[arc.place] == output and call is not None and call.op is Op.CALL:
                     components = [component_of(arg, transition.plan) for arg in call.args]
-                    ordered = [instance.places[component[0]] for component in components if component]
+                    ordered = list(dict.fromkeys(instance.places[found[0]] for found in components if found))
                     if sorted(ordered) == sorted(results):
                         return ordered
     return results
+
+
+def score_count(result: ColourSet) -> int:
+    """A product or record of reals is that many scores, in order. Any other result is one."""
+    sort = result.sort
+    return len(sort.parts) if isinstance(sort, Composite) and all(part.sort is REAL for part in sort.parts) else 1
 
 
 def top_places(flat: FlatNet, port: PortKind | None = None) -> list[int]:

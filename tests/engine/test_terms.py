@@ -12,10 +12,10 @@ from hcpn import BOOL, INT, REAL, STRING, Multiset, Variable
 from hcpn.evaluation import evaluate
 from hcpn.ml.printer import Printer
 from hcpn.operators import Op
+from hcpn.simplify import Simplifier
 from hcpn.terms import make
 from verification.proof.conditions import defined
 from verification.proof.intervals import Intervals
-from verification.proof.simplify import Simplifier
 from verification.proof.smt import Smt
 
 n, m, r, q = Variable("n", INT), Variable("m", INT), Variable("r", REAL), Variable("q", REAL)

@@ -6,17 +6,27 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from boosting import Ensemble
-from boosting.activation import decision, probabilities
+from boosting.activation import decision_function, probabilities
 from boosting.scoring import predictions
 from boosting.signature import Features
 from hcpn import REAL, Function, ModelError
 from hcpn.operators import Op
-from hcpn.simplify import Simplifier, all_of, any_of, equal, negation, simple
+from hcpn.simplify import Simplifier, all_of, any_of, equal, inlined, negation, simple
 from hcpn.structure import roles
 from hcpn.terms import FALSE, TRUE, Term, Variable, term
 from hcpn.thresholds import presence_test
 from verification.conformance.mismatch import Mismatch, OtherProbabilities, UnwantedMissing, Wiring, WrongContribution
-from verification.conformance.sums import ModelSums, Table, differences, from_zero, net_sum
+from verification.conformance.sums import (
+    Table,
+    before_finish,
+    constant_table,
+    differences,
+    folded,
+    from_zero,
+    model_tables,
+    net_sum,
+    symbolic_plus,
+)
 from verification.proof.budget import Budget, Undecided
 from verification.proof.findings import Findings
 from verification.proof.solver import Solver
@@ -48,16 +58,17 @@ def wire(subject: Subject, ensemble: Ensemble) -> Wiring:
     if moved and not is_named_alike:
         raise Undecided(f"the net's features are not the model's, and {moved[0]!r} is at another position")
     places = subject.flat.places
-    scores = [places[place].name for place in roles.score_places(subject.flat, subject.output)]
+    results = [places[place] for place in roles.score_places(subject.flat, subject.output)]
+    counts = {place.name: roles.score_count(place.colour) for place in results}
     return Wiring(
         [by_name[feature] for feature in ensemble.features] if is_named_alike else features.positions,
-        scores if len(scores) == len(ensemble.channels) else [],
+        counts if len(counts) == len(results) and sum(counts.values()) == len(ensemble.channels) else {},
         places[subject.output].name,
     )
 
 
 class Matching:
-    """The property is proved by structure: stage by stage the same additions, then the same decision."""
+    """The property is proved by structure: stage by stage the same additions, then the same last steps."""
 
     def __init__(
         self, subject: Subject, ensemble: Ensemble, symbols: Symbols, solver: Solver, findings: Findings, budget: Budget
@@ -71,8 +82,8 @@ class Matching:
         self._wiring = wire(subject, ensemble)
         self._mismatch = Mismatch(self._wiring, partial(predictions, ensemble))
         self._axes = [symbols.input.args[position] for position in self._wiring.positions]
-        sums = ModelSums(ensemble, dict(zip(ensemble.features, self._axes, strict=True)))
-        self._tables = [sums.tables(channel) for channel in ensemble.channels]
+        self._tables = model_tables(ensemble, dict(zip(ensemble.features, self._axes, strict=True)))
+        self._decide = decision_function(ensemble)
 
     def check(self, ends: Sequence[State]) -> None:
         self._check_missing_values(ends)
@@ -120,14 +131,26 @@ class Matching:
             self._findings.doubt(MATCHES_MODEL, "the net's function `probability` is not written as the model's")
 
     def _scores(self, end: State) -> list[Term] | None:
-        """The one real that each channel gave on the way to an end; None if one gave something else."""
-        given: dict[int, list[Term]] = {self._subject.flat.place_position(p): [] for p in self._wiring.score_places}
-        for place, token in end.results:
-            given.get(place, []).append(token)
-        is_regular = all(len(tokens) == 1 and tokens[0].sort is REAL for tokens in given.values())
-        return [tokens[0] for tokens in given.values()] if is_regular else None
+        """The reals in the one token that each channel gave on the way to an end; None if one gave something else."""
+        scores: list[Term] = []
+        for name, count in self._wiring.score_places.items():
+            tokens = [token for place, token in end.results if place == self._subject.flat.place_position(name)]
+            if len(tokens) != 1:
+                return None
+            scores += tokens if count == 1 else [simple(Op.FIELD, tokens[0], payload=i) for i in range(count)]
+        return scores if all(score.sort is REAL for score in scores) else None
 
     def _check_channel(self, end: State, channel: int, score: Term) -> bool:
+        start, finish = self._ensemble.channels[channel].start, self._ensemble.channels[channel].finish
+        if finish is None:
+            return self._check_sum(end, channel, score)
+        if score.op is Op.CONSTANT:
+            total = self._constant_sum(end, start, self._tables[channel])
+            return total is not None and finish.apply(total + 0.0) == score.payload
+        unfinished = before_finish(score, finish, self._symbols)
+        return unfinished is not None and self._check_sum(end, channel, unfinished)
+
+    def _check_sum(self, end: State, channel: int, score: Term) -> bool:
         found = net_sum(score, self._symbols)
         if found is None:
             return False
@@ -147,10 +170,10 @@ class Matching:
     def _constant_sum(self, end: State, start: float, tables: Sequence[Table]) -> float | None:
         """The run folds leading stages that have one value on its path. This does the same with the model's."""
         for table in tables:
-            rows = [(guard, start + value) for guard, value in table.rows]
-            values = (value for guard, value in rows if self._solver.possible(all_of([end.path, *guard])))
+            sums = folded(start, table)
+            values = (value for guard, (value, _) in sums.rows if self._solver.possible(all_of([end.path, *guard])))
             start = next(values, start)
-            for _ in self._possible(end, differences(Table([((), start)]), Table(rows), self._solver.reader)):
+            for _ in self._possible(end, differences(constant_table(start), sums, self._solver.reader)):
                 return None
         return start
 
@@ -161,7 +184,7 @@ class Matching:
                 yield condition
 
     def _other_answer(self, output: Term, scores: Sequence[Term]) -> Term:
-        expected = Simplifier({})[decision(self._ensemble, scores)]
+        expected = inlined(self._decide, scores)
         if output is expected:
             return FALSE
         return negation(equal(output, expected)) if output.sort == expected.sort else TRUE
@@ -180,10 +203,10 @@ class Matching:
         )
 
     def _model_score(self, channel: int) -> Term:
-        score = term(self._ensemble.channels[channel].start)
+        score, finish = term(self._ensemble.channels[channel].start), self._ensemble.channels[channel].finish
         for table in self._tables[channel]:
-            score = self._symbols.define([(guard, simple(Op.ADD, score, term(value))) for guard, value in table.rows])
-        return score
+            score = self._symbols.define([(guard, symbolic_plus(score, addition)) for guard, addition in table.rows])
+        return self._symbols.define([((), inlined(finish, [score]))]) if finish else score
 
 
 def _is_same(one: Function, other: Function) -> bool:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boosting import Ensemble
-from boosting.prediction import results_in
 from boosting.scoring import RowSets, running_scores
 from hcpn import Function, Net, Trace
+from hcpn.colours import Value
 from hcpn.optional import number_in
 from verification.blame import blamed, first_idle, writers
 from verification.claims import Claim, Evidence, Replay, parts
@@ -27,11 +28,17 @@ class Wiring:
     """Where a model's features, scores and answer are in a net."""
 
     positions: Sequence[int]
-    score_places: Sequence[str]
+    #: The number of scores in each channel's result.
+    score_places: Mapping[str, int]
     output: str
 
     def row(self, token: Any) -> NDArray[np.float64]:
         return np.array([[number_in(token[position]) for position in self.positions]], dtype=np.float64)
+
+    def results(self, scores: Sequence[float]) -> dict[str, Value]:
+        """The token that each channel should give."""
+        left = iter(scores)
+        return {place: tuple(islice(left, n)) if n > 1 else next(left) for place, n in self.score_places.items()}
 
 
 @dataclass(frozen=True)
@@ -49,9 +56,9 @@ class Mismatch(Claim):
         if not trace.dead or np.isnan(scores).any():
             return None
         outputs = [token for token, count in trace.final[self.wiring.output].items() for _ in range(count)]
-        expected = zip(self.wiring.score_places, scores[0].tolist(), strict=False)
+        expected = self.wiring.results(scores[0].tolist()).items()
         for place, found, wanted in [
-            *((place, results_in(trace, place), score) for place, score in expected),
+            *((place, _results_in(trace, place), score) for place, score in expected),
             (self.wiring.output, outputs, answer),
         ]:
             if found != [wanted]:
@@ -107,7 +114,8 @@ class OtherProbabilities(Claim):
     expected: Function
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        scores = [score for place in self.wiring.score_places for score in results_in(runs[0].trace, place)]
+        results = [token for place in self.wiring.score_places for token in _results_in(runs[0].trace, place)]
+        scores = [part for token in results for part in parts(token) if type(part) is float]
         own = net.function("probability")
         if own is None or len(scores) != len(self.expected.parameters) or not _is_typed_alike(own, self.expected):
             return None
@@ -115,6 +123,11 @@ class OtherProbabilities(Claim):
         if len(found) == len(wanted) and np.allclose(found, wanted, rtol=1e-9, atol=0):
             return None
         return Evidence(f"the net's probabilities are {list(found)}, where the model's are {list(wanted)}")
+
+
+def _results_in(trace: Trace, place: str) -> list[Value]:
+    """The tokens that appeared in a place during a run."""
+    return [token for step in trace.steps if place in step.changes for token in step.changes[place]]
 
 
 def _is_typed_alike(one: Function, other: Function) -> bool:

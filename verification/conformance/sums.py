@@ -3,46 +3,75 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from operator import is_
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from boosting import Channel, Ensemble
+from boosting import Ensemble
 from boosting.guards import simplified_item
+from hcpn import REAL, Function
+from hcpn.evaluation import to_nearest_single
 from hcpn.operators import Op
-from hcpn.simplify import Guard, all_of, any_of, negation
+from hcpn.simplify import Guard, all_of, any_of, inlined, negation, simple
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
 from hcpn.terms import Term, Variable, term
 from verification.proof.conditions import inside
-from verification.proof.symbols import Symbols
+from verification.proof.symbols import Piece, Symbols
+
+_ADD, _CONSTANT, _TO_SINGLE = Op.ADD, Op.CONSTANT, Op.TO_SINGLE  # read for every rule
+
+#: What a rule does to a score: the number that it adds, and whether it rounds the sum to single precision.
+Addition: TypeAlias = tuple[float, bool]
+Row: TypeAlias = tuple[Guard, Addition]
 
 
 class Table(NamedTuple):
     """What one stage adds under each guard. `symbol` is where the net's rules decide it."""
 
-    rows: list[tuple[Guard, float]]
+    rows: list[Row]
     symbol: Variable | None = None
 
 
-class ModelSums:
-    """An ensemble's channels over the symbols of a net's input."""
+def model_tables(ensemble: Ensemble, axes: Mapping[str, Term]) -> list[list[Table]]:
+    """The stages of each of an ensemble's channels, over the symbols of a net's input."""
+    item = cache(lambda test: simplified_item(test, axes[test.feature]))
+    rate, is_single = ensemble.learning_rate, ensemble.float32
+    tables: list[list[Table]] = []
+    for channel in ensemble.channels:
+        if not (ensemble.joint and tables):
+            guards = [[tuple(map(item, rule.conditions)) for rule in stage] for stage in channel.stages]
+        additions = ([(rate * rule.value, is_single) for rule in stage] for stage in channel.stages)
+        tables.append([Table(list(zip(*stage, strict=True))) for stage in zip(guards, additions, strict=True)])
+    return tables
 
-    def __init__(self, ensemble: Ensemble, axes: Mapping[str, Term]) -> None:
-        self._learning_rate = ensemble.learning_rate
-        self._test = cache(lambda test: simplified_item(test, axes[test.feature]))
 
-    def tables(self, channel: Channel) -> list[Table]:
-        rate, test = self._learning_rate, self._test
-        return [Table([(tuple(map(test, rule.conditions)), rate * rule.value) for rule in s]) for s in channel.stages]
+def plus(score: float, addition: Addition) -> float:
+    added, is_single = addition
+    return to_nearest_single(score + added) if is_single else score + added
+
+
+def symbolic_plus(score: Term, addition: Addition) -> Term:
+    added, is_single = addition
+    total = simple(Op.ADD, score, term(added))
+    return simple(Op.TO_SINGLE, total) if is_single else total
+
+
+def before_finish(score: Term, finish: Function, symbols: Symbols) -> Term | None:
+    """The symbol of which a score is the finish; None if it is not written so."""
+    pieces = symbols.pieces.get(score, ()) if isinstance(score, Variable) else ()
+    values = {value for _, value in pieces}
+    forms = [*values, score] if len(values) == 1 else [score]
+    reals = ((form, variable) for form in forms for variable in form.variables if variable.sort is REAL)
+    return next((real for form, real in reals if inlined(finish, [real]) is form), None)
 
 
 def net_sum(score: Term, symbols: Symbols) -> tuple[float, list[Table]] | None:
     """The start and the stages of a score in the symbolic run; None if it is not such a sum."""
     tables = []
     while score.op is not Op.CONSTANT:
-        step = _last_addition(score, symbols)
+        step = _last_stage(score, symbols)
         if step is None:
             return None
         score, table = step
@@ -50,45 +79,66 @@ def net_sum(score: Term, symbols: Symbols) -> tuple[float, list[Table]] | None:
     return score.payload, tables[::-1]
 
 
-def _last_addition(score: Term, symbols: Symbols) -> tuple[Term, Table] | None:
+def _last_stage(score: Term, symbols: Symbols) -> tuple[Term, Table] | None:
     """The earlier score and what is added to it. A first stage, which is all constants, adds itself to zero."""
     if not isinstance(score, Variable) or score in symbols.sample:
         return None
     pieces = symbols.branches(score)
-    if table := _table(pieces, score):
+    if table := _table(pieces, score, partial(_as_it_is, False)):
         return term(0.0), table
-    first = pieces[0][1]
+    first, _ = _unrounded(pieces[0][1])
     for earlier in first.args if first.op is Op.ADD else [first]:
-        added = [(guard, _added_to(earlier, value)) for guard, value in pieces]
-        if table := _table(added, score):
+        if table := _table(pieces, score, partial(_added_to, earlier)):
             return earlier, table
         # The rules may have left their value in a token, for a later step to add.
-        value = added[0][1]
-        if isinstance(value, Variable) and len(added) == 1 and (table := _table(symbols.branches(value), value)):
+        added, is_single = _added_to(earlier, pieces[0][1])
+        if not isinstance(added, Variable) or len(pieces) > 1:
+            continue
+        if table := _table(symbols.branches(added), added, partial(_as_it_is, is_single)):
             return earlier, table
     return None
 
 
-def _table(pieces: Sequence[tuple[Guard, Term | None]], symbol: Variable) -> Table | None:
-    """None unless every value is a constant."""
-    rows = [(guard, value.payload) for guard, value in pieces if value is not None and value.op is Op.CONSTANT]
-    return Table(rows, symbol) if 0 < len(rows) == len(pieces) else None
+def _table(pieces: Sequence[Piece], symbol: Variable, read: Callable[[Term], tuple[Term | None, bool]]) -> Table | None:
+    """`read` tells what a piece's value adds, and whether it is rounded. None unless each adds a constant."""
+    rows: list[Row] = []
+    for guard, value in pieces:
+        added, is_single = read(value)
+        if added is None or added.op is not _CONSTANT:
+            return None
+        rows.append((guard, (added.payload, is_single)))
+    return Table(rows, symbol) if rows else None
 
 
-def _added_to(earlier: Term, value: Term) -> Term | None:
-    if value is earlier:
-        return term(0.0)
-    if value.op is Op.ADD:  # IEEE addition commutes
-        left, right = value.args
-        return right if left is earlier else left if right is earlier else None
-    return None
+def _as_it_is(is_single: bool, value: Term) -> tuple[Term, bool]:
+    return value, is_single
+
+
+def _added_to(earlier: Term, value: Term) -> tuple[Term | None, bool]:
+    total, is_single = _unrounded(value)
+    if total.op is _ADD:  # IEEE addition commutes
+        left, right = total.args
+        if left is earlier or right is earlier:
+            return (right if left is earlier else left), is_single
+    return (term(0.0) if total is earlier else None), is_single
+
+
+def _unrounded(value: Term) -> tuple[Term, bool]:
+    return (value.args[0], True) if value.op is _TO_SINGLE else (value, False)
+
+
+def folded(start: float, table: Table) -> Table:
+    """A first stage as a symbolic run has it: each rule gives a constant, which has the start in it."""
+    return Table([(guard, (plus(start, addition), False)) for guard, addition in table.rows], table.symbol)
+
+
+def constant_table(score: float) -> Table:
+    return Table([((), (score, False))])
 
 
 def from_zero(start: float, tables: Sequence[Table]) -> list[Table]:
-    """The same sum with its start folded into the first stage, as a symbolic run folds it."""
-    if not tables:
-        return [Table([((), start)])]
-    return [Table([(guard, start + value) for guard, value in tables[0].rows], tables[0].symbol), *tables[1:]]
+    """The same sum with its start folded into the first stage."""
+    return [folded(start, tables[0]), *tables[1:]] if tables else [constant_table(start)]
 
 
 def differences(net: Table, model: Table, reader: BoxReader[Variable]) -> Iterator[Term]:
@@ -115,5 +165,5 @@ def differences(net: Table, model: Table, reader: BoxReader[Variable]) -> Iterat
             yield all_of([*rows[first][0], *rows[second][0]])
 
 
-def _same_row(first: tuple[Guard, float], second: tuple[Guard, float]) -> bool:
+def _same_row(first: Row, second: Row) -> bool:
     return first[1] == second[1] and len(first[0]) == len(second[0]) and all(map(is_, first[0], second[0]))

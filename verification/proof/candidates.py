@@ -10,13 +10,13 @@ from typing import NamedTuple, TypeAlias
 from hcpn.binding import BindingPlan
 from hcpn.colours import REAL
 from hcpn.flattening import FlatNet, FlatTransition, Instance
+from hcpn.simplify import Guard, Simplifier, all_of, any_of, conjuncts, equal, negation
 from hcpn.structure.roles import awaited_places, tests_reals
 from hcpn.terms import FALSE, Term, Variable
 from verification.proof.binder import Binder, Taking
 from verification.proof.budget import Budget
 from verification.proof.conditions import defined, member
 from verification.proof.patterns import without_tests_on_reals
-from verification.proof.simplify import Guard, Simplifier, all_of, any_of, conjuncts, equal, negation
 from verification.proof.symbols import Symbols
 from verification.proof.tokens import Placed, SymbolicMarking, forms_of
 

@@ -15,11 +15,11 @@ from hcpn.flattening import Instance
 from hcpn.modules import Transition
 from hcpn.operators import CONSTRUCTORS, ROUNDING, Op
 from hcpn.optional import is_numeric
+from hcpn.simplify import Simplifier, all_of, any_of, equal, negation, simple
 from hcpn.terms import Term, Variable, subterms, unwrapped
 from verification.claims import Altered
 from verification.proof.candidates import Candidate
 from verification.proof.patterns import Site, demand_of, optional_patterns
-from verification.proof.simplify import Simplifier, all_of, any_of, equal, negation, simple
 from verification.proof.subject import Subject
 from verification.proof.symbols import Symbols
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TypeAlias
 
-from hcpn.evaluation import meaning
+from hcpn.evaluation import meaning, to_nearest_single
 from hcpn.operators import ROUNDING, Op
 from hcpn.terms import Term
 
@@ -26,6 +26,9 @@ class Intervals(dict[Term, Bounds]):
         if real.op is _ADD and type(step := real.args[1].payload) is float and math.isfinite(step):
             span = self[real.args[0]]  # once a rule, so worth a shortcut
             bounds = span and (span[0] + step, span[1] + step)
+        elif real.op is _TO_SINGLE:
+            span = self[real.args[0]]
+            bounds = span and (to_nearest_single(span[0]), to_nearest_single(span[1]))
         elif real.op in ROUNDING:
             left, right = self[real.args[0]], self[real.args[1]]
             bounds = left and right and _arithmetic(real, left, right)
@@ -48,14 +51,13 @@ class Intervals(dict[Term, Bounds]):
                 return (-span[1], -span[0])
             case Op.ABS if span := self[real.args[0]]:
                 return (0.0, max(-span[0], span[1]))
-            case Op.TO_SINGLE if span := self[real.args[0]]:
-                return (meaning(real)(span[0]), meaning(real)(span[1]))
-            case Op.EXP if self[real.args[0]]:
-                return (0.0, math.inf)
+            case Op.EXP if span := self[real.args[0]]:
+                # A C library's exp need not be monotonic in its last bit, so each end is given room.
+                return (meaning(real)(span[0] - 1.0), meaning(real)(span[1] + 1.0))
         return None
 
 
-_ADD = Op.ADD
+_ADD, _TO_SINGLE = Op.ADD, Op.TO_SINGLE
 
 
 def _arithmetic(real: Term, left: Interval, right: Interval) -> Bounds:
