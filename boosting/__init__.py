@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from boosting.ensemble import Channel, Ensemble, Rule
+from boosting.explanation import explain
 from boosting.loading import load
 from boosting.prediction import predict, predict_proba, scores
 from boosting.sources import to_net
@@ -18,6 +19,7 @@ __all__ = [
     "Ensemble",
     "PKBoostClassifier",
     "Rule",
+    "explain",
     "load",
     "predict",
     "predict_proba",

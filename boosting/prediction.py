@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +13,7 @@ from boosting.endings import only_ending
 from boosting.rows import as_rows
 from boosting.signature import Features, only_place, probability_function
 from boosting.sources import as_net
-from hcpn import REAL, FiringError, ModelError, Multiset, Net, Trace
+from hcpn import REAL, FiringError, ModelError, Multiset, Net
 from hcpn.collector import paused_collector
 from hcpn.colours import Value
 from hcpn.progress import track
@@ -40,11 +41,6 @@ def predict_proba(net: object, X: Any, *, n_jobs: int | None = None) -> NDArray[
     """Each class's probability, by the net's own function `probability`."""
     net = as_net(net)
     return net.cached(Predictor).fire(X, n_jobs).probabilities(net)
-
-
-def results_in(trace: Trace, place: str) -> list[Value]:
-    """The tokens that appeared in a place during a run."""
-    return [token for step in trace.steps if place in step.changes for token in step.changes[place]]
 
 
 class Outcome(NamedTuple):
@@ -78,14 +74,15 @@ class Predictor:
     def fire(self, X: Any, n_jobs: int | None) -> Outcome:
         if n_jobs is not None and not (isinstance(n_jobs, int | np.integer) and n_jobs):
             raise ModelError(f"n_jobs must be a number of threads, or -1 for one a core, not {n_jobs!r}")
-        rows = as_rows(X, self.features.names, may_be_missing=self.features.may_be_missing)
+        features = self.features
+        rows = as_rows(X, features.names, may_be_missing=features.may_be_missing, categories=features.categories)
         if self.program is None:
-            return self._simulated(rows, np.arange(len(rows)))
+            return self.simulated({f"row {number}": row for number, row in enumerate(rows.tolist())})
         (answers, *columns), is_open = self.program(rows, n_jobs)
         table = np.column_stack(columns) if columns else None
         if not is_open.any():
             return Outcome(answers, table)
-        rest = self._simulated(rows, np.flatnonzero(is_open))
+        rest = self.simulated({f"row {number}": rows[number].tolist() for number in np.flatnonzero(is_open)})
         answers = answers.astype(np.result_type(answers, rest.answers))
         answers[is_open] = rest.answers
         if table is None or rest.scores is None:
@@ -114,21 +111,22 @@ class Predictor:
             return None
         return Program(run, wanted, len(self.features.names))
 
-    def _simulated(self, rows: NDArray[np.float64], numbers: NDArray[np.intp]) -> Outcome:
+    def simulated(self, rows: Mapping[str, Sequence[float]]) -> Outcome:
+        """The rows are keyed by what an error should call them."""
         answers, results = [], []
         tokens = [place.initial for place in self._flat.places]
         input_place, output = self.features.place, self._flat.places[self._output].name
-        for number in track(numbers.tolist(), "Firing rows"):
+        for name, row in track(rows.items(), "Firing rows"):
             try:
-                token = input_place.admit(Multiset([self.features.token(rows[number].tolist())]))
+                token = input_place.admit(Multiset([self.features.token(row)]))
                 tokens[self._flat.place_position(input_place.name)] = token
                 ending = only_ending(self._flat, tokens, self._score_places)
                 if ending.tokens[self._output].size != 1:
                     raise ModelError(f"ends with {ending.tokens[self._output].size} tokens in {output}")
             except ModelError as error:
-                raise ModelError(f"on row {number} the net {error}: verification.verify(net) shows why") from None
+                raise ModelError(f"on {name} the net {error}: verification.verify(net) shows why") from None
             except FiringError as error:
-                raise FiringError(f"on row {number}: {error}") from None
+                raise FiringError(f"on {name}: {error}") from None
             answers.append(next(iter(ending.tokens[self._output])))
             results.append([_reals(given[0]) if len(given) == 1 else [None] for given in ending.results])
         flat = [[score for channel in row for score in channel] for row in results]

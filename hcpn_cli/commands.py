@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import hcpn
-from hcpn_cli.inputs import open_net
+from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.terminal import EXIT_OF_STATUS, Exit, show, show_data, show_json, tell
 
 app = typer.Typer(
@@ -19,11 +19,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-File = Annotated[Path, Argument(metavar="FILE", help="A net (.pnml) or a model (.json, .skops).", show_default=False)]
+File = Annotated[
+    Path, Argument(metavar="FILE", help="A net (.pnml) or a model (.json, .ubj, .txt, .skops).", show_default=False)
+]
 Data = Annotated[Path, Argument(metavar="DATA", help="A .csv, .csv.gz or .parquet file.", show_default=False)]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of a CSV file, such as cp1252 or utf-16.")]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, for numbers such as 1,234.")]
 Sample = Annotated[str | None, Option(help="The row for the input place: 5.1,NA,3.5 or age=61,dose=2.5.")]
+DataOption = Annotated[Path | None, Option(metavar="DATA", help="A table with the row for the input place.")]
+Row = Annotated[int | None, Option(min=0, metavar="N", help="That row's number; the first is 0.")]
 Compact = Annotated[bool, Option("--compact", help="Compile each tree into one transition, not one a leaf.")]
 AllowPickle = Annotated[bool, Option("--allow-pickle", help="Load .pkl and .joblib files, which can run any code.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
@@ -63,7 +67,7 @@ def verify(
     import boosting
     import verification
 
-    net, own_model = open_net(file, sample, compact, allow_pickle)
+    net, own_model = open_net(file, Mark(sample), compact, allow_pickle)
     report = verification.verify(
         net,
         own_model if model is None else boosting.load(model, allow_pickle=allow_pickle),
@@ -84,11 +88,15 @@ def export(
     file: File,
     output: Annotated[Path, Option("-o", "--output", help="A .pnml file, or a .cpn file for CPN Tools.")],
     sample: Sample = None,
+    data: DataOption = None,
+    row: Row = None,
+    encoding: Encoding = "utf-8",
+    decimal: Decimal = None,
     compact: Compact = False,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Write the net as PNML, or as a .cpn file for CPN Tools."""
-    net, model = open_net(file, sample, compact, allow_pickle)
+    net, model = open_net(file, Mark(sample, data, row, encoding, decimal), compact, allow_pickle)
     hcpn.write(net, output)
     show(f"Wrote {output}")
     minutes = len(net.flat.transitions) * _SECONDS_TO_LOAD_A_TRANSITION / 60
@@ -105,11 +113,15 @@ def draw(
     page: Annotated[str | None, Option(help="The module to draw; the top one by default.")] = None,
     fold: Annotated[int, Option(min=0, help="How many like transitions to show; 0 for all.")] = 8,
     sample: Sample = None,
+    data: DataOption = None,
+    row: Row = None,
+    encoding: Encoding = "utf-8",
+    decimal: Decimal = None,
     compact: Compact = False,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Draw one page of the net."""
-    net, _ = open_net(file, sample, compact, allow_pickle)
+    net, _ = open_net(file, Mark(sample, data, row, encoding, decimal), compact, allow_pickle)
     hcpn.draw(net, output, page=page, fold=fold or None)
     show(f"Wrote {output}")
 
@@ -120,12 +132,21 @@ def simulate(
     seed: Annotated[int, Option(help="One seed gives one run.")] = 0,
     max_steps: Annotated[int | None, Option(min=0, help="Stop after this many steps.")] = None,
     sample: Sample = None,
+    data: DataOption = None,
+    row: Row = None,
+    encoding: Encoding = "utf-8",
+    decimal: Decimal = None,
     compact: Compact = False,
     allow_pickle: AllowPickle = False,
 ) -> None:
-    """Fire the net at random, and print the trace."""
-    net, _ = open_net(file, sample, compact, allow_pickle)
-    show(hcpn.simulate(net, seed=seed, max_steps=max_steps))
+    """Fire the net at random, and print the trace. With --data and --row, explain that row rule by rule."""
+    net, _ = open_net(file, Mark(sample, data, row, encoding, decimal), compact, allow_pickle)
+    if data is None:
+        show(hcpn.simulate(net, seed=seed, max_steps=max_steps))
+    else:
+        import boosting
+
+        show(boosting.explain(net))
 
 
 @app.command()
@@ -140,7 +161,7 @@ def explore(
     """Count the markings that the initial one leads to."""
     import verification
 
-    net, _ = open_net(file, sample, compact, allow_pickle)
+    net, _ = open_net(file, Mark(sample), compact, allow_pickle)
     space = verification.explore(net, max_states=max_states)
     if json:
         show_json(space.to_dict())

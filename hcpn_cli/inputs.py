@@ -1,32 +1,78 @@
-"""From the command line's FILE and --sample to a net."""
+"""From the command line's FILE and the options that mark it to a net."""
 
 from __future__ import annotations
 
 import csv
 import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import chain, repeat
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hcpn import ModelError, Net
 from hcpn_cli.tables.spelling import MISSING
 
+if TYPE_CHECKING:
+    from boosting.rows import Categories
 
-def open_net(file: Path, sample: str | None, compact: bool, allow_pickle: bool) -> tuple[Net, object]:
+
+@dataclass(frozen=True)
+class Mark:
+    """The options that choose the row for the input place."""
+
+    sample: str | None = None
+    data: Path | None = None
+    row: int | None = None
+    encoding: str = "utf-8"
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.sample is not None and self.data is not None:
+            raise ModelError("--sample and --data both choose the input: give one of them")
+        if (self.data is None) != (self.row is None):
+            raise ModelError("--data and --row go together: --row 0 is the first row of the data")
+
+    @property
+    def is_given(self) -> bool:
+        return self.sample is not None or self.data is not None
+
+    def values(self, names: Sequence[str], may_be_missing: Collection[str], categories: Categories) -> object:
+        if self.data is None:
+            return None if self.sample is None else parse_sample(self.sample, names, categories)
+        from hcpn_cli.tables.features import Wanted
+        from hcpn_cli.tables.reading import read_table
+
+        table = read_table(self.data, self.encoding, self.decimal)
+        return Wanted(names, may_be_missing, categories).rows(table, self.row)[0]
+
+
+def open_net(file: Path, mark: Mark, compact: bool, allow_pickle: bool) -> tuple[Net, object]:
     """The net in a file or compiled from it, and the model if it held one."""
+    from boosting.readers import to_ensemble
+    from boosting.signature import Features
     from boosting.sources import opened, to_net, with_sample
 
-    row = None if sample is None else parse_sample(sample)
     source = opened(file, allow_pickle=allow_pickle)
     if not isinstance(source, Net):
-        return to_net(source, sample=row, compact=compact), source
+        ensemble = to_ensemble(source)
+        row = mark.values(ensemble.features, ensemble.may_be_missing, ensemble.categories)
+        return to_net(ensemble, sample=row, compact=compact), source
     if compact:
         raise ModelError(f"--compact changes how a model is compiled, and {file} is a net already")
-    return source if row is None else with_sample(source, row), None
+    if not mark.is_given:
+        return source, None
+    features = Features.of(source)
+    return with_sample(source, mark.values(features.names, features.may_be_missing, features.categories)), None
 
 
-def parse_sample(text: str) -> list[float] | dict[str, float]:
+def parse_sample(
+    text: str, names: Sequence[str] = (), labelled: Collection[str] = ()
+) -> list[float | str] | dict[str, float | str]:
     """One row: numbers in feature order, or name=number pairs, between commas, semicolons, tabs or spaces.
 
     An empty item, or a word such as NA, is a missing value. One separator at the end is not an item.
+    A `labelled` feature takes the label of a category.
     """
     line = " ".join(text.splitlines()).strip()
     if line[:1] + line[-1:] in ("[]", "()"):
@@ -34,7 +80,11 @@ def parse_sample(text: str) -> list[float] | dict[str, float]:
     separator = next((mark for mark in ";\t," if mark in line), "," if line.count("=") == 1 else " ")
     (items,) = csv.reader([line.removesuffix(separator)], delimiter=separator, skipinitialspace=True)
     pairs = [item.rpartition("=") for item in items]
-    values = [_number(value) for _, _, value in pairs]
+    features = [name.strip() or own for (name, _, _), own in zip(pairs, chain(names, repeat("")), strict=False)]
+    values: list[float | str] = [
+        value.strip() if feature in labelled else _number(value)
+        for feature, (_, _, value) in zip(features, pairs, strict=True)
+    ]
     if not any(equals for _, equals, _ in pairs):
         return values
     named = {name.strip(): value for (name, equals, _), value in zip(pairs, values, strict=True) if equals}

@@ -3,61 +3,43 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-import boosting
-from boosting.readers import to_ensemble
+from boosting.prediction import Predictor
 from boosting.rows import default_feature_names
-from boosting.signature import Features
-from hcpn import ModelError, Net
-from hcpn_cli.tables.matching import columns_for_unnamed, columns_named
-from hcpn_cli.tables.numbers import read_numbers
+from boosting.sources import as_net
+from hcpn import Net
+from hcpn_cli.tables.features import Wanted
 from hcpn_cli.tables.table import Table
+
+#: The answers, the classes, and a column of probabilities for each.
+_Predicted: TypeAlias = tuple[NDArray[Any], Sequence[object], NDArray[np.float64]]
 
 
 def predictions(source: Any, data: Table) -> tuple[list[str], list[NDArray[Any]]]:
     """The header and the columns: the prediction, then each class's probability."""
-    if isinstance(source, boosting.Ensemble):
-        source = boosting.to_net(source)
-    answers, classes, probabilities = _fire(source, data) if isinstance(source, Net) else _ask(source, data)
+    is_pkboost = type(source).__module__.startswith("boosting.pkboost.")
+    answers, classes, probabilities = _ask(source, data) if is_pkboost else _fire(as_net(source), data)
     return ["prediction", *(f"probability_{label}" for label in classes)], [answers, *probabilities.T]
 
 
-def _ask(model: Any, data: Table) -> tuple[NDArray[Any], Sequence[object], NDArray[np.float64]]:
-    ensemble = to_ensemble(model)
-    rows = _rows(data, ensemble.features, ensemble.may_be_missing, has_names=hasattr(model, "feature_names_in_"))
-    with warnings.catch_warnings(), np.errstate(over="ignore"):
+def _ask(model: Any, data: Table) -> _Predicted:
+    """Our own model gives the same as its net, without the wait for compiling it."""
+    names = list(getattr(model, "feature_names_in_", default_feature_names(model.n_features_in_)))
+    rows = Wanted(names, names, {}).rows(data)
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
-        try:
-            answers = model.predict(rows)
-        except ValueError as error:  # scikit-learn's own trees take nothing beyond float32
-            raise ModelError(f"the model refuses {data.path}: {error}") from None
-        return answers, ensemble.classes or (), model.predict_proba(rows) if ensemble.classes else np.empty((0, 0))
+        return model.predict(rows), model.classes_.tolist(), model.predict_proba(rows)
 
 
-def _fire(net: Net, data: Table) -> tuple[NDArray[Any], Sequence[object], NDArray[np.float64]]:
-    features = Features.of(net)
-    has_names = list(features.names) != default_feature_names(len(features.names))
-    rows = _rows(data, features.names, features.may_be_missing, has_names=has_names)
-    classes = net.function("classes")
+def _fire(net: Net, data: Table) -> _Predicted:
+    predictor, classes = net.cached(Predictor), net.function("classes")
+    features = predictor.features
+    outcome = predictor.fire(Wanted(features.names, features.may_be_missing, features.categories).rows(data), None)
     if classes is None or net.function("probability") is None:
-        return boosting.predict(net, rows), (), np.empty((0, 0))
-    return boosting.predict(net, rows), classes.apply(), boosting.predict_proba(net, rows)
-
-
-def _rows(
-    data: Table, features: Sequence[str], may_be_missing: Collection[str], *, has_names: bool
-) -> NDArray[np.float64]:
-    columns = columns_named(data, features) if has_names else columns_for_unnamed(data, len(features))
-    rows = read_numbers(data, columns)
-    is_required = ~np.isin(features, list(may_be_missing))
-    for row, position in np.argwhere(np.isnan(rows) & is_required)[:1]:
-        raise ModelError(
-            f"{data.locate(row, columns[position])}: the value is missing, and this model needs one: "
-            "fill it in, or delete the row"
-        )
-    return rows
+        return outcome.answers, (), np.empty((0, 0))
+    return outcome.answers, classes.apply(), outcome.probabilities(net)

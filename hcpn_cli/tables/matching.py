@@ -14,7 +14,7 @@ from hcpn_cli.tables.table import Column, Table, listed, quoted
 
 
 def columns_named(table: Table, names: Sequence[str]) -> list[Column]:
-    """A column for each name. Letter case and spacing count only where two columns differ in nothing else."""
+    """A column for each name. Case, spaces and underscores count only where columns differ in nothing else."""
     if not table.has_header:
         raise ModelError(f"{table.locate(0)} holds values, not names: add a header line that names {listed(names)}")
     alike = defaultdict(list)
@@ -69,4 +69,4 @@ def _first(table: Table, count: int) -> list[Column]:
 
 
 def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())

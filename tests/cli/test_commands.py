@@ -86,7 +86,7 @@ def test_explore_and_draw(run):
     [
         ("verify missing.skops", "no such file"),
         ("verify missing.pnml", "missing.pnml"),
-        ("verify notes.txt", ".skops"),
+        ("verify notes.doc", ".skops"),
         ("verify model.pkl", "--allow-pickle"),
         ("verify model.pnml --input-place nowhere", "no place 'nowhere'"),
         ("export unfitted.skops -o out.pnml", "not fitted"),

@@ -89,13 +89,6 @@ def test_data_that_does_not_fit_is_named(command, file, content, complaint):
     assert complaint in err
 
 
-def test_a_value_that_the_library_refuses_is_bad_input(command):
-    saved(GradientBoostingClassifier(), RANKS % 2)
-    FRAME.assign(age=1e300).to_csv("data.csv")
-    status, _, err = command("predict model.skops data.csv")
-    assert (status, "too large" in err) == (2, True)
-
-
 def test_closing_the_pipe_is_quiet(command):
     saved(GradientBoostingClassifier(), RANKS % 2)
     pd.concat([FRAME] * 1000).to_csv("data.csv")

@@ -1,0 +1,147 @@
+"""Why one row gets its answer: the rules that fire on it, and what each adds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+from boosting.batch.effects import as_sum, leaves
+from boosting.prediction import Predictor
+from boosting.rows import as_row
+from boosting.sources import as_net
+from hcpn import REAL, Multiset, Net, Term, simulate
+from hcpn.colours import Value
+from hcpn.drawing.spelling import item_texts
+from hcpn.evaluation import Binding, evaluate
+from hcpn.modules import Transition
+from hcpn.operators import Op
+from hcpn.simplify import Simplifier
+from hcpn.structure import roles
+from hcpn.structure.boxes import BoxReader
+from hcpn.terms import term
+from hcpn.thresholds import span_test
+from hcpn.trace import Step
+
+#: A tuple where the net adds to several scores at once, and None where a rule adds no constant to a score.
+Amount: TypeAlias = float | tuple[float, ...] | None
+
+
+class Firing(NamedTuple):
+    """A rule that fired. Channels and their stages count from 1, and `score` is the one after the rule."""
+
+    channel: int
+    stage: int
+    rule: str
+    guard: str
+    contribution: Amount
+    score: Amount
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """`steps` are channel by channel, and `scores` are those that the answer was decided from."""
+
+    steps: list[Firing]
+    scores: tuple[float, ...]
+    answer: Any
+
+    def __repr__(self) -> str:
+        order = ("channel", "stage", "rule", "contribution", "score", "guard")  # the long one last
+        columns = [[name, *(_text(getattr(step, name)) for step in self.steps)] for name in order]
+        widths = [max(map(len, column)) for column in columns[:-1]]
+        lines = ["  ".join([*map(str.rjust, cells, widths), guard]) for *cells, guard in zip(*columns, strict=True)]
+        scores = [f"Score{'s' * (len(self.scores) > 1)}: {', '.join(map(repr, self.scores))}"] if self.scores else []
+        return "\n".join([*lines, "", *scores, f"Answer: {self.answer}"])
+
+
+def explain(net: object, row: Any = None) -> Explanation:
+    """Fire a net or a model on one row, and tabulate the rules. `pandas.DataFrame(result.steps)` is the same table.
+
+    The row is given as `to_net` takes a sample. By default it is the one in the net's input place.
+
+    >>> from boosting import Channel, Ensemble, Rule
+    >>> stump = [Rule([("age", "<=", 65)], -0.5), Rule([("age", ">", 65)], 2)]
+    >>> explain(Ensemble(["age"], [Channel(0.25, [stump, stump])], classes=["well", "ill"]), {"age": 70})
+    channel  stage   rule  contribution  score  guard
+          1      1  r_1_2             2   2.25  age > 65.0
+          1      2  r_2_2             2   4.25  age > 65.0
+    <BLANKLINE>
+    Score: 4.25
+    Answer: ill
+    """
+    net = as_net(net)
+    predictor = net.cached(Predictor)
+    features = predictor.features
+    if row is None and features.place.initial.size == 1:
+        row = features.row(next(iter(features.place.initial)))
+    values = as_row(row, features.names, may_be_missing=features.may_be_missing, categories=features.categories)
+    outcome = predictor.simulated({"this row": values})  # it refuses a row that has no one answer
+    token = Multiset([features.token(values)])
+    steps = _firings(net, simulate(net, marking={features.place.name: token}).steps)
+    scores = () if outcome.scores is None else tuple(outcome.scores[0].tolist())
+    return Explanation(steps, scores, outcome.answers.tolist()[0])
+
+
+def _firings(net: Net, steps: Sequence[Step]) -> list[Firing]:
+    channels = net.flat.cached(roles.channels)
+    channel_of = {stage: number for number, channel in enumerate(channels, start=1) for stage in channel.stages}
+    stage_counts = dict.fromkeys(channel_of.values(), 0)
+    found, tests = [], []
+    for step in steps:
+        fired = net.flat.transition(step.transition)
+        if channel := channel_of.get(fired.instance):
+            rule = fired.transition
+            binding = {variable: step.binding[variable.name] for variable in rule.plan.variables}
+            stage_counts[channel] += 1
+            found.append(Firing(channel, stage_counts[channel], rule.name, "", *_amounts(rule, binding)))
+            tests.append(_tests(rule, binding))
+    texts = iter(item_texts(net, [test for own in tests for test in own]))
+    guards = [", ".join(next(texts) for _ in own) or "always" for own in tests]
+    return sorted(firing._replace(guard=guard) for firing, guard in zip(found, guards, strict=True))
+
+
+def _amounts(rule: Transition, binding: Binding) -> tuple[Amount, Amount]:
+    """The constants that the rule's arcs add, and the sums. A difference of two scores would be rounded."""
+    but_scores = Simplifier({v: term(value, v.colour) for v, value in binding.items() if v.sort is not REAL})
+    parts = [leaf for tokens in _outputs(rule) for leaf in leaves(but_scores[tokens]) if leaf.variables]
+    sums = [(found.addend, evaluate(part, binding)) for part in parts if (found := as_sum(part, frozenset()))]
+    if len(sums) == 1:
+        return sums[0]
+    return (tuple(added for added, _ in sums), tuple(total for _, total in sums)) if sums else (None, None)
+
+
+def _tests(rule: Transition, binding: Binding) -> list[Term]:
+    """The guard without the test of the counter, and the branches taken in a compact tree."""
+    guard = [item for item in rule.guard if any(variable.sort.holds_reals for variable in item.variables)]
+    return [*guard, *(test for tokens in _outputs(rule) for test in _branches_taken(tokens, binding))]
+
+
+def _branches_taken(root: Term, binding: Binding) -> Iterator[Term]:
+    if not root.branches:
+        return
+    if root.op is Op.IF:
+        test, holds = root.args[0], evaluate(root.args[0], binding)
+        yield test if holds else _opposite(test)
+        yield from _branches_taken(root.args[1 if holds else 2], binding)
+        return
+    for arg in root.args:
+        yield from _branches_taken(arg, binding)
+    if root.op is Op.CALL:
+        arguments = {name: evaluate(arg, binding) for name, arg in zip(root.payload.parameters, root.args, strict=True)}
+        yield from _branches_taken(root.payload.body, arguments)
+
+
+def _opposite(test: Term) -> Term:
+    bound = BoxReader(lambda value: value if value.op is Op.FIELD else None).bound(~test)
+    return span_test(*bound) if bound else ~test
+
+
+def _outputs(rule: Transition) -> list[Term]:
+    return [arc.inscription for arc in rule.arcs if arc.kind == "output" and arc.inscription is not None]
+
+
+def _text(value: Value) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_text, value))})"
+    return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)
