@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import joblib
+import numpy as np
 import sklearn
 
 import boosting
@@ -58,7 +59,7 @@ def saved(model, folder):
 
 
 def rule_count(model):
-    return sum(tree.tree_.n_leaves for tree in model.estimators_.flat)
+    return sum(tree.tree_.n_leaves for tree in np.ravel(model.estimators_))
 
 
 def machine():

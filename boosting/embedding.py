@@ -15,7 +15,7 @@ def embedded(function: Function, scores: Sequence[Variable], owner: str) -> Term
 
     >>> v, s = Variable("v", REAL), Variable("s", REAL)
     >>> embedded(Function("f", [v], Function("eta", [v], v * v)(v) + 1.0), [s], "finish")
-    finish_eta(s) + 1.0
+    eta_for_finish(s) + 1.0
     """
     return _Embedding(owner, scores[0]).body(function, scores)
 
@@ -42,6 +42,7 @@ class _Embedding:
         return self._callees[function]
 
     def _free_name(self, name: str) -> str:
-        wish, taken = f"{self._owner}_{name}", {callee.name for callee in self._callees.values()}
-        names = itertools.chain([wish], (f"{wish}_{number}" for number in itertools.count(2)))
-        return next(name for name in names if name not in taken)
+        """The owner comes last, since some of the net's own names start with a feature's."""
+        taken = {callee.name for callee in self._callees.values()}
+        stems = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(2)))
+        return next(free for stem in stems if (free := f"{stem}_for_{self._owner}") not in taken)

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
-from operator import and_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +17,17 @@ class RowSets(dict[Test, int]):
 
     def __init__(self, ensemble: Ensemble, rows: NDArray[np.float64]) -> None:
         self.count = len(rows)
+        self._every_row = (1 << self.count) - 1
         self._columns = dict(zip(ensemble.features, np.ascontiguousarray(rows.T), strict=True))
+
+    def meeting(self, conditions: Sequence[Test]) -> int:
+        """The rows that meet them all. Most leaves of a deep tree have none, and then most tests are not made."""
+        rows = self._every_row
+        for condition in conditions:
+            rows &= self[condition]
+            if not rows:
+                break
+        return rows
 
     def __missing__(self, condition: Test) -> int:
         holds = passing(condition, self._columns[condition.feature])
@@ -63,16 +71,12 @@ def predictions(ensemble: Ensemble, rows: NDArray[np.float64]) -> tuple[NDArray[
 def _chosen_rules(stage: Sequence[Rule], row_sets: RowSets) -> NDArray[np.intp]:
     """For each row, the position of the one rule that applies to it, or else -1."""
     count = row_sets.count
-    every_row = (1 << count) - 1
-    applying = [
-        reduce(and_, map(row_sets.__getitem__, rule.conditions), every_row).to_bytes((count + 7) // 8, "little")
-        for rule in stage
-    ]
-    packed = np.frombuffer(b"".join(applying), dtype=np.uint8).reshape(len(stage), -1)
-    applies = np.unpackbits(packed, axis=1, count=count, bitorder="little").view(np.bool_)
-    rules, rows_found = np.divmod(np.flatnonzero(applies), count)
+    reached = {position: rows for position, rule in enumerate(stage) if (rows := row_sets.meeting(rule.conditions))}
+    packed = np.frombuffer(b"".join([rows.to_bytes((count + 7) // 8, "little") for rows in reached.values()]), np.uint8)
+    applies = np.unpackbits(packed.reshape(len(reached), (count + 7) // 8), axis=1, count=count, bitorder="little")
+    rules, rows_found = np.divmod(np.flatnonzero(applies.view(np.bool_)), count)
     chosen = np.full(count, -1, dtype=np.intp)
-    chosen[rows_found] = rules
+    chosen[rows_found] = np.fromiter(reached, np.intp)[rules]
     return np.where(np.bincount(rows_found, minlength=count) == 1, chosen, -1)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.singles import hard_to_round, rounded
 
 import hcpn
 from hcpn import BOOL, INT, REAL, STRING, Multiset, Variable
@@ -27,23 +28,25 @@ def applied(ops, *operands):
     return st.builds(lambda op, *args: make(op, args), st.sampled_from(ops), *operands)
 
 
-def numbers(leaves, binary, depth):
+def numbers(leaves, unary, binary, depth):
     if depth == 0:
         return leaves
-    smaller = numbers(leaves, binary, depth - 1)
+    smaller = numbers(leaves, unary, binary, depth - 1)
     test = applied([Op.LT, Op.LE, Op.GT, Op.GE, Op.EQ, Op.NE], smaller, smaller)
     logic = test | applied([Op.AND, Op.OR], test, test) | applied([Op.NOT], test)
     common = [Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.MAX, Op.MIN]
     return st.one_of(
         applied(common + binary, smaller, smaller),
-        applied([Op.NEGATE, Op.ABS], smaller),
+        applied([Op.NEGATE, Op.ABS, *unary], smaller),
         applied([Op.IF], logic, smaller, smaller),
         leaves,
     )
 
 
-REAL_TERMS = numbers(st.sampled_from([r, q, hcpn.val("eta", 0.1)]) | REALS.map(hcpn.term), [Op.DIVIDE], depth=2)
-INT_TERMS = numbers(st.sampled_from([n, m]) | INTS.map(hcpn.term), [Op.DIV, Op.MOD], depth=2)
+REAL_TERMS = numbers(
+    st.sampled_from([r, q, hcpn.val("eta", 0.1)]) | REALS.map(hcpn.term), [Op.TO_SINGLE], [Op.DIVIDE], depth=2
+)
+INT_TERMS = numbers(st.sampled_from([n, m]) | INTS.map(hcpn.term), [], [Op.DIV, Op.MOD], depth=2)
 BINDINGS = st.fixed_dictionaries({n: INTS, m: INTS, r: REALS, q: REALS})
 
 UFUNCS = {
@@ -55,6 +58,7 @@ UFUNCS = {
     Op.MOD: np.mod,
     Op.NEGATE: np.negative,
     Op.ABS: np.abs,
+    Op.TO_SINGLE: np.float32,
     Op.NOT: np.logical_not,
     Op.LT: np.less,
     Op.LE: np.less_equal,
@@ -123,6 +127,23 @@ def test_z3_is_given_the_same_arithmetic(term, binding):
         closed = hcpn.terms.fold(is_value, lambda t, args: make(t.op, tuple(args)) if args else t, as_terms(binding))
         closed = hcpn.terms.fold(closed, without_not_equal, {})
         assert Smt(10).solve(~closed, {}) is None
+
+
+def test_z3_rounds_to_single_precision_as_numpy_does():
+    agreeing = tuple(hcpn.to_single(real) == rounded(real) for real in hard_to_round())
+    assert Smt(10).solve(~make(Op.AND, agreeing), {}) is None
+
+
+@given(REALS, REALS, REALS)
+def test_bounds_hold_an_exponential(one, two, three):
+    low, value, high = sorted([one, two, three])
+    least, most = Intervals({r: (low, high)})[hcpn.exp(r)]
+    assert least <= evaluate(hcpn.exp(value)) <= most
+
+
+def test_a_component_of_a_conditional_is_a_conditional_of_components():
+    pair = hcpn.if_(n > 0, hcpn.term((r, 1.0)), hcpn.if_(m > 0, (2.0, q), (2.0, 3.0)))
+    assert Simplifier({})[pair[0]] is hcpn.if_(n > 0, r, 2.0)
 
 
 def as_terms(binding):

@@ -18,6 +18,7 @@ from protocol import protocol
 from sklearn.datasets import load_iris
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 from support.missing_values import patients
+from support.other_sums import MODELS
 from worked_example import worked_example
 
 import boosting
@@ -88,6 +89,16 @@ def test_cpncheck_sends_missing_values_where_the_model_does(path, compact):
         assert (space.n_nodes, final_tokens(space, "P_out")) == (2 + 2 + 1, boosting.predict(model, [row]).tolist())
 
 
+@pytest.mark.parametrize("compact", [False, True])
+@pytest.mark.parametrize("name", MODELS)
+def test_cpncheck_runs_rounded_sums_and_vectors_of_scores(path, name, compact):
+    model = MODELS[name]()
+    for row in [(2.0, 7.0), (5.0, 1.0)]:
+        net = boosting.to_net(model, sample=row, compact=compact)
+        space = state_space(net, path)
+        assert (space.n_nodes, final_tokens(space, "P_out")) == (3 + 2 + 1, list(hcpn.simulate(net).final["P_out"]))
+
+
 def test_guards_on_values_that_may_be_missing_are_short(path):
     texts = written(boosting.to_net(patients()), path).xpath("page/trans/cond/text/text()")
     guards = [text.replace("\n", " ") for text in texts]
@@ -115,7 +126,8 @@ def test_every_file_passes_the_lint(shared, path):
     faults = runpy.run_path(shared / "tools/cpn_lint.py")["faults"]
     model = GradientBoostingClassifier(n_estimators=STAGES).fit(FLOWERS, TARGETS["string"])
     nets = [everything(), philosophers(), protocol(), Net([Module("Nothing")])]
-    nets += [boosting.to_net(each, compact=compact) for each in (model, patients()) for compact in (False, True)]
+    models = [model, patients(), MODELS["all_at_once"]()]
+    nets += [boosting.to_net(each, compact=compact) for each in models for compact in (False, True)]
     nets += [random_page(random.Random(seed)) for seed in range(10)]
     nets += [random_hierarchy(random.Random(seed)) for seed in range(60)]
     for net in nets:

@@ -13,6 +13,7 @@ from lxml import etree
 from philosophers import philosophers
 from protocol import protocol
 from support.missing_values import patients
+from support.other_sums import all_at_once
 from worked_example import worked_example
 
 import boosting
@@ -31,6 +32,8 @@ NETS = {
     "compact": lambda: boosting.to_net(worked_example(3), compact=True),
     "missing": lambda: boosting.to_net(patients(), sample=[None, 1.0, 60.0]),
     "compact missing": lambda: boosting.to_net(patients(), compact=True),
+    "single precision": lambda: boosting.to_net(all_at_once()),
+    "compact single precision": lambda: boosting.to_net(all_at_once(), compact=True),
 }
 
 
@@ -61,7 +64,11 @@ def test_a_file_with_missing_values_stays_readable():
     assert hcpn.read(Path(__file__).with_name("missing-values.pnml")) == NETS["missing"]()
 
 
-def test_the_version_1_file_has_every_operator():
+def test_a_file_with_a_vector_of_rounded_scores_stays_readable():
+    assert hcpn.read(Path(__file__).with_name("single-precision.pnml")) == NETS["single precision"]()
+
+
+def test_the_version_1_file_has_every_operator_but_rounding():
     net, subterms = everything(), {}
     roots = [declared.body for declared in net.declarations if isinstance(declared, hcpn.Function)]
     roots += [place.initial for place in net.module("Top").places]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from hcpn import colours
@@ -11,7 +11,7 @@ from hcpn.colours import REAL, ColourSet, Value
 from hcpn.evaluation import evaluate
 from hcpn.flattening import FlatPlace
 from hcpn.operators import CONSTRUCTORS, Op
-from hcpn.simplify import Guard, cases
+from hcpn.simplify import Guard, cases, conjuncts, negation, simple
 from hcpn.terms import Term, Variable, term
 from verification.proof.conditions import holds, member
 from verification.proof.intervals import UNBOUNDED, Interval, Intervals
@@ -69,8 +69,8 @@ class Symbols:
         """A symbol's pieces, with each branch of a conditional as a piece of its own unless there are too many."""
         if symbol not in self._branches:
             self._branches[symbol] = pieces = self.pieces.get(symbol, ())
-            if any(value.depth > 2 or value.op is Op.IF for _, value in pieces):
-                split = ((guard + tests, form) for guard, value in pieces for tests, form in cases(value, _is_real))
+            if any(value.branches for _, value in pieces):
+                split = ((guard + tests, form) for guard, value in pieces for tests, form in _leaves(value))
                 most = sum(value.size for _, value in pieces)  # one tree has fewer; a sum of trees may have far more
                 if len(branches := list(itertools.islice(split, most + 1))) <= most:
                     self._branches[symbol] = branches
@@ -107,6 +107,21 @@ class Symbols:
         if value.variables.isdisjoint(self.from_input):
             return False
         return not value.args or any(map(self._flows_from_input, value.args[value.op is Op.IF :]))
+
+
+def _leaves(value: Term) -> Iterator[Piece]:
+    """The cases of a real. Where it has one tree in it, that is walked; `cases` would rewrite it at every node."""
+    forking = [arg for arg in value.args if arg.branches]
+    if value.op is Op.IF:
+        test, then, otherwise = value.args
+        for tests, branch in ((conjuncts(test), then), (conjuncts(negation(test)), otherwise)):
+            yield from ((tests + below, leaf) for below, leaf in _leaves(branch))
+    elif len(forking) == 1 and forking[0].sort is REAL:
+        for tests, leaf in _leaves(forking[0]):
+            operands = (leaf if arg is forking[0] else arg for arg in value.args)
+            yield tests, simple(value.op, *operands, payload=value.payload)
+    else:
+        yield from cases(value, _is_real)
 
 
 def _is_real(part: Term) -> bool:
