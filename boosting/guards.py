@@ -52,7 +52,8 @@ def _span(test: Test, may_be_missing: bool) -> Span:
 def simplified_item(test: Test, value: Term) -> Term:
     """The same term as a symbolic run makes of a compiled guard item, so that equal stages are seen at once."""
     item = guard_item(test, value)
-    return item if type(test) is Condition and test.threshold < math.inf else Simplifier({})[item]
+    is_presence_test = len(item.args) == 1 and item.payload.body.op is Op.IS_VARIANT
+    return Simplifier({})[item] if is_presence_test else item
 
 
 class Guards:

@@ -1,14 +1,15 @@
-"""What makes a net self-contained: ordinary declarations of its features, classes and probabilities."""
+"""What makes a net self-contained: ordinary declarations of its features, categories, classes and probabilities."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import hcpn
 from boosting import activation
 from boosting.ensemble import Ensemble
 from hcpn import Function, ModelError, Net, Term, Variable
+from hcpn.categories import Labels, declare_labels, declared_labels
 from hcpn.colours import Composite, Value
 from hcpn.flattening import FlatPlace, abridged
 from hcpn.optional import OptionalReal, is_numeric, number_in, optional_real
@@ -22,17 +23,24 @@ VALUE = hcpn.Union("VALUE", {"Num": hcpn.REAL, "Missing": None})
 
 
 def input_colour(ensemble: Ensemble) -> hcpn.Record:
-    """A record with a field for each feature. A field cannot be nameless, though a data frame's column can."""
-    spare_name = "_" * (1 + max(map(len, ensemble.features)))
+    """A record with a field for each feature."""
     optional = set(ensemble.may_be_missing)
-    fields = {feature or spare_name: VALUE if feature in optional else hcpn.REAL for feature in ensemble.features}
-    return hcpn.Record("VEC", fields)
+    fields = _fields(ensemble)
+    return hcpn.Record("VEC", {fields[f]: VALUE if f in optional else hcpn.REAL for f in ensemble.features})
+
+
+def _fields(ensemble: Ensemble) -> dict[str, str]:
+    """A field cannot be nameless, though a data frame's column can."""
+    spare_name = "_" * (1 + max(map(len, ensemble.features)))
+    return {feature: feature or spare_name for feature in ensemble.features}
 
 
 def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | Function]:
+    fields = _fields(ensemble)
     declared: list[Term | Function] = [
         hcpn.val("format_version", FORMAT_VERSION),
         hcpn.val("feature_names", list(ensemble.features)),
+        *(declare_labels(fields[feature], labels) for feature, labels in ensemble.categories.items()),
     ]
     if ensemble.classes is not None:
         declared.append(hcpn.val("classes", list(ensemble.classes)))
@@ -44,13 +52,15 @@ def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | 
 class Features:
     """How a row of data becomes the input token: `names[i]` goes into the component `positions[i]`.
 
-    `optionals[i]` describes that component if it may be missing.
+    `optionals[i]` describes that component if it may be missing. `categories` has the labels of a feature's codes,
+    by its name.
     """
 
     place: FlatPlace
     names: tuple[str, ...]
     positions: tuple[int, ...]
     optionals: tuple[OptionalReal | None, ...]
+    categories: Mapping[str, Labels] = field(hash=False)
 
     @classmethod
     def of(cls, net: Net, input_place: int | None = None) -> Features:
@@ -77,7 +87,11 @@ class Features:
             raise ModelError(
                 f"the net declares {len(names)} feature_names, but {place.colour} has {len(positions)} reals"
             )
-        return cls(place, tuple(names), positions, tuple(optional_real(components[p].sort) for p in positions))
+        optionals = tuple(optional_real(components[p].sort) for p in positions)
+        fields = [sort.fields[p] for p in positions] if isinstance(sort, hcpn.Record) else names
+        labels = net.cached(declared_labels)
+        categories = {name: labels[own] for name, own in zip(names, fields, strict=True) if own in labels}
+        return cls(place, tuple(names), positions, optionals, categories)
 
     @property
     def may_be_missing(self) -> tuple[str, ...]:

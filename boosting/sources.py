@@ -26,7 +26,7 @@ def to_net(
     """Compile a fitted model, an `Ensemble` or a model's file into a net that computes exactly what it does.
 
     `sample` is the initial marking of the input place: one row, in order or by feature name, with NaN or None
-    for a missing value. Without it every feature is 0.
+    for a missing value, and a label or a code for a category. Without it every feature is 0.
     With `compact`, each tree is one transition with a function, not a transition a leaf.
     `feature_names` replaces the model's, which are x1, x2, ... if it was not fitted on a data frame.
     """
@@ -36,7 +36,7 @@ def to_net(
     if feature_names is not None:
         ensemble = renamed(ensemble, feature_names)
     sample = [0.0] * len(ensemble.features) if sample is None else sample
-    row = as_row(sample, ensemble.features, may_be_missing=ensemble.may_be_missing)
+    row = as_row(sample, ensemble.features, may_be_missing=ensemble.may_be_missing, categories=ensemble.categories)
     return compile_ensemble(ensemble, row, compact)
 
 
@@ -61,7 +61,7 @@ def as_net(source: object) -> Net:
 def with_sample(net: Net, sample: Any) -> Net:
     """The net with another row in its input place."""
     features = Features.of(net)
-    row = as_row(sample, features.names, may_be_missing=features.may_be_missing)
+    row = as_row(sample, features.names, may_be_missing=features.may_be_missing, categories=features.categories)
     token = hcpn.times(1, hcpn.term(features.token(row), features.place.colour))
     position = net.flat.place_position(features.place.name)
     modules = {module.name: module for module in net.modules}

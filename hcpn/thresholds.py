@@ -29,11 +29,7 @@ def threshold_test(value: Term, op: Op, threshold: float, passes_missing: bool) 
 
 def presence_test(value: Term, is_missing: bool) -> Term:
     """`is_missing(value)` or `is_present(value)`. Standard ML has no `=` on a union that holds reals."""
-    optional = optional_real(value.sort)
-    assert optional is not None
-    name, tag = ("is_missing", optional.missing_tag) if is_missing else ("is_present", optional.number_tag)
-    parameter = Variable("v", optional.union)
-    return Function(name, [parameter], has_tag(parameter, tag))(value)
+    return make(Op.CALL, (value,), _presence_function(value.sort, is_missing), BOOL)
 
 
 def span_test(value: Term, span: Span, name: str = UNNAMED_SET) -> Term:
@@ -68,6 +64,15 @@ def _interval_test(sort: ColourSet, low: float, high: float) -> Term:
             threshold = simplest_bound(end, outwards)
             bounds.append(threshold_test(value, closed if threshold == end else strict, threshold + 0.0, False))
     return make(Op.AND, tuple(bounds)) if len(bounds) > 1 else bounds[0]
+
+
+@lru_cache(maxsize=256)
+def _presence_function(sort: ColourSet, is_missing: bool) -> Function:
+    optional = optional_real(sort)
+    assert optional is not None
+    name, tag = ("is_missing", optional.missing_tag) if is_missing else ("is_present", optional.number_tag)
+    parameter = Variable("v", optional.union)
+    return Function(name, [parameter], has_tag(parameter, tag))
 
 
 @lru_cache(maxsize=256)

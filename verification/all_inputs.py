@@ -7,6 +7,7 @@ from functools import partial
 from boosting import Ensemble
 from hcpn import LimitError
 from hcpn.terms import TRUE
+from verification.conformance.labels import check_labels
 from verification.conformance.matching import MATCHES_MODEL, Matching
 from verification.conformance.probing import probe
 from verification.proof.budget import Budget, Undecided
@@ -55,6 +56,7 @@ def prove(subject: Subject, model: object, ensemble: Ensemble | None, max_states
         rule_count = sum(1 for _ in ensemble.rules())
         allowance = Budget(100 * rule_count + 10 * max_states, "the comparison is too large: raise max_states")
         try:
+            check_labels(subject, ensemble, findings)
             if model is not ensemble:
                 notes.append(probe(subject, model, ensemble, findings))
             Matching(subject, ensemble, symbols, solver, findings, allowance).check(obligations.ends)

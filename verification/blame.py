@@ -11,6 +11,7 @@ from hcpn.firing import token_matches
 from hcpn.flattening import FlatNet, FlatTransition
 from hcpn.operators import ORDERINGS, Op
 from hcpn.optional import number_in
+from hcpn.structure.boxes import BoxReader
 from hcpn.structure.roles import channels
 
 
@@ -52,4 +53,5 @@ def _distance(item: Term, binding: Binding) -> float:
             return math.ulp(0.0)
         distance = abs(value - threshold)
         return math.inf if math.isnan(distance) else distance + math.ulp(0.0)
-    return math.inf
+    is_set_test = item.op is Op.CALL and BoxReader(lambda value: value).bound(item)
+    return math.ulp(0.0) if is_set_test else math.inf  # categories have no order, so all are equally near

@@ -38,7 +38,10 @@ class Counterexample:
 
     @property
     def input(self) -> Any:
-        """The first run's input, if the net has one. A record is a dict by field name, and a missing value is NaN."""
+        """The first run's input, if the net has one. A record is a dict by field name, and a missing value is NaN.
+
+        A category is its code, which is how `sample=` reads a number in a dict.
+        """
         return self.input_of(self.runs[0])
 
     def input_of(self, run: Run) -> Any:

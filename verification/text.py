@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from hcpn.categories import Labels, declared_labels, label_of
 from hcpn.flattening import abridged
 from verification.evidence import Counterexample, Run
 
@@ -39,7 +40,7 @@ def _violations(report: Report) -> Iterator[list[str]]:
             lines = [f"Violated: {verdict.name}", *_prose(found.message, "  ")]
             if found.rules:
                 lines += _listing("rules", abridged(found.rules).split(", "), ",")
-            runs = list(_runs(found))
+            runs = list(_runs(found, report.net.cached(declared_labels)))
             yield lines + (["  input and run: as above"] if runs == shown else runs)
             shown = runs
 
@@ -53,19 +54,26 @@ def _unknowns(report: Report) -> Iterator[list[str]]:
         yield [*_prose(f"Unknown: {', '.join(names)}"), *_prose(reason, "  ")]
 
 
-def _runs(counterexample: Counterexample) -> Iterator[str]:
+def _runs(counterexample: Counterexample, labels: Mapping[str, Labels]) -> Iterator[str]:
     shown = None
     for number, run in enumerate(counterexample.runs, start=1):
         value = counterexample.input_of(run)
         if value != shown:
-            items = _fields(value) if isinstance(value, dict) else [_written(value)]
+            items = _fields(value, labels) if isinstance(value, dict) else [_written(value)]
             yield from _listing("input", items, ",")
             shown = value
         yield from _listing(f"run {number}" if len(counterexample.runs) > 1 else "run", _steps(run), " ->")
 
 
-def _fields(record: dict[str, object]) -> list[str]:
-    return [f"{name} = {_written(value)}" for name, value in record.items()]
+def _fields(record: Mapping[str, object], labels: Mapping[str, Labels]) -> list[str]:
+    return [f"{name} = {_labelled(value, labels.get(name))}" for name, value in record.items()]
+
+
+def _labelled(value: object, labels: Labels | None) -> str:
+    if labels is None or not isinstance(value, float) or math.isnan(value):
+        return _written(value)
+    label = label_of(value, labels)
+    return f"{value!r} (the code of no category)" if label is None else f"{label!r} (code {value:.0f})"
 
 
 def _written(value: object) -> str:
@@ -74,7 +82,7 @@ def _written(value: object) -> str:
         case float() if math.isnan(value):
             return "missing"
         case dict():
-            return "{" + ", ".join(_fields(value)) + "}"
+            return "{" + ", ".join(_fields(value, {})) + "}"
         case tuple():
             return "(" + ", ".join(map(_written, value)) + ")"
         case list():

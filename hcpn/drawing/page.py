@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
+from hcpn.categories import Labels, declared_labels
 from hcpn.drawing.spelling import FigurePrinter, MarkingPrinter
 from hcpn.drawing.wrapping import Lines, wrap
 from hcpn.errors import LimitError
@@ -88,11 +89,12 @@ def describe(net: Net, module: Module, fold: int | None) -> Page:
     shared: dict[str, Sequence[Term] | None] = {}
     guards = [_guard(net, item.node, shared) or () for item in shown]
     inscriptions = [arc.inscription for item in shown for arc in item.arcs if arc.inscription is not None]
-    printer = FigurePrinter([*inscriptions, *(item for guard in guards for item in guard)])
+    categories = net.cached(declared_labels)
+    printer = FigurePrinter([*inscriptions, *(item for guard in guards for item in guard)], categories)
     positions = {place.name: position for position, place in enumerate(module.places)}
     return Page(
         module.name,
-        [_place(place) for place in module.places],
+        [_place(place, categories) for place in module.places],
         [_transition(item, printer.guard(guard)) for item, guard in zip(shown, guards, strict=True)],
         [
             PageArc(positions[arc.place], position, arc.kind, _inscription(arc, printer))
@@ -143,8 +145,8 @@ def _guard(
     return shared[node.module]
 
 
-def _place(place: Place) -> PageNode:
-    marking = "" if place.initial is None else MarkingPrinter().term(place.initial)
+def _place(place: Place, categories: Mapping[str, Labels]) -> PageNode:
+    marking = "" if place.initial is None else MarkingPrinter((), categories).term(place.initial)
     tags = _row({"port": PORT_TAGS[place.port], "fusion": place.fusion or ""})
     return PageNode(
         place.name,

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from hcpn.categories import Labels, declared_labels, label_of
 from hcpn.colours import REAL, Record
+from hcpn.comparison import is_set_test
+from hcpn.drawing.sets import bounds_in, set_text
 from hcpn.ml.printer import Binds, NameKind, Printer, Text
+from hcpn.net import Net
 from hcpn.operators import COMPARISONS, Op
 from hcpn.optional import optional_real
 from hcpn.structure.boxes import BoxReader
-from hcpn.structure.spans import ONLY_MISSING, PRESENT
+from hcpn.structure.spans import ONLY_MISSING, PRESENT, REALS, Span
 from hcpn.terms import Term, Variable, fold, unwrapped
 
 _DIGITS = 4
@@ -27,13 +31,21 @@ _GREEK_NAMES = (
 _GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξοπρστυφχψω", strict=True))
 _GREEK |= {name.capitalize(): letter.upper() for name, letter in _GREEK.items()}
 _GREEK_NAME = re.compile(rf"^(?:{'|'.join(_GREEK)})(?=[0-9']*$)")
+_MISLEADING_LABEL = re.compile(r"[,{}]|^\s|\s$|^$|^missing$")
+
+
+def item_texts(net: Net, items: Sequence[Term]) -> list[str]:
+    """Guard items as one figure of the net would spell them: in the names of fields, and the labels of categories."""
+    return list(map(FigurePrinter(items, net.cached(declared_labels)).term, items))
 
 
 class FigurePrinter(Printer):
     """Prints the terms of one page. It is given them all, because what may be left out depends on the rest."""
 
-    def __init__(self, terms: Iterable[Term] = ()) -> None:
+    def __init__(self, terms: Iterable[Term] = (), labels: Mapping[str, Labels] | None = None) -> None:
         super().__init__()
+        self._labels = labels or {}
+        self._reader: BoxReader[Term] = BoxReader(lambda value: value)
         subterms: dict[Term, None] = {}
         for root in terms:
             fold(root, lambda _, __: None, subterms)
@@ -43,7 +55,8 @@ class FigurePrinter(Printer):
         for node in subterms:
             for subject, _, threshold in _thresholds(node):
                 thresholds.setdefault(subject, set()).add(threshold)
-        self._reader: BoxReader[Term] = BoxReader(lambda value: value)
+            if span := self._set_in(node):
+                thresholds.setdefault(node.args[0], set()).update(bounds_in(span[0]))
         self._digits = {subject: dict(_telling_digits(sorted(values))) for subject, values in thresholds.items()}
 
     def name(self, kind: NameKind, name: str) -> str:
@@ -68,10 +81,43 @@ class FigurePrinter(Printer):
             return Text(_PREFIXES[node.op] + operand)
         if node.op is Op.VARIANT and args and node.args[0].op is Op.TUPLE:
             return Text(node.payload[1] + args[0].text, Binds.APPLICATION)
-        printed = list(args)
+        if node.op is Op.TO_SINGLE:
+            return Text(f"f32({args[0].text})", Binds.APPLICATION)
+        if span := self._set_in(node):
+            return self._membership(node.args[0], args[0], span)
+        printed = self._with_labels(node, args) if node.op is Op.RECORD else list(args)
         for subject, position, threshold in _thresholds(node):
-            printed[position] = Text(self.real(threshold, self._digits.get(subject, {}).get(threshold, _DIGITS)))
+            printed[position] = Text(self._threshold(subject, threshold))
         return self._on_optional_real(node, printed) or super().node(node, printed)
+
+    def _threshold(self, subject: Term, threshold: float) -> str:
+        return self.real(threshold, self._digits.get(subject, {}).get(threshold, _DIGITS))
+
+    def _set_in(self, node: Term) -> Span | None:
+        """The set that a call tests its one argument against, unless it holds every number or none."""
+        if node.op is Op.CALL and len(node.args) == 1 and is_set_test(node.payload.body):
+            bound = self._reader.bound(node)
+            return bound[1] if bound and bound[1][0] not in ((), REALS) else None
+        return None
+
+    def _membership(self, subject: Term, printed: Text, span: Span) -> Text:
+        labels = self._labels.get(_field_of(subject), ()) if _is_named_field(subject) else ()
+        members = set_text(
+            span[0],
+            lambda code: _label(code, labels) or self.integer(code),
+            lambda bound: self._threshold(subject, bound),
+        )
+        test = f"{printed.within(Binds.CONS)} {members}"
+        if span[1] and (optional := optional_real(subject.sort)):
+            return Text(f"{test} or {optional.missing_tag.lower()}", Binds.OR)
+        return Text(test, Binds.COMPARISON)
+
+    def _with_labels(self, record: Term, args: Sequence[Text]) -> list[Text]:
+        printed = list(args)
+        for position, (field, value) in enumerate(zip(record.payload.fields, record.args, strict=True)):
+            if field in self._labels and (code := _real_in(value)) is not None:
+                printed[position] = Text(_label(code, self._labels[field]) or args[position].text)
+        return printed
 
     def _on_optional_real(self, node: Term, args: Sequence[Text]) -> Text | None:
         """A real that may be missing reads as a plain number, or as the word that its bare tag is."""
@@ -91,9 +137,7 @@ class FigurePrinter(Printer):
         return None
 
     def _field_name(self, node: Term, printed_record: Text) -> Text:
-        record = node.args[0]
-        assert isinstance(record.sort, Record)
-        field = record.sort.fields[node.payload]
+        record, field = node.args[0], _field_of(node)
         is_evident = isinstance(record, Variable) and len(self._records) == 1 and field not in self._variable_names
         return Text(field if is_evident else f"{printed_record.within(Binds.APPLICATION)}.{field}")
 
@@ -107,13 +151,35 @@ class MarkingPrinter(FigurePrinter):
         shown = args[: _MOST_ITEMS - 1]
         rest = Text(f"… {len(args) - len(shown):,} more")
         if node.op is Op.RECORD:
-            fields = [f"{field} = {value.text}" for field, value in zip(node.payload.fields, shown, strict=False)]
+            values = self._with_labels(node, args)[: len(shown)]
+            fields = [f"{field} = {value.text}" for field, value in zip(node.payload.fields, values, strict=False)]
             return Text("{" + ", ".join([*fields, rest.text]) + "}")
         return super().node(node, [*shown, rest])
 
 
 def _is_named_field(node: Term) -> bool:
     return node.op is Op.FIELD and isinstance(node.args[0].sort, Record)
+
+
+def _field_of(node: Term) -> str:
+    record = node.args[0].sort
+    assert isinstance(record, Record)
+    field: str = record.fields[node.payload]
+    return field
+
+
+def _label(code: float, labels: Labels) -> str | None:
+    """A label is quoted where it could be taken for several, for none, or for the missing value."""
+    label = label_of(code, labels)
+    if label is None:
+        return None
+    return repr(label) if isinstance(label, str) and _MISLEADING_LABEL.search(label) else str(label)
+
+
+def _real_in(value: Term) -> float | None:
+    """The number in a constant real, whether or not that may be missing."""
+    number = value.args[0] if value.op is Op.VARIANT and value.args and optional_real(value.sort) else value
+    return float(number.payload) if number.op is Op.CONSTANT and number.sort is REAL else None
 
 
 def _is_signed_atom(printed: Text) -> bool:
@@ -124,9 +190,8 @@ def _thresholds(node: Term) -> Iterator[tuple[Term, int, float]]:
     """For a comparison with a real constant: what is compared, and the constant's position and value."""
     is_comparison = node.op in COMPARISONS or (node.op is Op.CALL and node.payload.comparison)
     for position, arg in enumerate(node.args if is_comparison else ()):
-        number = arg.args[0] if arg.op is Op.VARIANT and arg.args and optional_real(arg.sort) else arg
-        if number.op is Op.CONSTANT and number.sort is REAL:
-            yield unwrapped(node.args[1 - position]), position, number.payload
+        if (number := _real_in(arg)) is not None:
+            yield unwrapped(node.args[1 - position]), position, number
 
 
 def _telling_digits(ascending: Sequence[float]) -> Iterator[tuple[float, int]]:

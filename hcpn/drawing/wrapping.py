@@ -10,7 +10,7 @@ from typing import TypeAlias
 Lines: TypeAlias = tuple[str, ...]
 
 #: After a comma, or before a conjunction, a summand or a branch.
-_JOINT = re.compile(r"(?<=,) | (?=(?:∧|∨|\+\+|then|else) )")
+_JOINT = re.compile(r"(?<=,) | (?=(?:∧|∨|∪|\+\+|then|else) )")
 #: Controls, surrogates, unassigned code points and line separators: XML or the renderer rejects them.
 _UNPRINTABLE = ("Cc", "Cs", "Cn", "Zl", "Zp")
 

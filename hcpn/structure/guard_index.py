@@ -15,8 +15,8 @@ from statistics import median_low
 from typing import Generic
 
 from hcpn.structure.boxes import Axis, Box
-from hcpn.structure.spans import Span, complement, has_gaps, intersection, is_empty, whole_axis
-from hcpn.structure.splits import Routing, sides_of, split_between
+from hcpn.structure.spans import Span, has_gaps, intersection, is_empty, whole_axis
+from hcpn.structure.splits import Routing, routing_around, sides_of, split_between
 
 #: Cutting through boxes can take exponentially many cells. Past this many a box, cells are left undivided.
 _CELLS_PER_BOX = 32
@@ -107,9 +107,7 @@ class GuardIndex(Generic[Axis]):
                 if (has_gaps(span) or has_gaps(extent)) and (inner := intersection(span, extent)) != extent:
                     sets[axis, extent, inner] += 1
         for (axis, extent, inner), _ in sets.most_common(1):
-            split = split_between({inner: [], intersection(complement(inner), extent): []}, extent)
-            assert split is not None
-            self._cut_through(node, axis, extent, split[1])
+            self._cut_through(node, axis, extent, routing_around(inner, extent))
         return bool(sets)
 
     def _split_through(self, node: Node[Axis]) -> bool:
@@ -148,8 +146,12 @@ def _faces(span: Span, extent: Span) -> list[float]:
 
 def _divide(node: Node[Axis], axis: Axis, extent: Span, groups: list[list[int]], routing: Routing) -> None:
     """A missing value that no group claims goes to the last."""
-    node.axis, (node.cuts, node.routes, node.missing) = axis, routing
-    if extent[1] and node.missing is None:
-        node.missing = len(groups) - 1
-    sides = sides_of((node.cuts, node.routes, node.missing), extent)
-    node.children = [Node({**node.region, axis: side}, members) for side, members in zip(sides, groups, strict=True)]
+    cuts, routes, missing = routing
+    if extent[1] and missing is None:
+        routing = cuts, routes, len(groups) - 1
+    children = []
+    for group, side in enumerate(sides_of(routing, extent)):
+        region = node.region.copy()
+        region[axis] = side
+        children.append(Node(region, groups[group]))
+    node.axis, node.children, (node.cuts, node.routes, node.missing) = axis, children, routing

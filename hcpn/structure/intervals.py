@@ -37,10 +37,6 @@ def outside(intervals: Intervals) -> Intervals:
 
 
 def common(one: Sequence[tuple[float, float]], other: Intervals) -> Intervals:
-    if len(one) == 1 == len(other):  # every bound of a plain tree, so worth a shortcut
-        ((low, high),), ((other_low, other_high),) = one, other
-        low, high = other_low if other_low > low else low, other_high if other_high < high else high
-        return ((low, high),) if low <= high else ()
     found = []
     i = j = 0
     while i < len(one) and j < len(other):

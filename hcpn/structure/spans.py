@@ -53,7 +53,15 @@ def has_gaps(span: Span) -> bool:
 
 
 def intersection(one: Span, other: Span) -> Span:
-    return common(one[0], other[0]), one[1] and other[1]
+    first, second, missing = one[0], other[0], one[1] and other[1]
+    if len(first) != 1 or len(second) != 1:
+        return common(first, second), missing
+    (low, high), (other_low, other_high) = first[0], second[0]  # every bound of a plain tree, so worth a shortcut
+    if other_low > low:
+        low = other_low
+    if other_high < high:
+        high = other_high
+    return ((low, high),) if low <= high else (), missing
 
 
 def union(spans: Sequence[Span]) -> Span:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from hcpn.structure.intervals import common
-from hcpn.structure.spans import ONLY_MISSING, Span, intersection
+from hcpn.structure.spans import ONLY_MISSING, Span, complement, intersection
 
 #: The cuts from low to high, the group that each stretch between them leads to, and the group of the missing value.
 Routing: TypeAlias = tuple[Sequence[float], Sequence[int], int | None]
@@ -28,9 +28,22 @@ def split_between(by_span: dict[Span, list[int]], extent: Span) -> Split | None:
     return split if len(split[0]) > 1 else None
 
 
+def routing_around(part: Span, extent: Span) -> Routing:
+    """Two groups: a part of an extent, and the rest."""
+    return _interleaved({part: [], complement(part): []}, extent)[1]
+
+
 def sides_of(routing: Routing, extent: Span) -> list[Span]:
     """The part of the extent that reaches each group."""
     (cuts, routes, missing), (reals, has_missing) = routing, extent
+    if len(reals) == 1 and type(routes) is range:  # every split of a plain tree, so worth a shortcut
+        ((low, last),) = reals
+        sides: list[Span] = []
+        for cut in cuts:
+            sides.append((((low, cut if cut < last else last),), has_missing and len(sides) == missing))
+            low = math.nextafter(cut, math.inf)
+        sides.append((((low, last),) if cut < math.inf else (), has_missing and len(sides) == missing))
+        return sides
     stretches: list[list[tuple[float, float]]] = [[] for _ in range(max(routes) + 1)]
     low = -math.inf
     for route, cut in zip(routes, cuts, strict=False):

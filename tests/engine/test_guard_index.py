@@ -11,10 +11,10 @@ from hcpn.evaluation import evaluate
 from hcpn.operators import COMPARISONS, ORDERINGS, Op
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
-from hcpn.structure.intervals import joined
+from hcpn.structure.intervals import joined, outside
 from hcpn.structure.spans import ONLY_MISSING
 from hcpn.terms import make
-from hcpn.thresholds import presence_test, threshold_test
+from hcpn.thresholds import presence_test, span_test, threshold_test
 
 ENDS = [-math.inf, 1.0, math.nextafter(1.0, 2), 2.0, 3.0, math.inf]
 NUMBERS = [*ENDS, 0.0, 1.5, 2.5, 4.0]
@@ -87,6 +87,22 @@ def test_the_cells_partition_the_plane_and_list_the_boxes_of_each_point(boxes):
         (cell,) = (cell for cell in index.cells if contains(cell.region, point))
         assert sorted(cell.members) == sorted(index.lookup(point.__getitem__)) == expected
     assert index.is_partition == all(len(found) == 1 for found in holding)
+
+
+@settings(max_examples=300)
+@given(spans(st.booleans()) | st.just(ONLY_MISSING))
+def test_the_test_of_a_span_is_read_back_as_that_span(span):
+    test = span_test(v, span)
+    assert BoxReader({v: 0}.get).bound(test) == (0, span)
+    for number in [*NUMBERS, math.nan]:
+        assert evaluate(test, {v: evaluate(hcpn.term(number, READING))}) == contains({0: span}, [number])
+
+
+def test_sets_that_interleave_get_a_child_each():
+    odd = joined((code, code) for code in (1.0, 3.0, 5.0))
+    index = GuardIndex([{0: (odd, True)}, {0: (outside(odd), False)}])
+    assert index.is_partition
+    assert (list(index.root.routes), index.root.missing, len(index.cells)) == ([0, 1, 0, 1, 0, 1, 0], 1, 2)
 
 
 def test_boxes_that_would_need_exponentially_many_cells_are_left_unsettled():

@@ -14,6 +14,7 @@ import subprocess
 import pytest
 from formats.specimens import AWKWARD_NAMES, AWKWARD_REALS, everything, random_page
 from lxml import etree
+from support.categorical import long_sets, paints
 from support.missing_values import patients
 from support.singles import hard_to_round, rounded
 
@@ -214,6 +215,17 @@ def test_guards_and_trees_on_missing_values_have_the_engines_values(compiler, tm
     nets = [marked(hcpn.BOOL, [test(row) for test in tests for row in rows])]
     nets += [marked(hcpn.REAL, [tree(row) for tree in trees for row in rows]), marked(x.colour, rows)]
     assert_same_markings(compiler, nets, tmp_path)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("model", [paints, long_sets])
+def test_trees_on_sets_have_the_engines_values(compiler, model, tmp_path):
+    net = boosting.to_net(model(), compact=True)
+    tree = net.function("tree_1_1")
+    vec = tree.parameters[0].colour
+    rows = itertools.product([None, 0.0, 1.0, 2.5, 1998.0], *[[1.5, 2.0]] * (len(vec.fields) - 1))
+    values = marked(hcpn.REAL, [tree(hcpn.term(row, vec)) for row in rows])
+    assert_same_markings(compiler, [hcpn.Net(values.modules, net.declarations)], tmp_path)
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)

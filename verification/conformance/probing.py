@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 import random
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boosting import Ensemble
+from boosting.conditions import Condition, Test
 from boosting.guards import box_of
 from boosting.readers import reader_for
 from boosting.scoring import predictions
@@ -23,13 +25,15 @@ from verification.proof.findings import Findings
 from verification.proof.subject import Subject
 
 MAX_ROWS = 1000
+#: A library may take a regressor's last step, such as an exponential, in single precision.
+_ANSWER_TOLERANCE = 1e-6
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Findings) -> str:
     """A failed probe goes to the findings. The result is a note: a passed probe is a test, and no proof."""
     trust = f"{MATCHES_MODEL} trusts that the {type(model).__name__} was read correctly"
-    predict = partial(reader_for(model).predictions, model)
+    predict = partial(_library_predictions, model, ensemble)
     rows = rows_beside_thresholds(ensemble)
     try:
         library_scores, library_answers = predict(rows)
@@ -55,8 +59,23 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
     return f"{trust}, but {complaint}."
 
 
+def _library_predictions(
+    model: object, ensemble: Ensemble, rows: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], list[Any]]:
+    """The library's scores and answers. An answer that does not contradict the `Ensemble`'s is given as that."""
+    scores, answers = reader_for(model).predictions(model, rows)
+    pairs = zip(predictions(ensemble, rows)[1], answers, strict=True)
+    return scores, [theirs if _contradicts(theirs, own, ensemble) else own for own, theirs in pairs]
+
+
+def _contradicts(theirs: Any, own: Any, ensemble: Ensemble) -> bool:
+    if theirs is None or theirs == own:  # None is an answer that cannot be compared
+        return False
+    return ensemble.classes is not None or own is None or not math.isclose(own, theirs, rel_tol=_ANSWER_TOLERANCE)
+
+
 def rows_beside_thresholds(ensemble: Ensemble) -> NDArray[np.float64]:
-    """Rows that reach a rule's test: at its threshold, on the next double and, where that is allowed, missing."""
+    """Rows that reach a rule's test: on both sides of where it changes and, where that is allowed, missing."""
     choose = random.Random(0)
     columns = {feature: column for column, feature in enumerate(ensemble.features)}
     rules = [rule for rule in ensemble.rules() if rule.conditions]
@@ -69,10 +88,29 @@ def rows_beside_thresholds(ensemble: Ensemble) -> NDArray[np.float64]:
         row = list(row)  # other features keep the values of earlier rows, which lie at thresholds too
         for feature, span in (box_of(rule, optional) or {}).items():
             row[columns[feature]] = choose.choice(_edges(span))
-        feature, _, threshold = choose.choice(rule.conditions)
-        for value in [threshold, math.nextafter(threshold, math.inf)] + [math.nan] * (feature in optional):
-            rows.append([*row[: columns[feature]], value, *row[columns[feature] + 1 :]])
+        test = choose.choice(rule.conditions)
+        column = columns[test.feature]
+        for value in _telling_values(test, choose) + [math.nan] * (test.feature in optional):
+            rows.append([*row[:column], value, *row[column + 1 :]])
+        if len(rows) > MAX_ROWS:
+            break
     return np.array(rows, dtype=np.float64).clip(-_LARGEST_FLOAT32, _LARGEST_FLOAT32)
+
+
+def _telling_values(test: Test, choose: random.Random) -> list[float]:
+    if isinstance(test, Condition):
+        return [test.threshold, math.nextafter(test.threshold, math.inf)]
+    ends = _edges((test.intervals, False)) or [0.0]
+    end, beyond = choose.choice(ends), math.ceil(ends[-1]) + 1.0
+    # Libraries differ over zeros, and over codes that are negative, fractional or unseen.
+    odd = [0.0, -0.0, -0.5, -1.0, round(end) + 0.5, beyond, beyond + 1000.0]
+    return [
+        math.nextafter(end, -math.inf),
+        end,
+        math.nextafter(end, math.inf),
+        float(round(end)),
+        *choose.sample(odd, 2),
+    ]
 
 
 def _edges(span: Span) -> list[float]:

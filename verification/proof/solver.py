@@ -95,7 +95,9 @@ class Solver:
         sample, condition = self._symbols.sample, all_of([condition, self._symbols.assumption])
         numeric = [symbol for symbol in sample if is_numeric(symbol.sort) and symbol in condition.variables]
         if any(abs(number_in(solution.get(symbol, 0.0))) > _ORDINARY for symbol in numeric):
-            ordinary = {symbol: (_ORDINARY_REALS, None if symbol.sort is REAL else True) for symbol in numeric}
+            ordinary: Box[Variable] = {
+                symbol: (_ORDINARY_REALS, None if symbol.sort is REAL else True) for symbol in numeric
+            }
             with suppress(Undecided):
                 solution = self._solve(all_of([condition, inside(ordinary)])) or solution
         solution = sample | solution

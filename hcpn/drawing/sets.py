@@ -1,0 +1,70 @@
+"""A set of doubles in a figure: as the categories that it holds, or else as intervals."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+
+from hcpn.structure.intervals import Intervals, outside, simplest_bound
+
+_MOST_MEMBERS = 5
+#: Rounding to single precision moves a category's ends by less than this share.
+_SINGLE_ROUNDING = 2.0**-23
+#: Beyond this, that is too coarse to tell a category from any interval.
+_MOST_CODES = 1e6
+#: A library may take any value as small as this for zero.
+_ZERO = 1.1e-35
+
+
+def set_text(intervals: Intervals, category: Callable[[int], str], number: Callable[[float], str]) -> str:
+    """What follows the name of the value.
+
+    >>> set_text(outside(((1.0, 1.0), (3.0, 3.0))), "abcd".__getitem__, str), set_text(((0.5, 2.0),), str, str)
+    ('∉ {b, d}', '∈ [0.5, 2.0]')
+    """
+    is_complement = intervals[0][0] == -math.inf and intervals[-1][1] == math.inf
+    sign, listed = ("∉", outside(intervals)) if is_complement else ("∈", intervals)
+    if all(itertools.starmap(_is_categories, listed)):
+        runs = [range(math.ceil(low), math.floor(high) + 1) for low, high in listed]
+        codes = itertools.chain.from_iterable(runs)
+        return f"{sign} {{{', '.join(_abridged(map(category, codes), sum(map(len, runs))))}}}"
+    return f"{sign} {' ∪ '.join(_abridged((_interval(*ends, number) for ends in listed), len(listed)))}"
+
+
+def bounds_in(intervals: Intervals) -> Iterator[float]:
+    """The numbers that the intervals are written with."""
+    for low, high in intervals:
+        yield from (_bound(low, -math.inf)[0], _bound(high, math.inf)[0])
+
+
+def _is_categories(low: float, high: float) -> bool:
+    """Whether this is one whole number, or the doubles that truncation takes to a run of them."""
+    if low == high:
+        return low.is_integer() and abs(low) < _MOST_CODES
+    if not (low > -1 and high < _MOST_CODES):
+        return False
+    first, beyond = math.ceil(low), math.floor(high) + 1
+    starts_one = first - low <= _SINGLE_ROUNDING * max(first, 1) or low + 1 <= _SINGLE_ROUNDING
+    return starts_one and first < beyond and beyond - high <= _SINGLE_ROUNDING * beyond
+
+
+def _interval(low: float, high: float, number: Callable[[float], str]) -> str:
+    (first, has_first), (last, has_last) = _bound(low, -math.inf), _bound(high, math.inf)
+    if low == high or (first == last and has_first and has_last):
+        return f"{{{number(low if low == high else first)}}}"
+    return f"{'[' if has_first else '('}{number(first)}, {number(last)}{']' if has_last else ')'}"
+
+
+def _bound(end: float, outwards: float) -> tuple[float, bool]:
+    """The number to show for an end, and whether it gets a square bracket."""
+    if abs(end) < _ZERO:
+        return 0.0, end == 0 or (end > 0) == (outwards > 0)
+    bound = simplest_bound(end, outwards)
+    return bound, bound == end and math.isfinite(end)
+
+
+def _abridged(members: Iterable[str], count: int) -> list[str]:
+    if count <= _MOST_MEMBERS:
+        return list(members)
+    return [*itertools.islice(members, _MOST_MEMBERS - 1), f"… {count - _MOST_MEMBERS + 1:,} more"]

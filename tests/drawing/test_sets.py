@@ -1,0 +1,49 @@
+import math
+
+import numpy as np
+import pytest
+from support.categorical import COLOURS, paints, truncated
+
+import boosting
+import hcpn
+from boosting import Channel, Ensemble, Rule
+from hcpn.drawing.spelling import FigurePrinter, item_texts
+
+ZERO = float(np.float32(1e-35))
+
+
+def spelt(operator, members, labels=None):
+    rules = [Rule([("c", operator, members)], 1.0)]
+    categories = {"c": labels} if labels else {}
+    net = boosting.to_net(Ensemble(["c"], [Channel(0.0, [rules])], may_be_missing=["c"], categories=categories))
+    return item_texts(net, net.module("s_DT_1_1").transitions[0].guard)[1]
+
+
+@pytest.mark.parametrize(
+    ("operator", "members", "labels", "text"),
+    [
+        ("in", [0, 2], COLOURS, "c ∈ {red, blue}"),
+        ("not in or missing", [truncated(1), truncated(2)], COLOURS, "c ∉ {green, blue} or missing"),
+        ("in", [(math.nextafter(-1, 0), math.nextafter(1, 0)), truncated(7)], COLOURS, "c ∈ {red, 7}"),
+        ("in", [(3 - 2.0**-23, math.nextafter(4 - 2.0**-23, 0))], None, "c ∈ {3}"),
+        ("in", range(0, 40, 2), None, "c ∈ {0, 2, 4, 6, … 16 more}"),
+        ("in", [0, 1, 2], ["a, b", "", "missing"], "c ∈ {'a, b', '', 'missing'}"),
+        ("in", [(1, 3), 4.5], COLOURS, "c ∈ [1.0, 3.0] ∪ {4.5}"),
+        ("in", [(1.00001, 1.00002)], None, "c ∈ [1.00001, 1.00002]"),
+        ("in or missing", [(-ZERO, ZERO), (math.nextafter(2.5, 3), math.inf)], None, "c ∈ {0.0} ∪ (2.5, ∞) or missing"),
+        ("not in", [(-ZERO, ZERO), (math.nextafter(2.5, 3), math.inf)], None, "c ∈ (−∞, 0.0) ∪ (0.0, 2.5]"),
+        ("not in", [(-ZERO, ZERO)], None, "c ∉ {0.0}"),
+    ],
+)
+def test_a_set_reads_as_categories_or_as_intervals(operator, members, labels, text):
+    assert spelt(operator, members, labels) == text
+
+
+def test_a_marking_shows_labels():
+    source = hcpn.draw(boosting.to_net(paints(), sample=["blue", 2, 1.5])).graphviz.source
+    assert "colour = blue" in source
+    assert "size = 20" in source
+
+
+def test_rounding_to_single_precision_is_short():
+    assert FigurePrinter().term(hcpn.to_single(hcpn.Variable("s", hcpn.REAL) + 1.0)) == "f32(s + 1.0)"

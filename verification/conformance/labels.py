@@ -1,0 +1,20 @@
+"""A net reads data through the labels that it declares, so they are part of what must match a model."""
+
+from __future__ import annotations
+
+from boosting import Ensemble
+from boosting.signature import Features
+from verification.conformance.matching import MATCHES_MODEL, wire
+from verification.proof.findings import Findings
+from verification.proof.subject import Subject
+
+
+def check_labels(subject: Subject, ensemble: Ensemble, findings: Findings) -> None:
+    """No run of the net can show a difference, so there is no counterexample."""
+    positions = wire(subject, ensemble).positions
+    features = Features.of(subject.net, subject.input)
+    names = dict(zip(features.positions, features.names, strict=True))
+    for feature, position in zip(ensemble.features, positions, strict=True):
+        if features.categories.get(names[position]) != ensemble.categories.get(feature):
+            findings.doubt(MATCHES_MODEL, f"the net does not declare the categories of {feature} as the model does")
+            return
