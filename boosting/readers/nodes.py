@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
 from boosting.ensemble import Rule
@@ -24,11 +23,11 @@ def stages_of_tree(
     sides: list[Sides | None] = [None] * len(left)
     for node in _splits(left, right):
         sides[node] = sides_at(node)
-    leaves = rules_of_tree(left, right, sides, list(map(float, range(len(left)))))  # valued with their node's number
-    leaf_values = values[[int(leaf.value) for leaf in leaves]].astype(np.float64)
-    if not np.isfinite(leaf_values).all():
-        raise damaged("a leaf's value is not finite")
-    conditions = [leaf.conditions for leaf in leaves]
+    if values.shape[1] == 1:
+        return [rules_of_tree(left, right, sides, values[:, 0].tolist())]
+    # The scores share their conditions, so the tree is walked once, with each leaf's number for its value.
+    leaves = rules_of_tree(left, right, sides, list(map(float, range(len(left)))))
+    conditions, leaf_values = [leaf.conditions for leaf in leaves], values[[int(leaf.value) for leaf in leaves]]
     return [list(map(Rule, conditions, column)) for column in leaf_values.T.tolist()]
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from catboost import CatBoostClassifier, CatBoostRegressor
 from readers.comparing import AMOUNT, FRAME, FULL, HOLES, POSITIVE, SHARE, THREE, TWO, WORDS, assert_same
+from readers.fitting import small_catboost
 
 import boosting
 import hcpn
@@ -38,11 +39,6 @@ GRID = {
 }
 
 
-def small(kind=CatBoostClassifier, **options):
-    options = {"iterations": 9, "depth": 3, "thread_count": 1, "allow_writing_files": False, "verbose": 0, **options}
-    return kind(options) if kind is catboost.CatBoost else kind(**options)
-
-
 def saved(model, folder):
     model.save_model(str(folder / "model.json"), format="json")
     return boosting.load(folder / "model.json")
@@ -52,7 +48,7 @@ def saved(model, folder):
 @pytest.mark.parametrize("name", GRID)
 def test_a_model_and_its_file_are_read_exactly(name, rows, tmp_path):
     kind, target, options = GRID[name]
-    model = small(kind, **options).fit(rows, target)
+    model = small_catboost(kind, **options).fit(rows, target)
     ensemble = assert_same(model, infinite=True)
     assert saved(model, tmp_path) == ensemble
     if kind is not catboost.CatBoost:
@@ -63,26 +59,40 @@ def test_a_model_and_its_file_are_read_exactly(name, rows, tmp_path):
         assert repr(list(ensemble.classes)) == repr(model.classes_.tolist())
 
 
+@pytest.mark.parametrize("nan_mode", ["Min", "Max"])
+@pytest.mark.parametrize("grow_policy", ["SymmetricTree", "Depthwise"])
+def test_infinite_borders_are_read_though_the_library_cannot_write_them(grow_policy, nan_mode):
+    rows = HOLES.copy()
+    rows[:, 0] = np.choose(np.arange(len(rows)) % 5, [-np.inf, np.inf, np.nan, FULL[:, 0], FULL[:, 0]])
+    model = small_catboost(grow_policy=grow_policy, nan_mode=nan_mode).fit(rows, np.arange(len(rows)) % 5)
+    borders = model.get_borders()
+    assert_same(model, infinite=True)
+    assert np.isinf(borders[0]).any()
+    assert model.get_borders() == borders
+
+
 def test_a_ranker_is_a_regressor():
-    model = small(catboost.CatBoostRanker).fit(HOLES, SHARE, group_id=np.arange(len(SHARE)) // 30)
+    model = small_catboost(catboost.CatBoostRanker).fit(HOLES, SHARE, group_id=np.arange(len(SHARE)) // 30)
     assert assert_same(model).classes is None
 
 
 def test_early_stopping_scale_and_bias_are_followed():
-    model = small(iterations=99, learning_rate=1.0, early_stopping_rounds=2)
+    model = small_catboost(iterations=99, learning_rate=1.0, early_stopping_rounds=2)
     model.fit(HOLES[:200], THREE[:200], eval_set=(HOLES[200:], THREE[200:]))
     model.set_scale_and_bias(0.3, [0.1, 0.0, -0.7])
     assert len(assert_same(model).channels[0].stages) < 99
 
 
-def test_a_sum_of_models_is_read():
-    parts = [small(CatBoostRegressor, random_seed=seed).fit(HOLES, AMOUNT) for seed in (1, 2)]
-    assert_same(catboost.sum_models(parts, [0.3, 0.7]))
+@pytest.mark.parametrize("losses", [("Poisson", "Poisson"), ("RMSE", "MAE")], ids=str)
+def test_a_sum_of_models_is_read(losses, tmp_path):
+    parts = [small_catboost(CatBoostRegressor, loss_function=loss).fit(HOLES, POSITIVE) for loss in losses]
+    model = catboost.sum_models(parts, [0.3, 0.7])
+    assert assert_same(model) == saved(model, tmp_path)
 
 
 @pytest.mark.parametrize("probability", [0.5, 0.7, 0.123, 0.9])
 def test_a_score_at_the_probability_threshold_is_the_first_class(probability, tmp_path):
-    model = small().fit(FULL, TWO)
+    model = small_catboost().fit(FULL, TWO)
     model.set_probability_threshold(probability)
     threshold = -math.log(1 / probability - 1)
     for bias, label in [(threshold, 0), (math.nextafter(threshold, math.inf), 1)]:
@@ -92,18 +102,21 @@ def test_a_score_at_the_probability_threshold_is_the_first_class(probability, tm
 
 def test_a_file_with_categorical_features_is_refused(tmp_path):
     with pytest.raises(hcpn.ModelError, match="category statistics"):
-        saved(small().fit(FRAME[["dose", "site"]], TWO, cat_features=["site"]), tmp_path)
+        saved(small_catboost().fit(FRAME[["dose", "site"]], TWO, cat_features=["site"]), tmp_path)
 
 
 @pytest.mark.parametrize(
     ("model", "complaint"),
     [
         (CatBoostClassifier, "not fitted"),
-        (lambda: small().fit(FRAME[["dose", "site"]], TWO, cat_features=["site"]), "category statistics"),
-        (lambda: small(CatBoostRegressor, loss_function="MultiRMSE").fit(FULL, FULL), "multi-output"),
-        (lambda: small(CatBoostRegressor, loss_function="RMSEWithUncertainty").fit(FULL, AMOUNT), "multi-output"),
-        (lambda: small(loss_function="MultiLogloss").fit(FULL, 1 * (FULL[:, :2] > 0)), "multi-output"),
-        (lambda: small(classes_count=5).fit(FULL, THREE), "not in its training data"),
+        (lambda: small_catboost().fit(FRAME[["dose", "site"]], TWO, cat_features=["site"]), "category statistics"),
+        (lambda: small_catboost(CatBoostRegressor, loss_function="MultiRMSE").fit(FULL, FULL), "multi-output"),
+        (
+            lambda: small_catboost(CatBoostRegressor, loss_function="RMSEWithUncertainty").fit(FULL, AMOUNT),
+            "multi-output",
+        ),
+        (lambda: small_catboost(loss_function="MultiLogloss").fit(FULL, 1 * (FULL[:, :2] > 0)), "multi-output"),
+        (lambda: small_catboost(classes_count=5).fit(FULL, THREE), "not in its training data"),
     ],
 )
 def test_what_cannot_be_exact_is_refused_by_name(model, complaint):

@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
 from readers.comparing import AMOUNT, FRAME, FULL, HOLES, SHARE, THREE, TWO, WORDS, assert_same, coded, reordered
+from readers.fitting import small_lightgbm
 
 import boosting
 import hcpn
-from boosting import Ensemble, scoring
+from boosting import scoring
 from boosting.conditions import Condition
 from boosting.readers import to_ensemble
 
@@ -40,11 +41,6 @@ GRID = {
 }
 
 
-def small(kind=LGBMClassifier, **options):
-    usual = {"n_estimators": 4, "num_leaves": 9, "min_child_samples": 5, "min_data_per_group": 5, "cat_smooth": 1}
-    return kind(**{**usual, "n_jobs": 1, "verbose": -1, "random_state": 0, **options})
-
-
 def saved(booster, folder):
     booster.save_model(folder / "model.txt")
     return boosting.load(folder / "model.txt")
@@ -54,7 +50,7 @@ def saved(booster, folder):
 @pytest.mark.parametrize("name", GRID)
 def test_a_wrapper_its_booster_and_its_file_are_read_exactly(name, rows, categorical, tmp_path):
     kind, target, options = GRID[name]
-    model = small(kind, **options).fit(rows, target, categorical_feature=categorical)
+    model = small_lightgbm(kind, **options).fit(rows, target, categorical_feature=categorical)
     assert assert_same(model, infinite=True).features == ("x1", "x2", "x3", "x4", "x5")
     assert saved(model.booster_, tmp_path) == to_ensemble(model.booster_)
     if kind is LGBMClassifier:
@@ -62,11 +58,11 @@ def test_a_wrapper_its_booster_and_its_file_are_read_exactly(name, rows, categor
 
 
 def test_a_ranker_is_a_regressor():
-    assert assert_same(small(lightgbm.LGBMRanker).fit(HOLES, THREE, group=[100] * 3)).classes is None
+    assert assert_same(small_lightgbm(lightgbm.LGBMRanker).fit(HOLES, THREE, group=[100] * 3)).classes is None
 
 
 def test_numeric_splits_stay_thresholds_even_at_zero_and_infinity():
-    ensemble = to_ensemble(small(LGBMRegressor, n_estimators=20).fit(HOLES, AMOUNT))
+    ensemble = assert_same(small_lightgbm(LGBMRegressor).fit(HOLES, AMOUNT + 99 * np.isnan(HOLES[:, 0])), infinite=True)
     tests = {test for rule in ensemble.rules() for test in rule.conditions}
     assert set(map(type, tests)) == {Condition}
     assert any(test.threshold == np.inf for test in tests)
@@ -84,19 +80,19 @@ def test_after_early_stopping_only_the_best_rounds_count(tmp_path):
     assert saved(booster, tmp_path) == to_ensemble(booster)
 
 
-@pytest.mark.parametrize("ordered", [[], ["site"]], ids=["unordered", "ordered"])
+@pytest.mark.parametrize("ordered", [[], ["ward"]], ids=["unordered", "ordered"])
 def test_a_data_frames_categories_keep_their_labels(ordered, tmp_path):
-    training = FRAME.drop(columns="flag") if ordered else FRAME
+    training = FRAME[["flag", "dose", "site", "ward"]]
     training = training.assign(**{name: training[name].cat.as_ordered() for name in ordered})
-    model = small().fit(training, TWO)
+    model = small_lightgbm().fit(training, TWO)
     ensemble, frame = assert_same(model, saved(model.booster_, tmp_path)), reordered(training, unseen=True)
-    assert list(ensemble.categories) == ["ward", "site"]
+    assert list(ensemble.categories) == ["site", "ward"]
     assert (scoring.final_scores(ensemble, coded(frame, ensemble))[:, 0] == model.predict(frame, raw_score=True)).all()
 
 
 def test_labels_that_could_belong_to_two_columns_are_never_guessed():
-    def read(name) -> Ensemble:
-        return to_ensemble(small().fit(FRAME[["flag"]].assign(**{name: FRAME[name].cat.as_ordered()}), TWO))
+    def read(name):
+        return to_ensemble(small_lightgbm().fit(FRAME[["flag"]].assign(**{name: FRAME[name].cat.as_ordered()}), TWO))
 
     assert not read("ward").categories
     with pytest.raises(hcpn.ModelError, match="belong to 'flag' or to 'site'"):
@@ -107,11 +103,14 @@ def test_labels_that_could_belong_to_two_columns_are_never_guessed():
     ("model", "complaint"),
     [
         (LGBMClassifier, "not fitted"),
-        (lambda: small(linear_tree=True).fit(FULL, TWO), "linear leaves"),
-        (lambda: small(pred_early_stop=True).fit(FULL, TWO), "pred_early_stop"),
-        (lambda: small(objective=squared_error).fit(FULL, TWO), "'custom'"),
-        (lambda: small(LGBMRegressor, objective="cross_entropy_lambda").fit(FULL, SHARE), "cross_entropy_lambda"),
-        (lambda: small(LGBMRegressor, objective="multiclass", num_class=3).fit(FULL, THREE), "multi-output"),
+        (lambda: small_lightgbm(linear_tree=True).fit(FULL, TWO), "linear leaves"),
+        (lambda: small_lightgbm(pred_early_stop=True).fit(FULL, TWO), "pred_early_stop"),
+        (lambda: small_lightgbm(objective=squared_error).fit(FULL, TWO), "'custom'"),
+        (
+            lambda: small_lightgbm(LGBMRegressor, objective="cross_entropy_lambda").fit(FULL, SHARE),
+            "cross_entropy_lambda",
+        ),
+        (lambda: small_lightgbm(LGBMRegressor, objective="multiclass", num_class=3).fit(FULL, THREE), "multi-output"),
     ],
 )
 def test_what_cannot_be_exact_is_refused_by_name(model, complaint):

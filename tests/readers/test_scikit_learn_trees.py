@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import skops.io
 from readers.comparing import AMOUNT, FRAME, FULL, HOLES, POSITIVE, THREE, TWO, WORDS, assert_same, coded, reordered
+from readers.fitting import small_histograms
 from sklearn.ensemble import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -59,10 +60,6 @@ HISTOGRAMS = {
 }
 
 
-def histogram_model(kind=HistGradientBoostingClassifier, **options):
-    return seeded(kind, **{"max_iter": 4, "min_samples_leaf": 5, "max_leaf_nodes": 12, **options})
-
-
 @pytest.mark.parametrize("rows", [FULL, HOLES], ids=["full", "holes"])
 @pytest.mark.parametrize("name", TREES)
 def test_trees_and_forests_are_read_exactly(name, rows):
@@ -74,11 +71,11 @@ def test_trees_and_forests_are_read_exactly(name, rows):
 @pytest.mark.parametrize("name", HISTOGRAMS)
 def test_histogram_boosting_is_read_exactly(name, rows):
     kind, target, options = HISTOGRAMS[name]
-    assert_same(histogram_model(kind, **options).fit(rows, target), infinite=name not in ("categories", "regressor"))
+    assert_same(small_histograms(kind, **options).fit(rows, target), infinite=name not in ("categories", "regressor"))
 
 
 def test_histogram_boosting_names_text_categories_and_tests_numeric_ones_by_value():
-    model = histogram_model().fit(FRAME, TWO)
+    model = small_histograms().fit(FRAME, TWO)
     ensemble, frame = assert_same(model), reordered(FRAME, unseen=True)
     assert ensemble.categories == {"ward": ("a", "b", "c", "d d", "e")}
     assert (scoring.final_scores(ensemble, coded(frame, ensemble))[:, 0] == model.decision_function(frame)).all()
@@ -95,7 +92,7 @@ def test_a_forests_classes_share_their_conditions_and_its_threads_are_left_alone
     ("model", "rows"),
     [
         (seeded(ExtraTreesClassifier, n_estimators=2, max_depth=3), HOLES),
-        (histogram_model(), FRAME),
+        (small_histograms(), FRAME),
         (search(cv=2), HOLES),
         (search(cv=2, scoring=["accuracy", "f1_macro"], refit="f1_macro"), HOLES),
     ],
@@ -111,7 +108,7 @@ def test_a_skops_file_gives_the_same_model(model, rows, tmp_path):
     [("left", 0), ("right", 10**6), ("feature_idx", -1), ("feature_idx", 5), ("bitset_idx", 99), ("bins", 10**6)],
 )
 def test_damaged_histogram_trees_are_refused_before_the_library_follows_them(field, value):
-    model = histogram_model(categorical_features=[3, 4]).fit(HOLES, TWO)
+    model = small_histograms(categorical_features=[3, 4]).fit(HOLES, TWO)
     if field == "bins":
         model._bin_mapper.bin_thresholds_[0][0] = value
     else:
@@ -132,7 +129,7 @@ def test_damaged_histogram_trees_are_refused_before_the_library_follows_them(fie
         (lambda: DecisionTreeRegressor().fit(FULL, FULL), "multi-output"),
         (lambda: DecisionTreeClassifier().fit(FULL, TWO * 0), "two or more"),
         (
-            lambda: histogram_model(categorical_features=[0]).fit(np.where(TWO, None, "a")[:, None], TWO),
+            lambda: small_histograms(categorical_features=[0]).fit(np.where(TWO, None, "a")[:, None], TWO),
             "all text or all numbers",
         ),
     ],

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import xgboost
@@ -14,6 +16,7 @@ from readers.comparing import (
     coded,
     reordered,
 )
+from readers.fitting import small_xgboost
 from xgboost import XGBClassifier, XGBRegressor
 
 import boosting
@@ -55,10 +58,6 @@ GRID = {
 }
 
 
-def small(kind=XGBClassifier, **options):
-    return kind(**{"n_estimators": 5, "max_depth": 3, "n_jobs": 1, "random_state": 0, **options})
-
-
 def saved(model, path):
     model.save_model(path)
     return boosting.load(path)
@@ -67,7 +66,7 @@ def saved(model, path):
 @pytest.mark.parametrize("name", GRID)
 def test_a_wrapper_its_booster_and_their_files_are_read_exactly(name, tmp_path):
     kind, target, options = GRID[name]
-    model = small(kind, **options).fit(FULL if "missing" in options else HOLES, target)
+    model = small_xgboost(kind, **options).fit(FULL if "missing" in options else HOLES, target)
     ensemble = assert_same(model, infinite=True)
     assert assert_same(model.get_booster()) == saved(model.get_booster(), tmp_path / "booster.json")
     if "missing" not in options:  # which a file does not keep
@@ -82,7 +81,7 @@ def test_rankings_and_survival_times_are_regressors(objective):
 
 @pytest.mark.parametrize("options", [{}, {"num_parallel_tree": 2}], ids=str)
 def test_after_early_stopping_a_file_answers_as_the_object_that_saved_it(options, tmp_path):
-    model = small(n_estimators=50, learning_rate=1.0, early_stopping_rounds=2, **options)
+    model = small_xgboost(n_estimators=50, learning_rate=1.0, early_stopping_rounds=2, **options)
     model.fit(HOLES[:200], THREE[:200], eval_set=[(HOLES[200:], THREE[200:])], verbose=False)
     best = assert_same(model, saved(model, tmp_path / "model.json"))
     every = assert_same(model.get_booster(), saved(model.get_booster(), tmp_path / "booster.json"))
@@ -91,7 +90,7 @@ def test_after_early_stopping_a_file_answers_as_the_object_that_saved_it(options
 
 
 def test_a_data_frames_categories_keep_their_labels(tmp_path):
-    model = small(enable_categorical=True).fit(FRAME, TWO)
+    model = small_xgboost(enable_categorical=True).fit(FRAME, TWO)
     ensemble, frame = assert_same(model), reordered(FRAME, unseen=False)
     assert ensemble.features == tuple(FRAME)
     assert (
@@ -101,26 +100,31 @@ def test_a_data_frames_categories_keep_their_labels(tmp_path):
 
 
 def test_the_start_is_the_librarys_to_the_bit():
-    booster = small(n_estimators=1, learning_rate=0.0).fit(FULL, TWO).get_booster()
+    document = json.loads(
+        small_xgboost(n_estimators=1, learning_rate=0.0).fit(FULL, TWO).get_booster().save_raw("json")
+    )
     for score in np.random.default_rng(0).random(200, np.float32):
-        document = booster.save_raw("json").decode()
-        head, _, tail = document.partition('"base_score":"')
-        edited = xgboost.Booster(
-            {"nthread": 1}, model_file=bytearray((f'{head}"base_score":"[{score}' + tail[tail.index("]") :]).encode())
-        )
-        assert OBJECTIVES["binary:logistic"].start(score) == edited.inplace_predict(FULL[:1], predict_type="margin")[0]
+        document["learner"]["learner_model_param"]["base_score"] = f"[{score}]"
+        booster = xgboost.Booster({"nthread": 1}, model_file=bytearray(json.dumps(document).encode()))
+        assert OBJECTIVES["binary:logistic"].start(score) == booster.inplace_predict(FULL[:1], predict_type="margin")
 
 
 def test_a_tiny_positive_score_is_still_the_first_class():
-    model = small(n_estimators=1, learning_rate=0.0).fit(FULL, TWO)
+    model = small_xgboost(n_estimators=1, learning_rate=0.0).fit(FULL, TWO)
     last = np.float32(OBJECTIVES["binary:logistic"].tie)
     scores = np.array([0.0, last, np.nextafter(last, np.float32(1))], np.float32)
     own = scoring.answers(to_ensemble(model), scores[:, None].astype(float))
     assert own == model.predict(FULL[:3], base_margin=scores).tolist() == [0, 0, 1]
 
 
-def accented():
-    return FRAME.assign(ward=FRAME["ward"].cat.rename_categories(list("äbcde")))
+def test_accented_categories_are_refused_where_the_library_garbles_them():
+    frame = FRAME.assign(ward=FRAME["ward"].cat.rename_categories(list("äbcde")))
+    model = small_xgboost(enable_categorical=True).fit(frame, TWO)
+    if json.loads(model.get_booster().save_raw("json"))["version"] >= [3, 4]:
+        assert to_ensemble(model).categories["ward"] == tuple("äbcde")
+    else:
+        with pytest.raises(hcpn.ModelError, match="'ward' have names that are not ASCII"):
+            to_ensemble(model)
 
 
 @pytest.mark.parametrize(
@@ -129,11 +133,10 @@ def accented():
         (XGBClassifier, "not fitted"),
         (xgboost.Booster, "not fitted"),
         (lambda: XGBRegressor(booster="gblinear", n_estimators=1, n_jobs=1).fit(FULL, AMOUNT), "gblinear"),
-        (lambda: small(XGBRegressor).fit(FULL, FULL), "multi-output"),
-        (lambda: small().fit(FULL, FULL[:, :2] > 0), "multi-output"),
-        (lambda: small(XGBRegressor, objective="multi:softprob", num_class=3).fit(FULL, THREE), "multi-output"),
-        (lambda: small(objective="count:poisson").fit(FULL, TWO), "count:poisson"),
-        (lambda: small(enable_categorical=True).fit(accented(), TWO), "'ward' have names that are not ASCII"),
+        (lambda: small_xgboost(XGBRegressor).fit(FULL, FULL), "multi-output"),
+        (lambda: small_xgboost().fit(FULL, FULL[:, :2] > 0), "multi-output"),
+        (lambda: small_xgboost(XGBRegressor, objective="multi:softprob", num_class=3).fit(FULL, THREE), "multi-output"),
+        (lambda: small_xgboost(objective="count:poisson").fit(FULL, TWO), "count:poisson"),
     ],
 )
 def test_what_cannot_be_exact_is_refused_by_name(model, complaint):

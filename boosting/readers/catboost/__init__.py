@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +9,7 @@ from numpy.typing import NDArray
 
 from boosting.ensemble import Ensemble
 from boosting.readers.catboost.document import from_document, not_numeric
+from boosting.readers.catboost.export import document_of
 from boosting.readers.refusals import not_fitted
 
 
@@ -31,10 +29,7 @@ def read(model: Any) -> Ensemble:
     ]:
         if columns:
             raise not_numeric(kind)
-    with tempfile.TemporaryDirectory() as folder:  # CatBoost gives its JSON only as a file
-        file = Path(folder, "model.json")
-        model.save_model(str(file), format="json")
-        return from_document(json.loads(file.read_bytes()), _prediction_type(model))
+    return from_document(document_of(model), _prediction_type(model))
 
 
 def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -51,7 +52,7 @@ def from_document(document: Any, prediction_type: str | None = None) -> Ensemble
     bias_list.require(0 < len(biases) <= MAX_CLASSES, f"does not have 1 to {MAX_CLASSES:,} items")
     info, width = model["model_info"], len(biases)
     loss = _loss(info, width)
-    prediction_type = prediction_type or _usual_prediction_type(loss)
+    prediction_type = prediction_type or _usual_prediction_type(info, loss)
     if width > 1 and prediction_type != "Class":
         raise several_outputs(f"this CatBoost model with the loss {loss!r}")
     classes = _classes(info, max(2, width)) if prediction_type == "Class" else None
@@ -75,8 +76,11 @@ def from_document(document: Any, prediction_type: str | None = None) -> Ensemble
 
 
 def _loss(info: Entry, width: int) -> str:
-    """A sum of models keeps its loss apart from the parameters."""
-    loss = (info if "loss_function" in info.of(dict) else info["params"])["loss_function"]["type"].of(str)
+    """A sum of models has no parameters. It keeps a loss only if its parts agree on one."""
+    if "params" in info.of(dict):
+        loss = info["params"]["loss_function"]["type"].of(str)
+    else:
+        loss = Entry(json.loads(info.value.get("loss_function", '{"type": "RMSE"}')))["type"].of(str)
     if width > 1 and loss not in _CLASSIFYING:
         raise several_outputs(f"this CatBoost model with the loss {loss!r}")
     if loss not in _CLASSIFYING + _EXPONENTIAL + _PLAIN:
@@ -84,13 +88,15 @@ def _loss(info: Entry, width: int) -> str:
     return loss
 
 
-def _usual_prediction_type(loss: str) -> str:
-    return "Class" if loss in _CLASSIFYING else "Exponent" if loss in _EXPONENTIAL else "RawFormulaVal"
+def _usual_prediction_type(info: Entry, loss: str) -> str:
+    if loss in _CLASSIFYING:
+        return "Class"
+    return "Exponent" if loss in _EXPONENTIAL and "params" in info.value else "RawFormulaVal"
 
 
 def _classes(info: Entry, count: int) -> Sequence[Label]:
     if "class_params" not in info.of(dict):
-        info.require("multiclass_params" not in info.value, "has the classes of a CatBoost older than 0.22")
+        info.require("multiclass_params" not in info.value, "has its classes in the form of an old CatBoost")
         return range(count)
     described = info["class_params"]
     names = described["class_names"].of(list)

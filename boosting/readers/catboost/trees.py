@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,9 +21,9 @@ class Splits:
         for column, described in enumerate(descriptions):
             described["flat_feature_index"].integer(column, column)
             nan_is_greatest = described["has_nans"].of(bool) and described["nan_value_treatment"].of(str) == "AsTrue"
-            for border in described["borders"].reals().tolist() if described.of(dict).get("borders") else []:
+            for border in described.of(dict).get("borders") or []:
                 left = rounding_up_to(float(np.float32(border)))
-                sides = plainest_sides(features[column], left, missing_left=not nan_is_greatest)
+                sides = plainest_sides(features[column], left, missing_left=not nan_is_greatest or border == math.inf)
                 self._tests.append((column, border, sides))
 
     def sides(self, split: Entry) -> Sides:

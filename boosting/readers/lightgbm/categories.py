@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence, Set
 from typing import Any
 
 from boosting.ensemble import Label
 from boosting.readers.lightgbm.text import Text
 from boosting.readers.refusals import damaged
-from hcpn.errors import ModelError
+from hcpn.errors import LimitError, ModelError
+
+_MAX_CHOICES = 10**7
 
 
 def categories_of(text: Text, features: Sequence[str]) -> dict[str, list[Label]]:
@@ -20,36 +23,49 @@ def categories_of(text: Text, features: Sequence[str]) -> dict[str, list[Label]]
     seen = text.header.words("feature_infos")
     text.header.require(len(seen) == len(features), "feature_infos", "does not describe every feature")
 
+    needs, sizes = list(map(_labels_needed, seen)), list(map(len, lists))
     # Unless told otherwise, LightGBM declares just the frame's unordered categorical columns.
-    declared = sorted(column for column in set(text.declared_categorical) if column < len(features))
-    columns = declared if len(declared) == len(lists) and _placed(lists, declared, seen) else range(len(features))
-    earliest, latest = _placed(lists, columns, seen), _placed(lists[::-1], reversed(columns), seen)[::-1]
-    if not earliest:
+    places = _places(sizes, needs, set(text.declared_categorical)) or _places(sizes, needs, set())
+    if not places:
         raise damaged("the labels in pandas_categorical fit none of its features")
     categories = {}
-    for labels, first, last in zip(lists, earliest, latest, strict=True):
-        if first == last and labels:
-            categories[features[first]] = labels
+    for number, labels in enumerate(lists):
+        first, *others = (features[column] for column in sorted(places[number]))
+        if labels and not others:
+            categories[first] = labels
         elif not _are_safe_to_drop(labels):
             raise ModelError(
-                f"LightGBM does not record whether the categories {labels[:5]} belong to {features[first]!r} or to "
-                f"{features[last]!r}: fit with unordered categories and categorical_feature='auto', or on the codes"
+                f"LightGBM does not record whether the categories {labels[:5]} belong to {first!r} or to "
+                f"{others[-1]!r}: fit with unordered categories and categorical_feature='auto', or on the codes"
             )
     return categories
 
 
-def _placed(lists: Sequence[Sequence[Any]], columns: Iterable[int], seen: Sequence[str]) -> list[int]:
-    """For each list in turn, the next column that can hold its codes. Empty if the columns run out."""
-    remaining = iter(columns)
-    found = [next((c for c in remaining if _can_be_codes(seen[c], len(labels))), -1) for labels in lists]
-    return [] if -1 in found else found
+def _places(sizes: Sequence[int], needs: Sequence[float], required: Set[int]) -> dict[int, list[int]]:
+    """The columns that each list can have, if the lists keep their order and each required column gets one."""
+    counts = [{0}]  # for each column, how many lists can lie before it
+    for column, need in enumerate(needs):
+        taking = {count + 1 for count in counts[-1] if count < len(sizes) and sizes[count] >= need}
+        counts.append(taking if column in required else taking | counts[-1])
+        if len(counts[-1]) * len(needs) > _MAX_CHOICES:
+            raise LimitError("the model's category labels could belong to too many columns")
+
+    places: dict[int, list[int]] = {}
+    wanted = counts.pop() & {len(sizes)}
+    for column, before in reversed(list(enumerate(counts))):
+        here = {count - 1 for count in wanted if count - 1 in before and sizes[count - 1] >= needs[column]}
+        for number in here:
+            places.setdefault(number, []).append(column)
+        wanted = here if column in required else here | (wanted & before)
+    return places
 
 
-def _can_be_codes(seen: str, count: int) -> bool:
+def _labels_needed(seen: str) -> float:
     """Training saw `[low:high]` of a numeric feature, `a:b:c` of a categorical one, and `none` of a constant."""
     values = [] if seen == "none" else [float(value) for value in seen.strip("[]").split(":")]
     lowest = 0 if seen.startswith("[") else -1  # the bin of missing values
-    return all(value.is_integer() and lowest <= value < count for value in values)
+    can_be_codes = all(value.is_integer() and value >= lowest for value in values)
+    return max(values, default=-1) + 1 if can_be_codes else math.inf
 
 
 def _are_safe_to_drop(labels: Sequence[Any]) -> bool:

@@ -22,8 +22,8 @@ def _log(number: np.float32) -> float:
 
 
 def _logit(probability: np.float32) -> float:
-    one, least = np.float32(1.0), np.float32(1e-6)
-    return -_log(one / min(max(probability, least), one - least) - one)
+    one = np.float32(1.0)
+    return -_log(one / probability - one)
 
 
 def _step(score: Term) -> Term:

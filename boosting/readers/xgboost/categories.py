@@ -1,0 +1,31 @@
+"""The labels of a data frame's categories, which XGBoost stores from version 3.1."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from boosting.ensemble import Label
+from boosting.pkboost.documents import Entry
+from hcpn.errors import ModelError
+
+
+def categories_of(forest: Entry, features: Sequence[str], version: list[int]) -> dict[str, list[Label]]:
+    columns = list(forest["cats"]["enc"]) if "cats" in forest.of(dict) else []
+    forest.require(len(columns) in (0, len(features)), "has categories for another number of features")
+    labels = {feature: _labels(column, feature, version) for feature, column in zip(features, columns, strict=False)}
+    return {feature: found for feature, found in labels.items() if found}
+
+
+def _labels(column: Entry, feature: str, version: list[int]) -> list[Label]:
+    if "offsets" not in column.of(dict):
+        return [value.of(int) for value in column["values"]]
+    text = column["values"].integers(-128, 255).astype(np.uint8).tobytes()
+    if version < [3, 4] and not text.isascii():  # it stored bytes, but counted characters
+        raise ModelError(
+            f"the categories of {feature!r} have names that are not ASCII, which XGBoost before 3.4 stores cut "
+            "short and confuses when it predicts: rename them, or fit with a later version"
+        )
+    return [text[start:end].decode() for start, end in pairwise(column["offsets"].integers(0, len(text)))]
