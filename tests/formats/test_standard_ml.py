@@ -217,8 +217,8 @@ def test_guards_and_trees_on_missing_values_have_the_engines_values(compiler, tm
     assert_same_markings(compiler, nets, tmp_path)
 
 
-@pytest.mark.parametrize("compiler", COMPILERS)
-@pytest.mark.parametrize("model", [paints, long_sets])
+# SML/NJ takes minutes over a set of 1,000 intervals.
+@pytest.mark.parametrize(("compiler", "model"), [("sml", paints), ("poly", paints), ("poly", long_sets)])
 def test_trees_on_sets_have_the_engines_values(compiler, model, tmp_path):
     net = boosting.to_net(model(), compact=True)
     tree = net.function("tree_1_1")
