@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from boosting.documents import Entry
 from boosting.readers import to_ensemble
 from hcpn.collector import paused_collector
 from hcpn.errors import FormatError, HcpnError, LimitError
@@ -120,7 +121,6 @@ def _from_document(document: Any) -> Any:
             raise FormatError(_DUMP.format("LightGBM"))
 
     from boosting.pkboost import rust, saving
-    from boosting.pkboost.documents import Entry
 
     try:
         match document:

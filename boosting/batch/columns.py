@@ -37,15 +37,12 @@ def _at_once(root: Term, columns: Mapping[Variable, Any]) -> Any:
         if isinstance(node, Variable):
             return columns[node]
         if node.op is Op.CONSTANT:
-            return node.payload
+            return np.array(node.payload, object) if node.sort is INT and abs(node.payload) >= 2**63 else node.payload
         if node.op is Op.CALL:
             return _at_once(node.payload.body, dict(zip(node.payload.parameters, operands, strict=True)))
         # NumPy's integers overflow, and its operators do not look inside lists.
-        if (
-            node.op not in _MEANINGS
-            or any(arg.sort.parts for arg in node.args)
-            or (node.sort is INT and node.op is not Op.IF)
-        ):
+        computes_integer = node.sort is INT and node.op is not Op.IF
+        if computes_integer or any(arg.sort.parts for arg in node.args) or node.op not in _MEANINGS:
             raise _RowByRow
         return _MEANINGS[node.op](*operands)
 

@@ -6,9 +6,9 @@ from dataclasses import fields
 
 import numpy as np
 
+from boosting.documents import Entry
 from boosting.kernels import Reals
 from boosting.pkboost.classifier import PKBoostClassifier
-from boosting.pkboost.documents import Entry
 from boosting.pkboost.fitted import Fitted
 from boosting.pkboost.settings import Settings
 from boosting.pkboost.trees import LEAF, Forest, Tree

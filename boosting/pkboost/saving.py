@@ -8,12 +8,12 @@ from typing import Any, cast, get_type_hints
 
 import numpy as np
 
+from boosting.documents import Entry
 from boosting.ensemble import class_labels
 from boosting.pkboost.adaptive import AdaptivePKBoostClassifier, unsaved_gate
 from boosting.pkboost.checks import check_parameters
 from boosting.pkboost.classifier import PKBoostClassifier
 from boosting.pkboost.data import Labelled
-from boosting.pkboost.documents import Entry
 from boosting.pkboost.drift import Baseline
 from boosting.pkboost.fitted import Fitted
 from boosting.pkboost.stream import Stream, Window

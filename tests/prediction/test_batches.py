@@ -178,11 +178,15 @@ A, B = Variable("a", REAL), Variable("b", REAL)
         (A + B) * A - abs(-B) / A,
         hcpn.term([hcpn.exp(A), hcpn.to_single(B), hcpn.maximum(A / B, B), hcpn.minimum(A / B, B), 1.0]),
         hcpn.if_((A <= B) & ~(A == B) | (A > 1.0), "yes", hcpn.if_((A != 0.0) & (B >= A) | (B < 0.0), "no", "perhaps")),
-        hcpn.if_(A <= B, 2**62, 1) * 4,
+        hcpn.if_(A <= B, 2**62, 2**62 + 2**10) * 2,
+        hcpn.if_(A <= B, 2**63 + 1, 1),
+        hcpn.if_(A <= B, 10**30, 1),
     ],
 )
 def test_a_term_on_columns_has_the_bits_that_it_has_on_each_row(term):
     values = [0.0, 1.0, -1.0, 0.1, 1e-320, 1e39, 710.0, math.inf, -math.inf, *np.random.default_rng(0).normal(0, 9, 30)]
     a, b = np.array(grid(values)).T
     expected = [evaluate(term, {A: one, B: other}) for one, other in zip(a.tolist(), b.tolist(), strict=True)]
-    np.testing.assert_array_equal(column_of(term, {A: a, B: b}, len(a)), expected)
+    np.testing.assert_array_equal(
+        column_of(term, {A: a, B: b}, len(a)), np.array(expected, object if term.sort is hcpn.INT else None)
+    )

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import hcpn
+from boosting.documents import Entry
 from boosting.ensemble import Channel, Ensemble, Label, class_labels
-from boosting.pkboost.documents import Entry
 from boosting.readers import outputs
 from boosting.readers.catboost.trees import Splits, nested_stages, oblivious_stages
 from boosting.readers.features import feature_names

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from boosting.documents import Entry
 from boosting.ensemble import Label
-from boosting.pkboost.documents import Entry
 from hcpn.errors import ModelError
 
 

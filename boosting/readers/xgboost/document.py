@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import hcpn
+from boosting.documents import Entry
 from boosting.ensemble import Channel, Ensemble
-from boosting.pkboost.documents import Entry
 from boosting.readers import outputs
 from boosting.readers.features import feature_names
 from boosting.readers.nodes import Stage

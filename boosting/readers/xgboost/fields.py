@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from boosting.pkboost.documents import Entry
+from boosting.documents import Entry
 
 MAX_INDEX = 2**32
 

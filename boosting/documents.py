@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from boosting.kernels import Integers, Reals
 from hcpn.errors import FormatError
 
 Kind = TypeVar("Kind")
@@ -49,13 +49,13 @@ class Entry:
         self.require(low <= self.of(int) <= high, f"is not between {low} and {high}")
         return self.of(int)
 
-    def reals(self, length: int | None = None, *, gaps: bool = False) -> Reals:
+    def reals(self, length: int | None = None, *, gaps: bool = False) -> NDArray[np.float64]:
         """With `gaps`, null is read as NaN."""
         values = np.array(self._list(length, {int, float, type(None)} if gaps else {int, float}), np.float64)
         self.require(not np.isinf(values).any() if gaps else np.isfinite(values).all(), "is not all finite")
         return values
 
-    def integers(self, low: int, high: int, length: int | None = None) -> Integers:
+    def integers(self, low: int, high: int, length: int | None = None) -> NDArray[np.int64]:
         values = self._list(length, {int})
         self.require(not values or low <= min(values) <= max(values) <= high, f"is not all between {low} and {high}")
         return np.array(values, np.int64)
