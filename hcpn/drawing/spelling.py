@@ -12,11 +12,11 @@ from hcpn.comparison import is_set_test
 from hcpn.drawing.sets import bounds_in, set_text
 from hcpn.ml.printer import Binds, NameKind, Printer, Text
 from hcpn.net import Net
-from hcpn.operators import COMPARISONS, Op
+from hcpn.operators import COMPARISONS, ROUNDING, Op
 from hcpn.optional import optional_real
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.spans import ONLY_MISSING, PRESENT, REALS, Span
-from hcpn.terms import Term, Variable, fold, unwrapped
+from hcpn.terms import Term, Variable, fold, make, unwrapped
 
 _DIGITS = 4
 _EXACT_DIGITS = 17
@@ -83,12 +83,20 @@ class FigurePrinter(Printer):
             return Text(node.payload[1] + args[0].text, Binds.APPLICATION)
         if node.op is Op.TO_SINGLE:
             return Text(f"f32({args[0].text})", Binds.APPLICATION)
+        if node.op is Op.TUPLE and _are_computed_alike(node.args):
+            return self._on_vectors(node.args)
         if span := self._set_in(node):
             return self._membership(node.args[0], args[0], span)
         printed = self._with_labels(node, args) if node.op is Op.RECORD else list(args)
         for subject, position, threshold in _thresholds(node):
             printed[position] = Text(self._threshold(subject, threshold))
         return self._on_optional_real(node, printed) or super().node(node, printed)
+
+    def _on_vectors(self, components: Sequence[Term]) -> Text:
+        """`(a + 1.0, b + 2.0)` reads `(a, b) + (1.0, 2.0)`."""
+        operands = zip(*(component.args for component in components), strict=True)
+        vectors = [column[0] if len(set(column)) == 1 else make(Op.TUPLE, column) for column in operands]
+        return self.node(components[0], [fold(vector, self.node, self._printed) for vector in vectors])
 
     def _threshold(self, subject: Term, threshold: float) -> str:
         return self.real(threshold, self._digits.get(subject, {}).get(threshold, _DIGITS))
@@ -104,7 +112,7 @@ class FigurePrinter(Printer):
         labels = self._labels.get(_field_of(subject), ()) if _is_named_field(subject) else ()
         members = set_text(
             span[0],
-            lambda code: _label(code, labels) or self.integer(code),
+            lambda code: _label(code, labels) or ("code " if labels else "") + self.integer(code),
             lambda bound: self._threshold(subject, bound),
         )
         test = f"{printed.within(Binds.CONS)} {members}"
@@ -159,6 +167,12 @@ class MarkingPrinter(FigurePrinter):
 
 def _is_named_field(node: Term) -> bool:
     return node.op is Op.FIELD and isinstance(node.args[0].sort, Record)
+
+
+def _are_computed_alike(components: Sequence[Term]) -> bool:
+    first = components[0]
+    is_alike = all(component.op is first.op and component.sort is REAL for component in components)
+    return is_alike and len(set(components)) > 1 and (first.op in ROUNDING or first.op is Op.TO_SINGLE)
 
 
 def _field_of(node: Term) -> str:

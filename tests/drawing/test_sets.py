@@ -24,7 +24,7 @@ def spelt(operator, members, labels=None):
     [
         ("in", [0, 2], COLOURS, "c ∈ {red, blue}"),
         ("not in or missing", [truncated(1), truncated(2)], COLOURS, "c ∉ {green, blue} or missing"),
-        ("in", [(math.nextafter(-1, 0), math.nextafter(1, 0)), truncated(7)], COLOURS, "c ∈ {red, 7}"),
+        ("in", [(math.nextafter(-1, 0), math.nextafter(1, 0)), truncated(7)], COLOURS, "c ∈ {red, code 7}"),
         ("in", [(3 - 2.0**-23, math.nextafter(4 - 2.0**-23, 0))], None, "c ∈ {3}"),
         ("in", range(0, 40, 2), None, "c ∈ {0, 2, 4, 6, … 16 more}"),
         ("in", [0, 1, 2], ["a, b", "", "missing"], "c ∈ {'a, b', '', 'missing'}"),
@@ -47,3 +47,9 @@ def test_a_marking_shows_labels():
 
 def test_rounding_to_single_precision_is_short():
     assert FigurePrinter().term(hcpn.to_single(hcpn.Variable("s", hcpn.REAL) + 1.0)) == "f32(s + 1.0)"
+
+
+def test_the_same_arithmetic_on_each_score_is_written_once():
+    a, b, eta = hcpn.Variable("a", hcpn.REAL), hcpn.Variable("b", hcpn.REAL), hcpn.val("eta", 0.1)
+    assert FigurePrinter().term(hcpn.term((a + eta * 0.5, b + eta * 2.0))) == "(a, b) + η · (0.5, 2.0)"
+    assert FigurePrinter().term(hcpn.term((a + 1.0, b * 2.0))) == "(a + 1.0, b · 2.0)"

@@ -217,7 +217,7 @@ def test_guards_and_trees_on_missing_values_have_the_engines_values(compiler, tm
     assert_same_markings(compiler, nets, tmp_path)
 
 
-# SML/NJ takes minutes over a set of 1,000 intervals.
+# SML/NJ takes seconds over a set of 1,000 intervals, but minutes if its calls are in the same structure, as here.
 @pytest.mark.parametrize(("compiler", "model"), [("sml", paints), ("poly", paints), ("poly", long_sets)])
 def test_trees_on_sets_have_the_engines_values(compiler, model, tmp_path):
     net = boosting.to_net(model(), compact=True)

@@ -19,7 +19,7 @@ from boosting.signature import Features
 from hcpn import ColourError, FiringError, Multiset, simulate
 from hcpn.structure.spans import Span
 from verification.conformance.matching import MATCHES_MODEL, wire
-from verification.conformance.mismatch import Mismatch
+from verification.conformance.mismatch import Mismatch, Predictor
 from verification.evidence import Run, confirmed
 from verification.proof.findings import Findings
 from verification.proof.subject import Subject
@@ -33,17 +33,18 @@ _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Findings) -> str:
     """A failed probe goes to the findings. The result is a note: a passed probe is a test, and no proof."""
     trust = f"{MATCHES_MODEL} trusts that the {type(model).__name__} was read correctly"
-    predict = partial(_library_predictions, model, ensemble)
+    predict = partial(reader_for(model).predictions, model)
     rows = rows_beside_thresholds(ensemble)
     try:
         library_scores, library_answers = predict(rows)
     except Exception as error:  # a model saved by another version of its library can fail in any way
         return f"{trust}. The library could not predict, so that was not probed: {error}"
     scores, answers = predictions(ensemble, rows)
-    other_answers = [own != theirs for own, theirs in zip(answers, library_answers, strict=True)]
+    other_answers = [_contradicts(theirs, own, ensemble) for own, theirs in zip(answers, library_answers, strict=True)]
     failed = np.flatnonzero((scores != library_scores).any(axis=1) | other_answers)
     if not len(failed):
-        return f"{trust}. As a test of that, it gave the same scores and answers on {len(rows):,} rows at thresholds."
+        compared = "scores" if None in library_answers else "scores and answers"
+        return f"{trust}. As a test of that, it gave the same {compared} on {len(rows):,} rows at thresholds."
 
     wiring = wire(subject, ensemble)
     features = Features.of(subject.net, subject.input)
@@ -52,18 +53,18 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
     complaint = f"the library and its Ensemble disagree on {len(failed):,} of {len(rows):,} rows at thresholds"
     try:
         steps = simulate(subject.net, marking={features.place.name: Multiset([token])}).steps
-        claim = Mismatch(wiring, predict, "the library")
+        claim = Mismatch(wiring, partial(_reconciled, predict, ensemble), "the library")
         findings.accept(MATCHES_MODEL, confirmed(subject.net, features.place.name, claim, [Run(token, steps)]))
     except (FiringError, ColourError):  # the latter if the net does not take the row
         findings.doubt(MATCHES_MODEL, complaint)
     return f"{trust}, but {complaint}."
 
 
-def _library_predictions(
-    model: object, ensemble: Ensemble, rows: NDArray[np.float64]
+def _reconciled(
+    predict: Predictor, ensemble: Ensemble, rows: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], list[Any]]:
     """The library's scores and answers. An answer that does not contradict the `Ensemble`'s is given as that."""
-    scores, answers = reader_for(model).predictions(model, rows)
+    scores, answers = predict(rows)
     pairs = zip(predictions(ensemble, rows)[1], answers, strict=True)
     return scores, [theirs if _contradicts(theirs, own, ensemble) else own for own, theirs in pairs]
 
