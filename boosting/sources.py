@@ -48,7 +48,9 @@ def opened(source: object, *, allow_pickle: bool = False) -> object:
     if suffix in MODEL_SUFFIXES:
         return load(source, allow_pickle=allow_pickle)
     if suffix not in (".pnml", ".cpn"):
-        raise hcpn.FormatError(f"cannot read {source}: a net's file ends in .pnml, and a model's in .json, .ubj, .txt or .skops")
+        raise hcpn.FormatError(
+            f"cannot read {source}: a net's file ends in .pnml, and a model's in .json, .ubj, .txt or .skops"
+        )
     return hcpn.read(source)
 
 

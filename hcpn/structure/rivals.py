@@ -22,6 +22,7 @@ class Rivals:
     def __init__(self, priority: int, places: frozenset[int], transitions: Sequence[FlatTransition]) -> None:
         self.priority = priority
         self.places = places
+        self.transitions = transitions
         self._dispatch = Dispatch(transitions)
         self._indexes: dict[FlatTransition, GuardIndex[Component]] = {}
 
