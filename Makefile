@@ -10,7 +10,7 @@ demo: $(VENV)/has-package
 	$(BIN)/hcpn demo
 
 test: $(VENV)/has-test
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

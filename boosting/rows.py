@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+import numbers
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain, repeat
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
@@ -67,13 +69,22 @@ def as_row(
     if isinstance(sample, Mapping) or (hasattr(sample, "keys") and not hasattr(sample, "columns")):
         names = list(sample.keys())
         positions = _positions(names, features, "the sample")
-        is_row_of_frame = hasattr(sample, "iloc")  # then it holds labels, as its frame does
-        sample = sample.iloc[positions].to_frame().T if is_row_of_frame else [sample[names[p]] for p in positions]
+        if hasattr(sample, "iloc"):  # a row of a frame holds labels, as its frame does
+            sample = sample.iloc[positions].to_frame().T
+        else:
+            labels = chain(map(categories.get, features), repeat(None))
+            sample = [_named_value(sample[names[p]], own) for p, own in zip(positions, labels, strict=False)]
     table = sample if np.asarray(sample, dtype=object).ndim == 2 else [sample]
     rows = as_rows(table, features, "the sample", may_be_missing=may_be_missing, categories=categories)
     if len(rows) != 1:
         raise ModelError(f"the sample must be one row, not {len(rows)}")
     return tuple(rows[0].tolist())
+
+
+def _named_value(value: Any, labels: Sequence[Any] | None) -> Any:
+    """Where labels are numbers, an integer is a label. A float stays a code, since a counterexample gives those."""
+    is_label = labels and not isinstance(labels[0], str) and isinstance(value, numbers.Integral | np.bool_)
+    return str(value) if is_label else value
 
 
 def codes_of(values: Iterable[Any], labels: Sequence[Any]) -> NDArray[np.float64]:

@@ -94,10 +94,14 @@ def test_a_frame_holds_labels(dtype, size_dtype):
 def test_elsewhere_text_is_a_label_and_a_number_is_a_code():
     rows = [["blue", 2, 1.5], [1, "20", 2.5], ["pink", 0, 3.5]]
     np.testing.assert_array_equal(read(rows), [[2, 2, 1.5], [1, 2, 2.5], [NAN, 0, 3.5]])
-    assert read({"size": 2, "colour": "teal", "unit price": 1}, as_row) == (3.0, 2.0, 1.0)
+    assert read({"size": 2.0, "colour": "teal", "unit price": 1}, as_row) == (3.0, 2.0, 1.0)
     table = np.array(rows, dtype=object)
     read(table)
     assert table.tolist() == rows
+
+
+def test_in_a_dict_an_integer_is_a_label_where_the_labels_are_numbers():
+    assert read({"size": 30, "colour": 3, "unit price": 1}, as_row) == (3.0, 0.0, 1.0)
 
 
 def test_text_finds_the_label_that_it_spells():
