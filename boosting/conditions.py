@@ -17,6 +17,7 @@ Operator: TypeAlias = Literal["<=", ">", "<= or missing", "> or missing"]
 SetOperator: TypeAlias = Literal["in", "in or missing"]
 
 _OR_MISSING = " or missing"
+_COMPARISONS, _MEMBERSHIPS = get_args(Operator), get_args(SetOperator)
 
 
 class Condition(NamedTuple):
@@ -67,14 +68,17 @@ Test: TypeAlias = Condition | Membership
 
 def passing(test: Test, column: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Which of a feature's values pass. NaN is the missing one."""
-    passes = np.isnan(column) & test.passes_missing
-    for low, high in test.intervals:
-        passes |= (low <= column) & (column <= high)
-    return passes
+    if isinstance(test, Condition):
+        passes = column <= test.threshold if test.comparison == "<=" else column > test.threshold
+    else:
+        passes = np.zeros(len(column), np.bool_)
+        for low, high in test.intervals:
+            passes |= (low <= column) & (column <= high)
+    return passes | np.isnan(column) if test.passes_missing else passes
 
 
 def check_operator(test: Test) -> None:
-    operators = get_args(Operator if isinstance(test, Condition) else SetOperator)
+    operators = _COMPARISONS if isinstance(test, Condition) else _MEMBERSHIPS
     if test.operator not in operators:
         raise ModelError(f"a {type(test).__name__}'s operator is one of {operators}, not {test.operator!r}")
 

@@ -105,6 +105,8 @@ class Ensemble:
     joint: bool = False
     decide: Function | None = None
     probability: Function | None = None
+    #: The name of the library's file that `load` read this from.
+    source: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", _features(self.features))

@@ -6,10 +6,12 @@ import json
 import warnings
 import zipfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from boosting.documents import Entry
+from boosting.ensemble import Ensemble
 from boosting.readers import to_ensemble
 from hcpn.collector import paused_collector
 from hcpn.errors import FormatError, HcpnError, LimitError
@@ -66,7 +68,8 @@ def load(path: PathLike, *, allow_pickle: bool = False) -> Any:
         )
     try:
         if suffix in (".json", ".ubj", ".txt"):
-            return _load_data(file)
+            model = _load_data(file)
+            return replace(model, source=file.name) if isinstance(model, Ensemble) else model
         return _checked(_unpickle if suffix in _PICKLE_SUFFIXES else _load_skops, file)
     except HcpnError as error:
         raise type(error)(f"cannot read {path}: {error}") from None

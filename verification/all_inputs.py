@@ -59,6 +59,11 @@ def prove(subject: Subject, model: object, ensemble: Ensemble | None, max_states
             check_labels(subject, ensemble, findings)
             if model is not ensemble:
                 notes.append(probe(subject, model, ensemble, findings))
+            elif ensemble.source:
+                notes.append(
+                    f"{MATCHES_MODEL} trusts that {ensemble.source} was read correctly. That was not probed: "
+                    "in Python, give the library's own object for that."
+                )
             Matching(subject, ensemble, symbols, solver, findings, allowance).check(obligations.ends)
         except (Undecided, LimitError) as obstacle:
             findings.doubt(MATCHES_MODEL, str(obstacle))

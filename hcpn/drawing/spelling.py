@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hcpn.categories import Labels, declared_labels, label_of
 from hcpn.colours import REAL, Record
-from hcpn.comparison import is_set_test
+from hcpn.comparison import Comparison, is_set_test
 from hcpn.drawing.sets import bounds_in, set_text
 from hcpn.ml.printer import Binds, NameKind, Printer, Text
 from hcpn.net import Net
@@ -21,8 +21,10 @@ from hcpn.terms import Term, Variable, fold, make, unwrapped
 _DIGITS = 4
 _EXACT_DIGITS = 17
 _MOST_ITEMS = 4
+_SINGLE_PRECISION = 2.0**-22
 
 _SIGNS = {"<=": "≤", ">=": "≥", "<>": "≠", "*": "·", "-": "−", "andalso": "∧", "orelse": "∨"}
+_STRICT_FORMS = {Op.LE: Op.LT, Op.GT: Op.GE}
 _PREFIXES = {Op.NOT: "¬", Op.NEGATE: "−"}
 _GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
@@ -90,7 +92,22 @@ class FigurePrinter(Printer):
         printed = self._with_labels(node, args) if node.op is Op.RECORD else list(args)
         for subject, position, threshold in _thresholds(node):
             printed[position] = Text(self._threshold(subject, threshold))
-        return self._on_optional_real(node, printed) or super().node(node, printed)
+        return self._strictly(node, printed) or self._on_optional_real(node, printed) or super().node(node, printed)
+
+    def _strictly(self, node: Term, args: Sequence[Text]) -> Text | None:
+        """A library's `x < 12` is held as `x <= 11.9999995`. Shown as `x ≤ 12`, it would be wrong about 12 itself."""
+        called = node.payload.comparison if node.op is Op.CALL else None
+        op = called.op if called else node.op
+        if op not in _STRICT_FORMS or (threshold := _real_in(node.args[1])) is None:
+            return None
+        shown = _rounded(threshold, self._digits_for(unwrapped(node.args[0]), threshold))
+        if not (threshold < shown and math.isclose(threshold, shown, rel_tol=_SINGLE_PRECISION)):
+            return None
+        return self._or_missing(self.infix(_STRICT_FORMS[op], Binds.COMPARISON, args), called)
+
+    def _or_missing(self, test: Text, called: Comparison | None) -> Text:
+        passes = called and called.passes_missing and called.optional.missing_tag.lower()
+        return Text(f"{test.text} or {passes}", Binds.OR) if passes else test
 
     def _on_vectors(self, components: Sequence[Term]) -> Text:
         """`(a + 1.0, b + 2.0)` reads `(a, b) + (1.0, 2.0)`."""
@@ -99,7 +116,10 @@ class FigurePrinter(Printer):
         return self.node(components[0], [fold(vector, self.node, self._printed) for vector in vectors])
 
     def _threshold(self, subject: Term, threshold: float) -> str:
-        return self.real(threshold, self._digits.get(subject, {}).get(threshold, _DIGITS))
+        return self.real(threshold, self._digits_for(subject, threshold))
+
+    def _digits_for(self, subject: Term, threshold: float) -> int:
+        return self._digits.get(subject, {}).get(threshold, _DIGITS)
 
     def _set_in(self, node: Term) -> Span | None:
         """The set that a call tests its one argument against, unless it holds every number or none."""
@@ -137,8 +157,7 @@ class FigurePrinter(Printer):
         if node.op is Op.PAYLOAD:
             return args[0]
         if node.op is Op.CALL and (called := node.payload.comparison):
-            test = self.infix(called.op, Binds.COMPARISON, args)
-            return Text(f"{test.text} or {missing}", Binds.OR) if called.passes_missing else test
+            return self._or_missing(self.infix(called.op, Binds.COMPARISON, args), called)
         if (bound := self._reader.bound(node)) and bound[1] in (ONLY_MISSING, PRESENT):
             verb = "is" if bound[1] == ONLY_MISSING else "is not"
             return Text(f"{self._printed[bound[0]].within(Binds.APPLICATION)} {verb} {missing}", Binds.COMPARISON)

@@ -32,7 +32,7 @@ def printed(*terms):
         (s + hcpn.val("eta", 0.1) * -0.123456, "s + η · (−0.1235)"),
         (hcpn.Variable("kappa", hcpn.INT) + 1, "κ + 1"),
         (hcpn.Variable("Lambda2", hcpn.INT) - hcpn.Variable("pi_count", hcpn.INT), "Λ2 − pi_count"),
-        (x["eta"] > 123456.789, "eta > 123456.8"),
+        (x["eta"] > 123456.789, "eta ≥ 123456.8"),
         (((n >= 1) | (n != 2)) & ~(n == 3), "(n ≥ 1 ∨ n ≠ 2) ∧ ¬(n = 3)"),
         (n - -(n + 1), "n − (−(n + 1))"),
         (s > -math.inf, "s > −∞"),
@@ -86,3 +86,17 @@ def test_a_guard_breaks_between_its_conjuncts():
 
 def test_an_endless_text_is_cut_and_says_so():
     assert wrap("a" * 10**6, 4, 2) == ("aaaa", "aaaa …")
+
+
+@pytest.mark.parametrize(
+    ("threshold", "texts"),
+    [
+        (11.9999995, ["x < 12.0", "x ≥ 12.0 or missing"]),
+        (12.0000005, ["x ≤ 12.0", "x > 12.0 or missing"]),
+        (-3.0000001, ["x < −3.0", "x ≥ −3.0 or missing"]),
+    ],
+)
+def test_a_threshold_that_rounds_to_a_number_is_right_about_that_number(threshold, texts):
+    real, optional = hcpn.Variable("x", hcpn.REAL), hcpn.Variable("x", VALUE)
+    tests = [real <= threshold, threshold_test(optional, Op.GT, threshold, passes_missing=True)]
+    assert [FigurePrinter([test]).term(test) for test in tests] == texts

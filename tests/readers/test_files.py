@@ -13,6 +13,7 @@ import boosting
 import hcpn
 from boosting import scoring
 from boosting.readers.refusals import MAX_DEPTH
+from verification import verify
 
 NAMES = ["xgboost.json", "xgboost.ubj", "lightgbm.txt", "catboost.json"]
 
@@ -46,6 +47,13 @@ def folder(tmp_path_factory):
 def loaded(content, name, tmp_path):
     (tmp_path / name).write_bytes(content)
     return boosting.load(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_report_on_a_file_says_that_the_reader_is_trusted(folder, name):
+    report = verify(folder / name)
+    assert report
+    assert any(f"trusts that {name} was read correctly" in note for note in report.notes)
 
 
 def test_files_load_without_their_library(folder):
