@@ -116,3 +116,9 @@ def test_labels_that_could_belong_to_two_columns_are_never_guessed():
 def test_what_cannot_be_exact_is_refused_by_name(model, complaint):
     with pytest.raises(hcpn.ModelError, match=complaint):
         to_ensemble(model())
+
+
+def test_labels_do_not_go_to_a_declared_column_if_they_fit_another_better():
+    model = small_lightgbm().fit(FRAME[["flag", "site"]], TWO, categorical_feature=["flag"])
+    with pytest.raises(hcpn.ModelError, match="belong to 'flag' or to 'site'"):
+        to_ensemble(model)

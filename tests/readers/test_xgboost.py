@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import numpy as np
 import pytest
@@ -142,3 +143,12 @@ def test_accented_categories_are_refused_where_the_library_garbles_them():
 def test_what_cannot_be_exact_is_refused_by_name(model, complaint):
     with pytest.raises(hcpn.ModelError, match=complaint):
         to_ensemble(model())
+
+
+def test_labels_that_the_library_lost_are_warned_of():
+    frame = FRAME[["dose", "site"]]
+    booster = small_xgboost(enable_categorical=True).fit(frame, TWO).get_booster()[:2]
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        ensemble = to_ensemble(booster)
+    assert ensemble.categories or "no labels for the categories of 'site'" in str(caught[0].message)

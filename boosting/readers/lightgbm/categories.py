@@ -25,18 +25,24 @@ def categories_of(text: Text, features: Sequence[str]) -> dict[str, list[Label]]
 
     needs, sizes = list(map(_labels_needed, seen)), list(map(len, lists))
     # Unless told otherwise, LightGBM declares just the frame's unordered categorical columns.
-    places = _places(sizes, needs, set(text.declared_categorical)) or _places(sizes, needs, set())
+    possible = _places(sizes, needs, set())
+    places = _places(sizes, needs, set(text.declared_categorical)) or possible
     if not places:
         raise damaged("the labels in pandas_categorical fit none of its features")
     categories = {}
     for number, labels in enumerate(lists):
-        first, *others = (features[column] for column in sorted(places[number]))
+        columns = places[number]
+        if not _are_safe_to_drop(labels) and all(needs[column] < len(labels) for column in columns):
+            # Another column that uses the last label suggests that training was told otherwise.
+            columns += [column for column in possible[number] if needs[column] == len(labels)]
+        first, *others = (features[column] for column in sorted(columns))
         if labels and not others:
             categories[first] = labels
         elif not _are_safe_to_drop(labels):
             raise ModelError(
                 f"LightGBM does not record whether the categories {labels[:5]} belong to {first!r} or to "
-                f"{others[-1]!r}: fit with unordered categories and categorical_feature='auto', or on the codes"
+                f"{others[-1]!r}: fit with unordered categories that are all in use and categorical_feature='auto', "
+                "or on the codes"
             )
     return categories
 

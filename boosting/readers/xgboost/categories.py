@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from boosting.documents import Entry
 from boosting.ensemble import Label
 from hcpn.errors import ModelError
+from hcpn.flattening import abridged
 
 
 def categories_of(forest: Entry, features: Sequence[str], version: list[int]) -> dict[str, list[Label]]:
@@ -17,6 +19,18 @@ def categories_of(forest: Entry, features: Sequence[str], version: list[int]) ->
     forest.require(len(columns) in (0, len(features)), "has categories for another number of features")
     labels = {feature: _labels(column, feature, version) for feature, column in zip(features, columns, strict=False)}
     return {feature: found for feature, found in labels.items() if found}
+
+
+def warn_of_lost_labels(learner: Entry, features: Sequence[str], labelled: Collection[str]) -> None:
+    """XGBoost then takes a categorical column's codes, where a net would take its labels for numbers."""
+    kinds = learner["feature_types"].of(list) if "feature_types" in learner.of(dict) else []
+    lost = [feature for feature, kind in zip(features, kinds, strict=False) if kind == "c" and feature not in labelled]
+    if lost and learner["feature_names"].of(list):  # it has no names if it was fitted on an array
+        warnings.warn(
+            f"this XGBoost model has no labels for the categories of {abridged(map(repr, lost))}, so give their codes "
+            "(column.cat.codes, with NaN for -1). XGBoost drops labels on slicing and with save_best=True",
+            stacklevel=1,
+        )
 
 
 def _labels(column: Entry, feature: str, version: list[int]) -> list[Label]:
