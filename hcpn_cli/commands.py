@@ -217,7 +217,8 @@ def predict(
     from hcpn_cli.tables.output import csv_chunks
     from hcpn_cli.tables.reading import read_table
 
-    header, columns = predictions(opened(file, allow_pickle=allow_pickle), read_table(data, encoding, decimal))
+    source = opened(file, allow_pickle=allow_pickle)
+    header, columns = predictions(source, lambda labels: read_table(data, encoding, decimal, labels))
     show_data(csv_chunks(header, columns))
 
 

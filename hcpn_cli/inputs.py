@@ -43,8 +43,8 @@ class Mark:
         from hcpn_cli.tables.features import Wanted
         from hcpn_cli.tables.reading import read_table
 
-        table = read_table(self.data, self.encoding, self.decimal)
-        return Wanted(names, may_be_missing, categories).rows(table, self.row)[0]
+        wanted = Wanted(names, may_be_missing, categories)
+        return wanted.rows(read_table(self.data, self.encoding, self.decimal, wanted.labels), self.row)[0]
 
 
 def open_net(file: Path, mark: Mark, compact: bool, allow_pickle: bool) -> tuple[Net, object]:
@@ -67,12 +67,12 @@ def open_net(file: Path, mark: Mark, compact: bool, allow_pickle: bool) -> tuple
 
 
 def parse_sample(
-    text: str, names: Sequence[str] = (), labelled: Collection[str] = ()
+    text: str, names: Sequence[str] = (), categories: Categories | None = None
 ) -> list[float | str] | dict[str, float | str]:
     """One row: numbers in feature order, or name=number pairs, between commas, semicolons, tabs or spaces.
 
     An empty item, or a word such as NA, is a missing value. One separator at the end is not an item.
-    A `labelled` feature takes the label of a category.
+    A feature that has `categories` takes the label of one.
     """
     line = " ".join(text.splitlines()).strip()
     if line[:1] + line[-1:] in ("[]", "()"):
@@ -82,7 +82,7 @@ def parse_sample(
     pairs = [item.rpartition("=") for item in items]
     features = [name.strip() or own for (name, _, _), own in zip(pairs, chain(names, repeat("")), strict=False)]
     values: list[float | str] = [
-        value.strip() if feature in labelled else _number(value)
+        _label(value.strip(), categories[feature]) if categories and feature in categories else _number(value)
         for feature, (_, _, value) in zip(features, pairs, strict=True)
     ]
     if not any(equals for _, equals, _ in pairs):
@@ -91,6 +91,12 @@ def parse_sample(
     if len(named) < len(values):
         raise ModelError("--sample must name every value, each once, or none of them")
     return named
+
+
+def _label(text: str, labels: Sequence[object]) -> str:
+    from hcpn_cli.tables.categories import untrimmed
+
+    return untrimmed([text], labels).get(text, text)
 
 
 def _number(text: str) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,12 +18,14 @@ from hcpn_cli.tables.table import Table
 
 #: The answers, the classes, and a column of probabilities for each.
 _Predicted: TypeAlias = tuple[NDArray[Any], Sequence[object], NDArray[np.float64]]
+#: Reads the data, given the labels of the model's categories.
+_Reader: TypeAlias = Callable[[Container[object]], Table]
 
 
-def predictions(source: Any, data: Table) -> tuple[list[str], list[NDArray[Any]]]:
+def predictions(source: Any, read: _Reader) -> tuple[list[str], list[NDArray[Any]]]:
     """The header and the columns: the prediction, then each class's probability."""
     is_pkboost = type(source).__module__.startswith("boosting.pkboost.")
-    answers, classes, probabilities = _ask(source, data) if is_pkboost else _fire(as_net(source), data)
+    answers, classes, probabilities = _ask(source, read(())) if is_pkboost else _fire(as_net(source), read)
     return ["prediction", *(f"probability_{label}" for label in classes)], [answers, *probabilities.T]
 
 
@@ -36,10 +38,11 @@ def _ask(model: Any, data: Table) -> _Predicted:
         return model.predict(rows), model.classes_.tolist(), model.predict_proba(rows)
 
 
-def _fire(net: Net, data: Table) -> _Predicted:
+def _fire(net: Net, read: _Reader) -> _Predicted:
     predictor, classes = net.cached(Predictor), net.function("classes")
     features = predictor.features
-    outcome = predictor.fire(Wanted(features.names, features.may_be_missing, features.categories).rows(data), None)
+    wanted = Wanted(features.names, features.may_be_missing, features.categories)
+    outcome = predictor.fire(wanted.rows(read(wanted.labels)), None)
     if classes is None or net.function("probability") is None:
         return outcome.answers, (), np.empty((0, 0))
     return outcome.answers, classes.apply(), outcome.probabilities(net)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections.abc import Container
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,7 +25,7 @@ _REREAD_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|average):?")
 
 
-def read_delimited(path: Path, file: BinaryIO, encoding: str, decimal: str | None) -> Table:
+def read_delimited(path: Path, file: BinaryIO, encoding: str, decimal: str | None, labels: Container[object]) -> Table:
     text = read_text(path, file, encoding)
     head = text[: limits.MAX_ROW_BYTES].decode(errors="ignore")  # the cut may fall inside a character
     layout = find_layout(path, head)
@@ -39,7 +40,7 @@ def read_delimited(path: Path, file: BinaryIO, encoding: str, decimal: str | Non
     table = Table(path, _named(cells, layout), decimal, layout.separator, lines, header_line)
     if len(lines):
         _refuse_cells_past_the_header(table, layout)
-        _refuse_totals(table)
+        _refuse_totals(table, labels)
     return table
 
 
@@ -148,8 +149,9 @@ def _refuse_cells_past_the_header(table: Table, layout: Layout) -> None:
         )
 
 
-def _refuse_totals(table: Table) -> None:
+def _refuse_totals(table: Table, labels: Container[object]) -> None:
     for column in table.columns:
         word = column.cells[-1].as_py()
-        if _TOTAL.fullmatch(word) and pc.index(column.cells, word).as_py() == len(column.cells) - 1:
+        is_mark = _TOTAL.fullmatch(word) and word not in labels
+        if is_mark and pc.index(column.cells, word).as_py() == len(column.cells) - 1:
             raise FormatError(f"{table.locate(-1, column)}: {quoted(word)} marks a row of totals: delete that row")

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from boosting.rows import Categories, codes_of, default_feature_names
+from boosting.rows import Categories, default_feature_names
 from hcpn import ModelError
+from hcpn_cli.tables.categories import read_codes
 from hcpn_cli.tables.matching import columns_for_unnamed, columns_named
 from hcpn_cli.tables.numbers import read_numbers
 from hcpn_cli.tables.table import Table
@@ -23,6 +24,10 @@ class Wanted:
     may_be_missing: Collection[str]
     categories: Categories
 
+    @property
+    def labels(self) -> set[str]:
+        return {str(label).strip() for labels in self.categories.values() for label in labels}
+
     def rows(self, table: Table, only: int | None = None) -> NDArray[np.float64]:
         """All the rows, or just one. A column of categories holds their labels."""
         has_names = list(self.names) != default_feature_names(len(self.names))
@@ -34,7 +39,7 @@ class Wanted:
             rows[:, numeric] = read_numbers(table, [columns[position] for position in numeric])
         for values, name, column in zip(rows.T, self.names, columns, strict=True):
             if name in self.categories:
-                values[:] = codes_of(column.cells.to_pylist(), self.categories[name])
+                values[:] = read_codes(table, column, self.categories[name])
 
         rows = rows if only is None else rows[only : only + 1]
         is_required = [name not in self.may_be_missing for name in self.names]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from pathlib import Path
 
 from hcpn import FormatError
@@ -13,8 +14,13 @@ _PARQUET_SUFFIXES = (".parquet", ".pq")
 _OTHER_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers", ".zip", ".json", ".jsonl", ".pkl", ".npy")
 
 
-def read_table(path: Path, encoding: str = "utf-8", decimal: str | None = None) -> Table:
-    """The table in a file, with one row or more. The suffix picks the format, and CSV goes by many."""
+def read_table(
+    path: Path, encoding: str = "utf-8", decimal: str | None = None, labels: Container[object] = ()
+) -> Table:
+    """The table in a file, with one row or more. The suffix picks the format, and CSV goes by many.
+
+    `labels` are a model's categories. One of them, such as "Average", does not mark a row of totals.
+    """
     suffix = path.suffix.lower()
     if suffix in _OTHER_FORMATS:
         raise FormatError(f"cannot read {path}: data must be CSV or Parquet, so save this {suffix} file as CSV")
@@ -25,7 +31,7 @@ def read_table(path: Path, encoding: str = "utf-8", decimal: str | None = None) 
             if suffix in _PARQUET_SUFFIXES:
                 table = read_parquet(path, file, decimal)
             else:
-                table = read_delimited(path, file, encoding, decimal)
+                table = read_delimited(path, file, encoding, decimal, labels)
     except OSError as error:
         raise FormatError(f"cannot read {path}: {error.strerror or error}") from None
     if not table.columns or not len(table.columns[0].cells):

@@ -70,3 +70,38 @@ def test_export_and_draw_mark_the_input_place(command, model, file):
 def test_a_slip_in_choosing_the_row_is_named(command, model, options, complaint):
     status, out, err = command(f"simulate model.txt {options}")
     assert (status, out, complaint in err) == (2, "", True)
+
+
+def lookup(labels):
+    """Saves a net whose answer is the position of its input among the labels, or -1 if it is missing."""
+    rules = [boosting.Rule([("kind", "in", [code])], code) for code in range(len(labels))]
+    rules.append(boosting.Rule([("kind", "not in or missing", range(len(labels)))], -1))
+    channels = [boosting.Channel(0.0, [rules])]
+    ensemble = boosting.Ensemble(["kind", "n"], channels, may_be_missing=["kind"], categories={"kind": labels})
+    hcpn.write(boosting.to_net(ensemble), "lookup.pnml")
+
+
+@pytest.mark.parametrize(
+    ("labels", "layout"),
+    [([" Private", " State "], {}), (["Good", "Average"], {}), ([0.5, 2.25], {"sep": ";", "decimal": ","})],
+)
+def test_labels_are_found_as_pandas_writes_them(command, labels, layout):
+    lookup(labels)
+    pd.DataFrame({"kind": [None, *labels], "n": 1}).to_csv("data.csv", index=False, **layout)
+    assert command("predict lookup.pnml data.csv") == (0, "prediction\n-1.0\n0.0\n1.0\n", "")
+    assert "Answer: 1.0" in command("simulate lookup.pnml --data data.csv --row 2")[1]
+    assert "P_out: 1`1.0" in command(f"simulate lookup.pnml --sample {str(labels[1]).strip()},1")[1]
+
+
+def test_labels_that_a_file_cannot_tell_apart_are_refused_and_unknown_ones_warned_of(command):
+    lookup(["a", "a ", "b"])
+    Path("data.csv").write_text("kind,n\nb,1\na ,1\n")
+    status, _, err = command("predict lookup.pnml data.csv")
+    assert (status, "differ only in spaces" in err) == (2, True)
+    Path("data.csv").write_text("kind,n\nb,1\nB,1\n")
+    status, out, err = command("predict lookup.pnml data.csv")
+    assert (status, out.split()[1:], "line 3, column 'kind': the model has no category 'B'" in err) == (
+        0,
+        ["2.0", "-1.0"],
+        True,
+    )
