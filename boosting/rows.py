@@ -118,7 +118,7 @@ def _array_rows(data: Any, features: Sequence[str], what: str, categories: Categ
     if categories and table.dtype.kind in "OU":
         table = _dense(data, object).copy()  # beside text, NumPy would make text of the numbers too
         for column, feature in zip(table.T, features, strict=True):
-            if feature in categories:
+            if categories.get(feature):
                 is_text = np.array([isinstance(value, str) for value in column], dtype=np.bool_)
                 column[is_text] = codes_of(column[is_text], categories[feature])
     return _doubles(table)
@@ -134,11 +134,18 @@ def _frame_rows(frame: Any, features: Sequence[str], what: str, categories: Cate
     columns = np.empty((len(features), len(frame)))
     for target, feature, position in zip(columns, features, positions, strict=True):
         column = table[:, position]
-        target[:] = _coded(column, categories[feature]) if feature in categories else _doubles(_dense(column))
+        target[:] = _coded(column, feature, categories[feature]) if feature in categories else _doubles(_dense(column))
     return np.ascontiguousarray(columns.T)
 
 
-def _coded(column: Any, labels: Sequence[Any]) -> NDArray[np.float64]:
+def _coded(column: Any, feature: str, labels: Sequence[Any]) -> NDArray[np.float64]:
+    if not labels:  # they are not known, so the column's own codes count
+        return np.where(column.isna(), np.nan, column.cat.codes) if hasattr(column, "cat") else _doubles(_dense(column))
+    if isinstance(labels[0], str) and column.dtype.kind in "iuf" and not np.isnan(_doubles(_dense(column))).all():
+        raise ModelError(
+            f"the column {feature!r} holds numbers, but its categories are {abridged(map(repr, labels))}: "
+            "give a data frame the labels, or an array the codes"
+        )
     if not hasattr(column, "factorize"):
         return codes_of(column.tolist(), labels)
     positions, distinct = column.factorize()
@@ -171,7 +178,7 @@ def _doubles(values: NDArray[Any]) -> NDArray[np.float64]:
 
 
 def _positions(names: list[Any], features: Sequence[str], what: str) -> list[int]:
-    positions = {name: position for position, name in enumerate(names)}
+    positions = {str(name): position for position, name in enumerate(names)}
     found = _with_underscores(names, set(features)) | positions
     missing = [feature for feature in features if feature not in found]
     if not missing:

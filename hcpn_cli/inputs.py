@@ -82,7 +82,7 @@ def parse_sample(
     pairs = [item.rpartition("=") for item in items]
     features = [name.strip() or own for (name, _, _), own in zip(pairs, chain(names, repeat("")), strict=False)]
     values: list[float | str] = [
-        _label(value.strip(), categories[feature]) if categories and feature in categories else _number(value)
+        _label(value.strip(), categories[feature]) if categories and categories.get(feature) else _number(value)
         for feature, (_, _, value) in zip(features, pairs, strict=True)
     ]
     if not any(equals for _, equals, _ in pairs):

@@ -35,10 +35,10 @@ class Wanted:
         rows = np.empty((len(columns[0].cells), len(columns)))
         if only is not None and only >= len(rows):
             raise ModelError(f"--row is {only}, but the rows of {table.path} are 0 to {len(rows) - 1}")
-        if numeric := [position for position, name in enumerate(self.names) if name not in self.categories]:
+        if numeric := [position for position, name in enumerate(self.names) if not self.categories.get(name)]:
             rows[:, numeric] = read_numbers(table, [columns[position] for position in numeric])
         for values, name, column in zip(rows.T, self.names, columns, strict=True):
-            if name in self.categories:
+            if self.categories.get(name):
                 values[:] = read_codes(table, column, self.categories[name])
 
         rows = rows if only is None else rows[only : only + 1]

@@ -104,6 +104,15 @@ def test_in_a_dict_an_integer_is_a_label_where_the_labels_are_numbers():
     assert read({"size": 30, "colour": 3, "unit price": 1}, as_row) == (3.0, 0.0, 1.0)
 
 
+def test_a_column_of_numbers_is_not_taken_for_unknown_labels():
+    with pytest.raises(hcpn.ModelError, match="'colour' holds numbers"):
+        read(pd.DataFrame({"colour": [0, 1], "size": 20, "unit price": 1.0}))
+
+
+def test_a_column_whose_name_is_a_number_is_found():
+    assert as_rows(pd.DataFrame([[1.0, 2.0]], columns=["a", 1]), ["1", "a"]).tolist() == [[2.0, 1.0]]
+
+
 def test_text_finds_the_label_that_it_spells():
     assert codes_of(["false", "True"], [True, False]).tolist() == [1, 0]
     assert codes_of(["2.0", str(2**60 + 1)], [2**60, 2**60 + 1, 2]).tolist() == [2, 1]

@@ -152,3 +152,5 @@ def test_labels_that_the_library_lost_are_warned_of():
         warnings.simplefilter("always")
         ensemble = to_ensemble(booster)
     assert ensemble.categories or "no labels for the categories of 'site'" in str(caught[0].message)
+    expected = booster.inplace_predict(frame, predict_type="margin")
+    assert (boosting.scores(ensemble, frame) == expected).all()

@@ -85,7 +85,7 @@ def test_a_file_as_it_is_really_saved_reads_as_the_clean_one(table_of, content):
 
 
 def test_gzip_and_other_encodings(table_of):
-    assert numbers(table_of(gzip.compress(CLEAN.encode()), "DATA.CSV.GZ")).tolist() == ROWS
+    assert numbers(table_of(gzip.compress(CLEAN.encode(), mtime=0), "DATA.CSV.GZ")).tolist() == ROWS
     for encoding in ("cp1252", "utf-16"):
         assert labels(table_of(CLEAN.replace("no", "né").encode(encoding), encoding=encoding))[1] == "né"
 
@@ -133,7 +133,7 @@ def test_what_cannot_be_read_for_certain_is_named(table_of, content, complaint):
     ("content", "name", "options", "complaint"),
     [
         (b"PK\3\4", "data.XLSX", {}, "save this .xlsx file as CSV"),
-        (gzip.compress(CLEAN.encode())[:-9], "data.csv.gz", {}, "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "data.csv.gz", {}, "cut short"),
         (CLEAN, "data.csv.gz", {}, "not gzip"),
         (CLEAN, "data.parquet", {}, "as Parquet"),
         (CLEAN, "data.csv", {"encoding": "zlib"}, "--encoding zlib is unknown"),

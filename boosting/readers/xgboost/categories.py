@@ -21,16 +21,18 @@ def categories_of(forest: Entry, features: Sequence[str], version: list[int]) ->
     return {feature: found for feature, found in labels.items() if found}
 
 
-def warn_of_lost_labels(learner: Entry, features: Sequence[str], labelled: Collection[str]) -> None:
-    """XGBoost then takes a categorical column's codes, where a net would take its labels for numbers."""
+def unlabelled(learner: Entry, features: Sequence[str], labelled: Collection[str]) -> dict[str, list[Label]]:
+    """The other categorical features. XGBoost takes a column's own codes for them, and with no labels so does a net."""
     kinds = learner["feature_types"].of(list) if "feature_types" in learner.of(dict) else []
     lost = [feature for feature, kind in zip(features, kinds, strict=False) if kind == "c" and feature not in labelled]
     if lost and learner["feature_names"].of(list):  # it has no names if it was fitted on an array
         warnings.warn(
-            f"this XGBoost model has no labels for the categories of {abridged(map(repr, lost))}, so give their codes "
-            "(column.cat.codes, with NaN for -1). XGBoost drops labels on slicing and with save_best=True",
+            f"this XGBoost model has no labels for the categories of {abridged(map(repr, lost))}, so a data frame must "
+            "order them as in training, and a file must hold their codes. XGBoost drops labels on slicing and with "
+            "save_best=True",
             stacklevel=1,
         )
+    return {feature: [] for feature in lost}
 
 
 def _labels(column: Entry, feature: str, version: list[int]) -> list[Label]:

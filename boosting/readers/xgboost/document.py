@@ -16,7 +16,7 @@ from boosting.readers import outputs
 from boosting.readers.features import feature_names
 from boosting.readers.nodes import Stage
 from boosting.readers.refusals import MAX_CLASSES, MAX_FEATURES, several_outputs, unknown_objective
-from boosting.readers.xgboost.categories import categories_of, warn_of_lost_labels
+from boosting.readers.xgboost.categories import categories_of, unlabelled
 from boosting.readers.xgboost.fields import MAX_INDEX, count_in, singles
 from boosting.readers.xgboost.objectives import BINARY, MULTICLASS, OBJECTIVES
 from boosting.readers.xgboost.splits import Splits
@@ -75,7 +75,7 @@ def from_document(document: Any, wrapper: Wrapper | None) -> Ensemble:
     is_classifier = wrapper.is_classifier if wrapper else objective in BINARY + MULTICLASS
     decide, probability = _last_steps(objective, is_classifier, width)
     categories = categories_of(forest, features, version)
-    warn_of_lost_labels(learner, features, categories)
+    categories |= unlabelled(learner, features, categories)
     return Ensemble(
         features,
         list(map(Channel, starts, stages)),
