@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from pathlib import Path
 from typing import Any, cast, get_type_hints
 
 import numpy as np
@@ -25,6 +26,8 @@ FORMAT, FORMAT_VERSION = "hcpn-pkboost", 1
 
 
 def save(model: PKBoostClassifier, path: PathLike) -> None:
+    if Path(path).suffix.lower() != ".json":
+        raise FormatError(f"cannot write {path}: the model's file ends in .json, by which `load` knows it")
     fitted, parameters = model._learned, model.get_params(deep=False)
     check_parameters(model)
     if isinstance(parameters["random_state"], np.random.RandomState):

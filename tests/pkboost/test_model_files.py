@@ -62,6 +62,11 @@ def test_a_gate_is_not_dropped_in_silence(tmp_path):
     assert loaded.set_params(gate=bool).partial_fit(X[900:], Y[900:]).history_
 
 
+def test_a_name_that_would_not_load_is_refused(tmp_path):
+    with pytest.raises(FormatError, match=r"ends in \.json"):
+        begun().save(tmp_path / "model.pkl")
+
+
 def test_an_unfitted_model_is_not_saved(tmp_path):
     with pytest.raises(NotFittedError):
         PKBoostClassifier().save(tmp_path / "model.json")
