@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 from boosting.batch.effects import as_sum, leaves
 from boosting.prediction import Predictor
-from boosting.rows import as_row
 from boosting.sources import as_net
 from hcpn import REAL, Multiset, Net, Term, simulate
 from hcpn.colours import Value
@@ -75,7 +74,7 @@ def explain(net: object, row: Any = None) -> Explanation:
     features = predictor.features
     if row is None and features.place.initial.size == 1:
         row = features.row(next(iter(features.place.initial)))
-    values = as_row(row, features.names, may_be_missing=features.may_be_missing, categories=features.categories)
+    values = features.row_from(row)
     outcome = predictor.simulated({"this row": values})  # it refuses a row that has no one answer
     token = Multiset([features.token(values)])
     steps = _firings(net, simulate(net, marking={features.place.name: token}).steps)

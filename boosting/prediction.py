@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boosting.endings import only_ending
-from boosting.rows import as_rows
 from boosting.signature import Features, only_place, probability_function
 from boosting.sources import as_net
 from hcpn import REAL, FiringError, ModelError, Multiset, Net
@@ -74,8 +73,7 @@ class Predictor:
     def fire(self, X: Any, n_jobs: int | None) -> Outcome:
         if n_jobs is not None and not (isinstance(n_jobs, int | np.integer) and n_jobs):
             raise ModelError(f"n_jobs must be a number of threads, or -1 for one a core, not {n_jobs!r}")
-        features = self.features
-        rows = as_rows(X, features.names, may_be_missing=features.may_be_missing, categories=features.categories)
+        rows = self.features.rows_from(X)
         if self.program is None:
             return self.simulated({f"row {number}": row for number, row in enumerate(rows.tolist())})
         (answers, *columns), is_open = self.program(rows, n_jobs)

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 import hcpn
 from boosting import activation
 from boosting.ensemble import Ensemble
+from boosting.rows import as_row, as_rows
 from hcpn import Function, ModelError, Net, Term, Variable
 from hcpn.categories import Labels, declare_labels, declared_labels
 from hcpn.colours import Composite, Value
@@ -96,6 +101,12 @@ class Features:
     @property
     def may_be_missing(self) -> tuple[str, ...]:
         return tuple(name for name, optional in zip(self.names, self.optionals, strict=True) if optional)
+
+    def rows_from(self, data: Any) -> NDArray[np.float64]:
+        return as_rows(data, self.names, may_be_missing=self.may_be_missing, categories=self.categories)
+
+    def row_from(self, sample: Any) -> tuple[float, ...]:
+        return as_row(sample, self.names, may_be_missing=self.may_be_missing, categories=self.categories)
 
     def token(self, row: Sequence[float]) -> Value:
         """The input token for a row. Components that are no features keep their initial values."""

@@ -63,7 +63,7 @@ def as_net(source: object) -> Net:
 def with_sample(net: Net, sample: Any) -> Net:
     """The net with another row in its input place."""
     features = Features.of(net)
-    row = as_row(sample, features.names, may_be_missing=features.may_be_missing, categories=features.categories)
+    row = features.row_from(sample)
     token = hcpn.times(1, hcpn.term(features.token(row), features.place.colour))
     position = net.flat.place_position(features.place.name)
     modules = {module.name: module for module in net.modules}

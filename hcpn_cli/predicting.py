@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Container, Sequence
 from typing import Any, TypeAlias
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boosting.prediction import Predictor
-from boosting.rows import default_feature_names
+from boosting.readers.features import estimator_features, features_by_position
 from boosting.sources import as_net
 from hcpn import Net
 from hcpn_cli.tables.features import Wanted
@@ -31,10 +30,9 @@ def predictions(source: Any, read: _Reader) -> tuple[list[str], list[NDArray[Any
 
 def _ask(model: Any, data: Table) -> _Predicted:
     """Our own model gives the same as its net, without the wait for compiling it."""
-    names = list(getattr(model, "feature_names_in_", default_feature_names(model.n_features_in_)))
+    names = estimator_features(model)
     rows = Wanted(names, names, {}).rows(data)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
+    with features_by_position():
         return model.predict(rows), model.classes_.tolist(), model.predict_proba(rows)
 
 

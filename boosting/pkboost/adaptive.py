@@ -89,7 +89,7 @@ class AdaptivePKBoostClassifier(AdaptiveParameters, PKBoostClassifier):
     @property
     def vulnerability_(self) -> float | None:
         """The moving average after the last row; None until there is a baseline."""
-        averages = self._follower.averages(self._seen)
+        averages = self._follower.averages(self._seen, self._follower.window_scores(self._seen))
         return averages[-1] if averages else None
 
     @property
@@ -107,7 +107,7 @@ class AdaptivePKBoostClassifier(AdaptiveParameters, PKBoostClassifier):
     @property
     def dead_features_(self) -> Integers:
         """The positions of the features whose utility is below `dead_utility`."""
-        return self._follower.dead_features(self._seen)
+        return self._follower.dead_features(self._follower.idle(self._seen))
 
     @property
     def _seen(self) -> Stream:

@@ -108,11 +108,14 @@ class Follower:
                 stream = self._closed(stream)
         return stream
 
-    def averages(self, stream: Stream) -> list[float]:
+    def window_scores(self, stream: Stream) -> Reals:
+        return self._scores(stream.model, stream.window)
+
+    def averages(self, stream: Stream, scores: Reals) -> list[float]:
         """The average vulnerability as the open window began, and after each of its rows."""
         if stream.average is None:
             return []
-        values = drift.vulnerability(self._scores(stream.model, stream.window), stream.window.y, stream.positive_share)
+        values = drift.vulnerability(scores, stream.window.y, stream.positive_share)
         return drift.moving_averages(stream.average, values, self.parameters.ema_rate)
 
     def thresholds(self, stream: Stream) -> tuple[float, float] | tuple[None, None]:
@@ -127,14 +130,14 @@ class Follower:
     def idle(self, stream: Stream) -> Integers:
         return drift.idle_after(stream.idle, stream.model.forest.last_uses(stream.window.X), stream.pending)
 
-    def dead_features(self, stream: Stream) -> Integers:
-        utility = drift.utility(self.idle(stream), self.parameters.utility_decay)
+    def dead_features(self, idle: Integers) -> Integers:
+        utility = drift.utility(idle, self.parameters.utility_decay)
         return np.flatnonzero(utility < self.parameters.dead_utility)
 
     def _closed(self, stream: Stream) -> Stream:
         """Score the full window, and only then learn from it."""
-        window, averages = stream.window, self.averages(stream)
-        scores = self._scores(stream.model, window)
+        window, scores, idle = stream.window, self.window_scores(stream), self.idle(stream)
+        averages = self.averages(stream, scores)
         alert, metamorphosis = self.thresholds(stream)
         entry = Window(
             rows_seen=len(window) + (stream.history[-1]["rows_seen"] if stream.history else 0),
@@ -143,14 +146,14 @@ class Follower:
             vulnerability=fmean(averages[1:]) if averages else None,
             alert_threshold=alert,
             metamorphosis_threshold=metamorphosis,
-            dead_features=len(self.dead_features(stream)),
+            dead_features=len(self.dead_features(idle)),
             state="normal",
             candidate_pr_auc=None,
             outcome=None,
         )
         is_vulnerable = _exceeds(entry["vulnerability"], metamorphosis)
         is_bad = is_vulnerable or self._falls_short(entry["pr_auc"], stream) or stream.on_probation
-        stream = replace(stream, idle=self.idle(stream), bad_windows=stream.bad_windows + 1 if is_bad else 0)
+        stream = replace(stream, idle=idle, bad_windows=stream.bad_windows + 1 if is_bad else 0)
         if averages:
             stream = replace(stream, average=averages[-1])
         elif window.has_both_classes:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from boosting.readers.refusals import MAX_FEATURES, damaged
@@ -27,6 +29,14 @@ def estimator_features(model: Any) -> list[str]:
     if model.n_features_in_ > MAX_FEATURES:
         raise LimitError(f"the model has more than {MAX_FEATURES:,} features")
     return list(getattr(model, "feature_names_in_", default_feature_names(model.n_features_in_)))
+
+
+@contextmanager
+def features_by_position() -> Iterator[None]:
+    """Our arrays are in the model's own order, so scikit-learn need not warn that they have no names."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        yield
 
 
 def feature_at(features: Sequence[str], column: int) -> str:

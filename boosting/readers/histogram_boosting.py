@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numbers
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,7 +14,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 import hcpn
 from boosting.ensemble import Channel, Ensemble, class_labels
 from boosting.readers import outputs
-from boosting.readers.features import estimator_features, feature_at
+from boosting.readers.features import estimator_features, feature_at, features_by_position
 from boosting.readers.nodes import Stage, stages_of_tree
 from boosting.readers.refusals import damaged, not_fitted, unknown_objective
 from boosting.readers.splits import Sides, checked_threshold, plainest_sides
@@ -68,8 +67,7 @@ def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float
     for column, labels in named.items():
         label_of = dict(enumerate(labels))
         table[:, column] = [label_of.get(code, np.nan) for code in rows[:, column].tolist()]
-    with warnings.catch_warnings(), np.errstate(over="ignore", invalid="ignore"):
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
+    with features_by_position(), np.errstate(over="ignore", invalid="ignore"):
         return model._raw_predict(table), model.predict(table).tolist()
 
 

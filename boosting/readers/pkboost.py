@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from functools import cache
 from typing import Any
 
@@ -13,9 +12,9 @@ from boosting.conditions import Condition
 from boosting.ensemble import Channel, Ensemble, Rule
 from boosting.pkboost.classifier import PKBoostClassifier
 from boosting.pkboost.trees import LEAF, Tree
+from boosting.readers.features import estimator_features, features_by_position
+from boosting.readers.refusals import not_fitted
 from boosting.readers.trees import rules_of_tree, sides_of
-from boosting.rows import default_feature_names
-from hcpn.errors import ModelError
 from hcpn.progress import track
 
 
@@ -26,9 +25,9 @@ def supports(model: object) -> bool:
 def read(model: PKBoostClassifier) -> Ensemble:
     """An adaptive classifier is read as the model that it holds now."""
     if not model.__sklearn_is_fitted__():
-        raise ModelError(f"this {type(model).__name__} is not fitted: call its fit method first")
+        raise not_fitted(model)
     forest = model._learned.forest
-    features = list(getattr(model, "feature_names_in_", default_feature_names(model.n_features_in_)))
+    features = estimator_features(model)
 
     @cache  # trees repeat their splits
     def sides(feature: int, threshold: float) -> tuple[Condition, Condition] | None:
@@ -48,6 +47,5 @@ def read(model: PKBoostClassifier) -> Ensemble:
 
 def predictions(model: PKBoostClassifier, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
     """The model's own raw scores, as a column, and its labels."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
+    with features_by_position():
         return model.decision_function(rows)[:, None], model.predict(rows).tolist()

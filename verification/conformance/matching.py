@@ -211,7 +211,7 @@ class Matching:
 
 def _is_same(one: Function, other: Function) -> bool:
     """Whether two functions differ only in their names and those of their parameters."""
-    return Simplifier(zip(one.parameters, other.parameters, strict=True))[one.body] is Simplifier({})[other.body]
+    return inlined(one, other.parameters) is Simplifier({})[other.body]
 
 
 def _rules_of(end: State, table: Table) -> frozenset[str]:

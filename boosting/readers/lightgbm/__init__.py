@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from boosting.ensemble import Ensemble, class_labels
 from boosting.readers import outputs
+from boosting.readers.features import features_by_position
 from boosting.readers.lightgbm.model import CLASSIFYING, Wrapper, from_text, objective_of
 from boosting.readers.lightgbm.text import parsed
 from boosting.readers.refusals import not_fitted
@@ -39,8 +39,7 @@ def read(model: Any) -> Ensemble:
 def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
     import lightgbm
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
+    with features_by_position():
         scores = model.predict(rows, raw_score=True, num_threads=1).reshape(len(rows), -1)
         answers = model.predict(rows, num_threads=1)
         if isinstance(model, lightgbm.LGBMClassifier):
