@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -19,7 +18,7 @@ from sklearn.utils import get_tags
 
 from boosting.ensemble import Channel, Ensemble
 from boosting.readers import outputs
-from boosting.readers.features import estimator_features, feature_at
+from boosting.readers.features import estimator_features, feature_at, features_by_position
 from boosting.readers.nodes import Stage, stages_of_tree
 from boosting.readers.refusals import damaged, not_fitted, several_outputs
 from boosting.readers.splits import Sides, checked_threshold, fold_float32_cast
@@ -51,8 +50,7 @@ def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float
     if isinstance(model, _FORESTS):  # threads would add the trees in any order
         model = copy.copy(model)
         model.n_jobs, model.verbose = 1, 0
-    with warnings.catch_warnings(), np.errstate(over="ignore", invalid="ignore"):  # it sums the rows to check them
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
+    with features_by_position(), np.errstate(over="ignore", invalid="ignore"):  # it sums the rows to check them
         scores = answers = model.predict(rows)
         if is_classifier(model):
             scores = model.decision_function(rows) if isinstance(model, _BOOSTING) else model.predict_proba(rows)
