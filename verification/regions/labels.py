@@ -9,8 +9,9 @@ from hcpn.structure.boxes import Box
 from verification.budget import Undecided
 from verification.regions.answers import Example, ReachableLabels, RegionAnswer
 from verification.regions.decider import Decision
+from verification.regions.options import inputs_in, position_of
 from verification.regions.search import TIMEOUT, Case, Clock
-from verification.regions.subject import Subject, inputs_in, position_of
+from verification.regions.subject import Subject
 
 _FOR_REGRESSORS = "score_range (hcpn range) gives its least and greatest score"
 

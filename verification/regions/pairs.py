@@ -18,8 +18,10 @@ from verification.regions.cases import where_label
 from verification.regions.changes import Change
 from verification.regions.decider import Decision, Predicate
 from verification.regions.grid import Domain
+from verification.regions.language import column_of
+from verification.regions.options import inputs_in, require_comparable, score_name, score_number
 from verification.regions.search import TIMEOUT, Case, Clock
-from verification.regions.subject import Subject, inputs_in, score_name
+from verification.regions.subject import Subject
 
 
 def monotone(
@@ -43,20 +45,20 @@ def monotone(
     ('proved', [[0.0], [2.0]])
     """
     subject = Subject.of(net, timeout)
-    column = subject.column(feature)
+    column = column_of(feature, subject.features.names)
     box = _only_box(subject, where, missing, [column])
     if subject.features.categories.get(name := subject.features.names[column]):
         raise ModelError(f"the categories of {name} have no order: fair tells whether they matter")
 
     def cases_in(arena: Arena, domain: Domain) -> list[Case]:
         """If a score falls between two cells, it does between two neighbours. The first input has the greater score."""
-        greater, less = (subject.decider.scores_in(arena, copy)[subject.score_number(label)] for copy in (0, 1))
+        greater, less = (subject.decider.scores_in(arena, copy)[score_number(subject, label)] for copy in (0, 1))
         goal, (one, other) = arena.goal((greater > less,), greater), arena.grid.ends[arena.axes[:, column]].tolist()
         steps = pairwise(np.flatnonzero(domain.allowed[one : arena.grid.missing[column]]).tolist())
         return [Case(goal, domain, (one + a, other + b) if increasing else (one + b, other + a)) for a, b in steps]
 
     def falls(one: Decision, other: Decision) -> bool:
-        return one.scores[subject.score_number(label)] > other.scores[subject.score_number(label)]
+        return one.scores[score_number(subject, label)] > other.scores[score_number(subject, label)]
 
     forbidden = "fall" if increasing else "rise"
     claim = f"{_between(where, missing, name)}, the {score_name(label)} never {forbidden}s as that rises"
@@ -85,13 +87,15 @@ def fair(
     """
     subject, change = Subject.of(net, timeout), Change(tolerance)
     is_several = isinstance(features, Iterable) and not isinstance(features, str)
-    columns = list(dict.fromkeys(map(subject.column, features if is_several else [str(features)])))
+    columns = list(
+        dict.fromkeys(column_of(own, subject.features.names) for own in (features if is_several else [str(features)]))
+    )
     if not columns:
         raise ModelError("fair needs at least one feature that may change")
 
     def cases_in(arena: Arena, domain: Domain) -> Iterable[Case]:
         """The two inputs can change places. So the first has the greater score, or a label that is not the last."""
-        subject.require_comparable(change)
+        require_comparable(subject, change)
         if change.tolerance is not None:
             scores = zip(*(subject.decider.scores_in(arena, copy) for copy in (0, 1)), strict=True)
             return [Case(arena.goal((one - other > change.tolerance,), one), domain) for one, other in scores]

@@ -13,8 +13,9 @@ from verification.budget import Undecided
 from verification.regions.answers import Example, ScoreRange
 from verification.regions.grid import Domain
 from verification.regions.live import Goal
+from verification.regions.options import inputs_in, score_name, score_number
 from verification.regions.search import TIMEOUT, Clock, RegionSearch
-from verification.regions.subject import Subject, inputs_in, score_name
+from verification.regions.subject import Subject
 from verification.results import Status
 
 
@@ -35,7 +36,7 @@ def score_range(
     subject = Subject.of(net, timeout)
     boxes, claim = subject.region(where, missing), f"The {score_name(label)} of every {inputs_in(where, missing)}"
     try:
-        number = subject.score_number(label)
+        number = score_number(subject, label)
         subject.decider.require_function(subject.domains(boxes), Clock(timeout))
         low, high = (_Climb(subject, number, sign, boxes, Clock(timeout)) for sign in (-1.0, 1.0))
         examples = low.replayed() + high.replayed()

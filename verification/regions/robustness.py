@@ -20,6 +20,7 @@ from verification.regions.answers import Example, RegionAnswer, RowAnswers, Smal
 from verification.regions.changes import Change
 from verification.regions.decider import Decision
 from verification.regions.neighbours import Found, Neighbours
+from verification.regions.options import by_feature, require_comparable
 from verification.regions.subject import NO_REPLAY, Subject
 from verification.results import Status
 
@@ -53,7 +54,7 @@ def robust(
     ('proved', 'violated', [65.0])
     """
     batch = _Batch(Subject.of(net, timeout), X, Change(tolerance), timeout)
-    radii = batch.subject.by_feature(eps, "eps")
+    radii = by_feature(batch.subject, eps, "eps")
     truths = None if y is None else np.ravel(np.asarray(y, object)).tolist()
     if truths is not None and (len(truths) != len(batch.rows) or tolerance is not None):
         raise ModelError(f"y must have a label for each of the {len(batch.rows):,} rows, and goes with no tolerance")
@@ -85,7 +86,7 @@ def smallest_change(
     (5.0, [65.0])
     """
     batch, answers = _Batch(Subject.of(net, timeout), X, Change(tolerance), timeout), []
-    if not np.isfinite(scales := batch.subject.by_feature(scale, "scale")).all():
+    if not np.isfinite(scales := by_feature(batch.subject, scale, "scale")).all():
         raise ModelError(f"scale must be finite, not {scale!r}")
     units = "" if (scales == 1).all() else f", counting {batch.sizes_text(scales, 'in steps of')}"
     for origin, own, examples in batch.replayed(batch.search(Neighbours.nearest, scales, n_jobs)):
@@ -110,7 +111,7 @@ class _Batch:
         check_n_jobs(n_jobs)
         subject, found = self.subject, []
         try:
-            subject.require_comparable(self.change)
+            require_comparable(subject, self.change)
         except Undecided as obstacle:
             return [Found(None, obstacle=str(obstacle))] * len(self.rows)
         is_categorical = np.array([bool(subject.features.categories.get(name)) for name in subject.features.names])

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -14,24 +13,23 @@ from boosting.batch.program import Program
 from boosting.batch.run import SymbolicRun
 from boosting.kernels import Reals
 from boosting.prediction import Predictions, Predictor
-from boosting.rows import codes_of
 from boosting.signature import declared_classes
 from boosting.sources import as_net
 from hcpn import HcpnError, LimitError, ModelError, Net
 from hcpn.arguments import check_timeout
 from hcpn.colours import Value
+from hcpn.operators import Op
 from hcpn.structure.boxes import Box, narrow
 from hcpn.structure.carried import carried_scores
 from hcpn.structure.intervals import joined
 from hcpn.structure.paths import leaf_colours
 from hcpn.structure.spans import REALS
-from hcpn.wording import abridged
 from verification.budget import Undecided
 from verification.regions.answers import Example
-from verification.regions.changes import Change
+from verification.regions.cases import where_label
 from verification.regions.decider import Decider, Decision, Predicate
 from verification.regions.grid import Domain
-from verification.regions.language import boxes_of, column_of
+from verification.regions.language import boxes_of
 
 NO_REPLAY = "the witness that was found does not replay on the net"
 
@@ -96,59 +94,28 @@ class Subject:
         """One at a time, since each is as large as the grid."""
         return (self.decider.arena.grid.within(box, self.home) for box in boxes)
 
-    def column(self, feature: str) -> int:
-        return column_of(feature, self.features.names)
-
-    def by_feature(self, given: Any, what: str) -> Reals:
-        """One number for all features, one for each in order, or some by name and 0 for the rest."""
-        names = self.features.names
-        try:
-            if hasattr(given, "keys"):
-                numbers = np.zeros(len(names))
-                numbers[list(map(self.column, given.keys()))] = [given[name] for name in given.keys()]  # noqa: SIM118
-            else:
-                numbers = np.broadcast_to(np.asarray(given, np.float64), len(names))
-        except ModelError:
-            raise
-        except (TypeError, ValueError):
-            raise ModelError(
-                f"{what} is one number, a dict by name, or a number for each of the {len(names)} features"
-            ) from None
-        if not (numbers >= 0).all():
-            raise ModelError(f"{what} must be at least 0, not {given!r}")
-        return numbers
-
     def labels(self, advice: str) -> list[Value]:
         if self.decider.labels is None:
             raise ModelError(f"the net gives a value and no label: {advice}")
         return list(dict.fromkeys([*(self.classes or ()), *self.decider.labels]))
 
-    def require_comparable(self, change: Change) -> None:
-        if change.tolerance is None:
-            self.labels("say with tolerance (--tolerance) by how much its score may change")
-        else:
-            self._score_count()
-
-    def _score_count(self) -> int:
+    def score_count(self) -> int:
         if scores := self.decider.scores_in(self.decider.arena):
             return len(scores)
         raise ModelError("the net has no scores: each channel must put one real into an output port")
 
-    def score_number(self, label: Value) -> int:
-        """Of the score that a question is about. With two classes it is by default the second's."""
-        count = self._score_count()
-        if label is None and count <= 2:
-            return count - 1
-        if count == 1:
-            raise ModelError("the net has one score, so leave out the label")
-        labels = self.classes or range(count)
-        if label is None:
-            raise ModelError(
-                f"each class has a score: choose one with label (--label) from {abridged(map(repr, labels))}"
-            )
-        if len(labels) != count:
-            raise ModelError(f"the net declares {len(labels)} classes, but has {count} scores")
-        return position_of(label, labels)
+    @cached_property
+    def score_classes(self) -> tuple[Value, ...] | None:
+        """The class of each score, or None if that is not established. A lone score's is the one that it rises to."""
+        arena, classes = self.decider.arena, self.classes or ()
+        scores = self.decider.scores_in(arena)
+        if len(scores) == len(classes):
+            return tuple(classes)
+        for label in classes if (len(scores), len(classes)) == (1, 2) else ():
+            match where_label(arena.outputs[0].ways, label, True, arena.forms):
+                case [(test,)] if test.op in (Op.GT, Op.GE) and test.args[0] is scores[0]:
+                    return None if test.args[1].variables else (label,)
+        return None
 
     def replayed(self, rows: Reals, holds: Predicate) -> tuple[Example, ...]:
         """Fire the net on each row with the plain firing rule, and check the claim on what it gives."""
@@ -175,19 +142,3 @@ class Subject:
         for name, labels in self.features.categories.items():
             named[name] = labels[int(named[name])] if named[name] in range(len(labels)) else named[name]
         return named
-
-
-def position_of(label: Value, labels: Sequence[Value]) -> int:
-    """Text also finds the number or truth value that it spells."""
-    if not isinstance(label, Hashable) or math.isnan(position := codes_of([label], labels)[0]):
-        raise ModelError(f"the net has no label {label!r}, only {abridged(map(repr, labels))}")
-    return int(position)
-
-
-def inputs_in(where: str | None, missing: bool) -> str:
-    """For a claim."""
-    return f"{'input' if missing else 'complete input'}{'' if where is None else ' with ' + ' '.join(where.split())}"
-
-
-def score_name(label: Value) -> str:
-    return "score" if label is None else f"score for {label!r}"
