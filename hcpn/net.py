@@ -24,7 +24,8 @@ Named = TypeVar("Named", Module, Place, Transition)
 class Net(Structural, Caching):
     """Modules and declarations, checked as a whole. A net never changes: each edit returns a new one.
 
-    `declarations` need list only what no module uses; the net's own attribute lists them all.
+    `declarations` need list only what no module uses; the net's own attribute lists them all. `warnings` are those
+    that reading the net's file gave. They outlive edits, and take no part in equality.
 
     >>> import hcpn
     >>> net = Net([Module("Shop", (Place("stock", hcpn.INT),))])
@@ -34,11 +35,14 @@ class Net(Structural, Caching):
 
     modules: tuple[Module, ...]
     declarations: tuple[Declaration, ...]
+    warnings: tuple[str, ...] = field(compare=False)
     tops: tuple[Module, ...] = field(compare=False)
     flat: FlatNet = field(compare=False)
     _by_name: dict[str, Module] = field(compare=False)
 
-    def __init__(self, modules: Iterable[Module], declarations: Iterable[Declaration | Term] = ()) -> None:
+    def __init__(
+        self, modules: Iterable[Module], declarations: Iterable[Declaration | Term] = (), warnings: Iterable[str] = ()
+    ) -> None:
         by_name: dict[str, Module] = {}
         for module in modules:
             if module.name in by_name:
@@ -49,12 +53,13 @@ class Net(Structural, Caching):
         object.__setattr__(self, "_by_name", by_name)
         object.__setattr__(self, "_cache", {})
         object.__setattr__(self, "modules", tuple(by_name.values()))
+        object.__setattr__(self, "warnings", (warnings,) if isinstance(warnings, str) else tuple(warnings))
         object.__setattr__(self, "tops", top_modules(by_name))
         object.__setattr__(self, "declarations", collect_declarations(declarations, self.modules))
         object.__setattr__(self, "flat", FlatNet(self.tops, by_name))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Net, (self.modules, self.declarations)
+        return Net, (self.modules, self.declarations, self.warnings)
 
     def __repr__(self) -> str:
         parts = {"module": self.modules, "place": self.flat.places, "transition": self.flat.transitions}
@@ -81,7 +86,7 @@ class Net(Structural, Caching):
 
     def with_module(self, module: Module) -> Net:
         """This net with the module added, or put in the place of its namesake."""
-        return Net(_put(self.modules, module), self.declarations)
+        return Net(_put(self.modules, module), self.declarations, self.warnings)
 
     def with_place(self, module: str, place: Place) -> Net:
         """This net with the place added to a module, or put in the place of its namesake."""

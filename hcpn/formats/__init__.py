@@ -20,7 +20,8 @@ def has_net_suffix(path: PathLike) -> bool:
 def read(path: PathLike) -> Net:
     """The net in a CPN Tools or PNML file, named `.cpn`, `.pnml` or `.xml`, with `.gz` after that if it is packed.
 
-    The root element tells the format. What cannot be read exactly is refused with a `FormatError`.
+    The root element tells the format. What cannot be read exactly is refused with a `FormatError`. Each warning is
+    also kept in the net's `warnings`.
 
     >>> import hcpn, tempfile
     >>> folder, net = tempfile.TemporaryDirectory(), hcpn.Net([hcpn.Module("Shop", (hcpn.Place("stock", hcpn.INT),))])
@@ -38,13 +39,16 @@ def read(path: PathLike) -> Net:
         case "pnml":
             from hcpn.formats.pnml.reader import read_pnml
 
-            return read_pnml(source)
+            net = read_pnml(source)
         case "workspaceElements":
             from hcpn.formats.cpn.reading.reader import read_cpn
 
-            return read_cpn(source)
+            net = read_cpn(source)
         case other:
             raise FormatError(f"cannot read {path}: it is not PNML or a CPN Tools file: the root element is <{other}>")
+    for warning in net.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return net
 
 
 def write(net: Net, path: PathLike) -> None:

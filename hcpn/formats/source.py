@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import gzip
-import warnings
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Literal, TypeAlias
@@ -67,9 +66,9 @@ class Source:
         except Refusal as refusal:
             raise FormatError(f"{self._at(refusal.line)}: {refusal}") from None
 
-    def warn(self, line: int | None, message: str) -> None:
-        """Warn whoever called `hcpn.read`. For a reader's outermost function."""
-        warnings.warn(f"{self._at(line)}: {message}", stacklevel=4)
+    def located(self, remarks: Iterable[tuple[int | None, str]]) -> list[str]:
+        """Each (line, message) as a warning that names the file."""
+        return [f"{self._at(line)}: {message}" for line, message in remarks]
 
     def _at(self, line: int | None) -> str:
         return f"{self.path}, line {line}" if line else str(self.path)

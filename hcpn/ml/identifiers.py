@@ -30,12 +30,15 @@ _NOT_NUMBERS = _words("inf nan")
 #: What not even a record field may be called.
 KEYWORDS = _STANDARD_ML_KEYWORDS | _INFIX_NAMES | _REFUSED_BY_CPN_TOOLS | _NOT_NUMBERS
 
+#: The named value in which a `.cpn` file states the ports that CPN Tools cannot draw.
+PORTS = "hcpn_ports"
+
 #: A built-in constructor turns a variable of its name into a constant, and the simulator needs the functions.
-BUILT_IN_VALUES = KEYWORDS | _words("""
+BUILT_IN_VALUES = KEYWORDS | _words(f"""
     Bind Chr Div Domain EQUAL Empty Fail GREATER LESS Match Option Overflow P_HIGH P_LOW P_NORMAL Size Span
     Subscript abs app ceil chr concat exnMessage exnName explode floor foldl foldr getOpt hd ignore implode inst
     isSome it length map null ord rev round str substring tl to_single trunc use valOf vector
-    cf contains ext_ms intersect mem ms_to_col remdupl rm rmall sort""")
+    cf contains ext_ms intersect mem ms_to_col remdupl rm rmall sort {PORTS}""")
 
 #: A colour set becomes a type and a structure, which would hide a built-in one.
 BUILT_IN_TYPES = KEYWORDS | _words("""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -45,6 +44,7 @@ class Scope:
         self._foreseen: dict[str, list[Node]] = {}
         self._spares: dict[tuple[ColourSet, int], Variable] = {}
         self.left_out: list[str] = []
+        self._ambiguities: list[str] = []
         if not is_file:
             self._environment.colours.update((colour.name, colour) for colour in BUILT_IN)
         self.include(declarations)
@@ -52,6 +52,15 @@ class Scope:
     @property
     def declarations(self) -> list[Declaration]:
         return list(self._environment.declared.values())
+
+    @property
+    def warnings(self) -> list[str]:
+        """About the declarations that were left out, and the inscriptions that could be read in two ways."""
+        return [*filter(None, ["; ".join(self.left_out)]), *dict.fromkeys(self._ambiguities)]
+
+    def declares(self, name: str) -> bool:
+        """Whether a value or function has this name."""
+        return self._environment.is_value(name)
 
     def include(self, declarations: Iterable[Declaration]) -> None:
         """Let text use declarations that were made elsewhere."""
@@ -118,10 +127,9 @@ class Scope:
         with self._reading(text):
             made = tokens_term(parse_expression(text), colour, self._environment, self._is_file or not looks_plural)
         if made.could_be_either and looks_plural and self._is_file:
-            warnings.warn(
+            self._ambiguities.append(
                 f"on a place of {colour}, CPN Tools takes {text[:40]!r} for one token, a list, and so does hcpn; "
-                f"write `(... : {colour} ms)` for a multiset",
-                stacklevel=2,
+                f"write `(... : {colour} ms)` for a multiset"
             )
         return made.term
 

@@ -119,8 +119,9 @@ def test_a_list_is_a_multiset_unless_the_place_holds_lists():
     assert evaluate(scope.tokens("[1, 2, 1]", INT)) == Multiset([1, 1, 2])
     assert [evaluate(scope.tokens(text, lists)) for text in ("[1, 2]", "[]", "1`5")] == [(1, 2), (), (5,)]
     assert evaluate(scope.tokens("(empty : L ms)", lists)) == Multiset()
-    with pytest.warns(UserWarning, match="takes 'empty' for one token"):
-        assert evaluate(scope.tokens("empty", lists)) == ()
+    assert not scope.warnings
+    assert evaluate(scope.tokens("empty", lists)) == ()
+    assert "takes 'empty' for one token" in scope.warnings[0]
     assert hcpn.parse("empty", colour=lists) is hcpn.empty(lists)
 
 

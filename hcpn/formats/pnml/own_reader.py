@@ -16,7 +16,6 @@ from hcpn.formats.pnml.declaration_reader import DeclarationReader
 from hcpn.formats.pnml.elements import (
     PREFIX,
     Parts,
-    Remark,
     blaming,
     check_tool,
     children,
@@ -55,10 +54,9 @@ def is_mark(element: Element) -> bool:
     return is_ours and parent is not None and parent.tag == _NET
 
 
-def read_own(source: Source) -> tuple[Net, list[Remark]]:
-    reader = _NetReader()
+def read_own(source: Source) -> Net:
     with source.elements([*_STREAMED, _NET], ["start", "end"]) as events:
-        return reader.read(events), reader.texts.remarks
+        return _NetReader(source).read(events)
 
 
 class _Page(NamedTuple):
@@ -69,8 +67,9 @@ class _Page(NamedTuple):
 
 
 class _NetReader:
-    def __init__(self) -> None:
-        self.texts = TextCheck()
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._texts = TextCheck()
         self._symbols = Symbols()
         self._declarations = DeclarationReader(self._symbols)
         self._net: Element | None = None
@@ -143,7 +142,7 @@ class _NetReader:
             self._hidden.append((integer(hidden, "position"), declared))
         else:
             self._visible += declared
-        self.texts.compare(label, lambda: " ".join(map(Printer().declaration, declared)))
+        self._texts.compare(label, lambda: " ".join(map(Printer().declaration, declared)))
 
     def _open_page(self, element: Element) -> None:
         self._check_position(element)
@@ -156,7 +155,7 @@ class _NetReader:
             raise Refusal(element, f"pages are nested more than {MAX_LEVELS} deep")
         parent = self._open[-1][1] if self._open else None
         is_low_level = self._net is not None and self._net.get("type") == PT_NET
-        labels = (PlaceTransitionLabelReader if is_low_level else LabelReader)(self._declarations, self.texts)
+        labels = (PlaceTransitionLabelReader if is_low_level else LabelReader)(self._declarations, self._texts)
         page = PageReader(self._symbols, labels, parent)
         self._open.append((element, page))
         self._pages.append(_Page(element.sourceline, page.places))
@@ -188,7 +187,7 @@ class _NetReader:
         for position, declared in self._hidden:
             declarations[position:position] = declared
         with blaming(element):
-            net = Net([self._modules[name] for name in names], declarations)
+            net = Net([self._modules[name] for name in names], declarations, self._source.located(self._texts.remarks))
         tops = {top.name for top in net.tops}
         for name, pages in self._pages_by_top.items():
             if name not in tops:

@@ -10,10 +10,7 @@ from hcpn.net import Net
 
 
 def read_pnml(source: Source) -> Net:
-    net, remarks = read_own(source) if _is_own(source) else read_foreign(source)
-    for line, message in remarks:
-        source.warn(line, message)
-    return net
+    return read_own(source) if _is_own(source) else read_foreign(source)
 
 
 def _is_own(source: Source) -> bool:

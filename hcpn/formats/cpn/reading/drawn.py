@@ -51,7 +51,8 @@ class DrawnNode:
         self.element = element
         self.parts = parts_of(element, _NODE_PARTS[str(element.tag)])
         self.kind = "place" if element.tag == "place" else "transition"
-        self.name = on_one_line(text_of(self.parts.get("text"))) or f"unnamed {self.kind}"
+        self.caption = on_one_line(text_of(self.parts.get("text")))
+        self.name = self.caption or f"unnamed {self.kind}"
         self.labels = _NO_LABELS | {tag: _label(self.parts[tag]) for tag in _NO_LABELS if tag in self.parts}
         self.arcs: list[DrawnArc] = []
 

@@ -50,6 +50,8 @@ class CpnPage:
     positions: Positions
     #: By id.
     places: dict[str, Place] = field(default_factory=dict)
+    #: The places' names as they are drawn, which need not differ. By id.
+    captions: dict[str, str] = field(default_factory=dict)
     transitions: list[Transition] = field(default_factory=list)
     subpages: list[Subpage] = field(default_factory=list)
 
@@ -75,6 +77,7 @@ class _Interpreter:
     def read(self, drawn: DrawnPage) -> CpnPage:
         page = self._page
         page.places = {place_id: self._place(node) for place_id, node in drawn.places.items()}
+        page.captions = {place_id: node.caption for place_id, node in drawn.places.items()}
         for node in drawn.transitions.values():
             if "subst" in node.parts:
                 page.subpages.append(self._subpage(node))

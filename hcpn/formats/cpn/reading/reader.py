@@ -11,9 +11,11 @@ from hcpn.formats.cpn.reading.elements import parts_of, unexpected
 from hcpn.formats.cpn.reading.fusion import settle_fusion
 from hcpn.formats.cpn.reading.hierarchy import modules_of
 from hcpn.formats.cpn.reading.page import CpnPage, read_page
+from hcpn.formats.cpn.reading.ports import restore_ports
 from hcpn.formats.cpn.reading.remarks import Remarks
 from hcpn.formats.markup import Element
 from hcpn.formats.source import Refusal, Source
+from hcpn.ml.identifiers import PORTS
 from hcpn.ml.scope import Scope
 from hcpn.net import Net
 from hcpn.progress import task
@@ -25,18 +27,13 @@ _BREAKPOINTS = ("1", "7", "8")
 
 
 def read_cpn(source: Source) -> Net:
-    reader = _NetReader()
     with source.elements(["generator", "globbox", "page", "workspaceElements"]) as events, paused_collector():
-        net = reader.read(element for _, element in events)
-    for line, message in reader.remarks:
-        source.warn(line, message)
-    if reader.scope.left_out:
-        source.warn(None, "; ".join(reader.scope.left_out))
-    return net
+        return _NetReader(source).read(element for _, element in events)
 
 
 class _NetReader:
-    def __init__(self) -> None:
+    def __init__(self, source: Source) -> None:
+        self._source = source
         self.scope = Scope()
         self.remarks = Remarks()
         self._pages: dict[str, CpnPage] = {}
@@ -80,8 +77,12 @@ class _NetReader:
             if monitor.get("type") in _BREAKPOINTS and monitor.get("disabled") != "true":
                 self.remarks.add(monitor, f"monitor {monitor.get('name')}", "hcpn does not stop at a breakpoint")
         settle_fusion(self._pages.values(), cpnet.iterfind("fusion"), self.remarks)
+        restore_ports(self._pages, self.scope, self.remarks)
+        declarations = [declared for declared in self.scope.declarations if declared.name != PORTS]
         try:
-            return Net(modules_of(self._pages, cpnet.find("instances"), self.remarks), self.scope.declarations)
+            modules = modules_of(self._pages, cpnet.find("instances"), self.remarks)
+            remarks = [*self.remarks, *((None, warning) for warning in self.scope.warnings)]
+            return Net(modules, declarations, self._source.located(remarks))
         except HcpnError as error:
             raise Refusal(None, str(error)) from None
 

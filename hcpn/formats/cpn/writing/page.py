@@ -51,6 +51,12 @@ class FileIndex:
         return f"ID{next(self._numbers)}"
 
 
+def node_names(module: Module) -> dict[str, str]:
+    """The identifier of each node on a page."""
+    nodes = (module.places, module.substitutions, module.transitions)
+    return identifiers({node.name: Wish(node.name) for kind in nodes for node in kind})
+
+
 class _Arc(NamedTuple):
     place: str
     kind: ArcKind
@@ -83,8 +89,7 @@ class PageWriter:
         self._printer = printer
         self._pins = Pins(module)
         self._ids: Mapping[str, str] = index.node_ids[module.name]
-        nodes = (module.places, module.substitutions, module.transitions)
-        self._names = identifiers({node.name: Wish(node.name) for kind in nodes for node in kind})
+        self._names = node_names(module)
         #: Of the nodes, once `elements` has laid them out.
         self.centres: list[Point] = []
 

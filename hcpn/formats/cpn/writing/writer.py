@@ -11,11 +11,12 @@ from lxml import etree
 from hcpn.errors import FormatError
 from hcpn.formats.cpn.writing.declarations import declaration_element, source_element
 from hcpn.formats.cpn.writing.hierarchy import conforming_modules
-from hcpn.formats.cpn.writing.page import FileIndex, PageWriter
+from hcpn.formats.cpn.writing.page import FileIndex, PageWriter, node_names
 from hcpn.formats.markup import Element, Output, block, element, write_lines
 from hcpn.functions import Function
 from hcpn.ml.cpn_tools import TO_SINGLE, CpnToolsPrinter, Names
-from hcpn.modules import Module
+from hcpn.ml.identifiers import PORTS
+from hcpn.modules import PORT_TAGS, Module
 from hcpn.net import Net
 from hcpn.operators import Op
 from hcpn.positions import Point
@@ -48,6 +49,8 @@ def _write_cpnet(net: Net, output: Output) -> None:
         if any(term.op is Op.TO_SINGLE for term in subterms(_terms(net))):
             write_lines(output, [source_element(TO_SINGLE, index.new_id())])
         write_lines(output, _declarations(names, index))
+        if ports := ", ".join(_undrawn_ports(net, index)):
+            write_lines(output, [source_element(f"val {PORTS} = [{ports}];", index.new_id())])
     views = {}
     for module in track(modules, "Writing pages"):
         page = PageWriter(module, index, CpnToolsPrinter(names))
@@ -80,6 +83,15 @@ def _declarations(names: Names, index: FileIndex) -> Iterator[Element]:
             yield declaration_element(declared, CpnToolsPrinter(names), index.new_id())
         except FormatError as error:
             raise FormatError(f"the declaration of {declared.name}: {error}") from None
+
+
+def _undrawn_ports(net: Net, index: FileIndex) -> Iterator[str]:
+    """An ML triple (page, place, kind) for each port that its page shows as another kind, or as a plain place."""
+    for drawn in index.modules.values():
+        places = zip(net.module(drawn.name).places, drawn.places, strict=True)
+        if changed := [place for place, as_drawn in places if place.port != as_drawn.port]:
+            page, names = index.page_names[drawn.name], node_names(drawn)
+            yield from (f'("{page}", "{names[place.name]}", "{PORT_TAGS[place.port]}")' for place in changed)
 
 
 def _fusion_sets(modules: list[Module], index: FileIndex) -> Iterator[Element]:

@@ -57,8 +57,8 @@ class Inscriptions:
 
     @property
     def remarks(self) -> list[Remark]:
-        """The declarations in CPN ML that nothing uses and that hcpn could not run."""
-        return [Remark(label.sourceline, note) for label in self._texts[:1] for note in self._scope.left_out]
+        """What reading CPN ML text, if there was any, left out or found ambiguous."""
+        return [Remark(None, warning) for warning in self._scope.warnings] if "_scope" in vars(self) else []
 
     @property
     def unit(self) -> ColourSet:

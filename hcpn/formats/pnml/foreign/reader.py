@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hcpn.formats.pnml.elements import Remark, blaming
+from hcpn.formats.pnml.elements import blaming
 from hcpn.formats.pnml.foreign import document
 from hcpn.formats.pnml.foreign.assembly import Assembly, Meanings
 from hcpn.formats.pnml.foreign.capacities import add_rooms
@@ -15,7 +15,7 @@ from hcpn.formats.source import Source
 from hcpn.net import Net
 
 
-def read_foreign(source: Source) -> tuple[Net, list[Remark]]:
+def read_foreign(source: Source) -> Net:
     with source.elements() as events:
         element = document.only_net(document.parse(events))
         outline = Outline(element)
@@ -25,7 +25,8 @@ def read_foreign(source: Source) -> tuple[Net, list[Remark]]:
         links = without_refined(outline, read_links(outline, inscriptions, meanings.colours))
         remarks += add_rooms(meanings, links, inscriptions) + inscriptions.remarks
         with blaming(element):
-            return Net(Assembly(outline.root, meanings, links).modules(), inscriptions.declarations), remarks
+            modules = Assembly(outline.root, meanings, links).modules()
+            return Net(modules, inscriptions.declarations, source.located(remarks))
 
 
 def _meanings(outline: Outline, inscriptions: Inscriptions) -> Meanings:
