@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import chain, zip_longest
 from typing import Any, Literal, TypeAlias, get_args
@@ -14,8 +14,11 @@ import numpy as np
 
 import hcpn
 from boosting.conditions import Condition, Membership, Test, check_operator, parsed
+from boosting.naming import are_default, by_feature
+from boosting.rows import Conventions, Schema
 from hcpn import REAL, ColourSet, Function
 from hcpn.errors import ModelError
+from hcpn.wording import abridged
 
 Label: TypeAlias = bool | int | float | str
 #: From scores to probabilities: the sigmoid or softmax, or the sigmoid of twice the score.
@@ -85,7 +88,9 @@ class Ensemble:
     second class if the score is at least 0. Otherwise each class has a channel, and the first greatest wins.
 
     `may_be_missing` names the features that accept a missing value, which is NaN in data. `categories` gives, for a
-    feature whose values have names, the name of each of the codes 0, 1, ...
+    feature whose values have names, the name of each of the codes 0, 1, ... Without `has_names`, the features are
+    called x1, x2, ... only for want of names, and a table's columns go in order. `conventions` is "xgboost" or
+    "lightgbm" to read data as that library does.
 
     With `float32`, a score is rounded to single precision after each stage. With `joint`, all channels have the
     same conditions, rule for rule, and the net has one channel whose score is a vector. `decide` and `probability`
@@ -106,6 +111,8 @@ class Ensemble:
     link: Link = "logit"
     may_be_missing: Sequence[str] = ()
     categories: Mapping[str, Sequence[Label]] = field(default_factory=dict, hash=False)
+    has_names: bool = field(default=True, compare=False)
+    conventions: Conventions = field(default="plain", compare=False)
     float32: bool = False
     joint: bool = False
     decide: Function | None = None
@@ -131,6 +138,10 @@ class Ensemble:
             )
         if self.link not in get_args(Link) or (self.link == "half-logit" and len(self.channels) > 1):
             raise ModelError(f"the link is 'logit', or 'half-logit' with one channel, not {self.link!r}")
+        if not (self.has_names or are_default(self.features)):
+            raise ModelError(f"without has_names the features are x1, x2, ..., not {abridged(self.features)}")
+        if self.conventions not in get_args(Conventions):
+            raise ModelError(f"conventions is one of {get_args(Conventions)}, not {self.conventions!r}")
         self._check_functions()
         if self.joint:
             _check_alike(self.channels)
@@ -170,6 +181,12 @@ class Ensemble:
         return f"<Ensemble: features={len(self.features)} channels={len(self.channels)} trees={stages} rules={rules}>"
 
 
+def schema_of(ensemble: Ensemble) -> Schema:
+    return Schema(
+        ensemble.features, ensemble.may_be_missing, ensemble.categories, ensemble.has_names, ensemble.conventions
+    )
+
+
 def renamed(ensemble: Ensemble, features: Iterable[str]) -> Ensemble:
     """The same model with other names for its features."""
     names = _features(features)
@@ -182,8 +199,37 @@ def renamed(ensemble: Ensemble, features: Iterable[str]) -> Ensemble:
 
     channels = [Channel(c.start, [map(rule, stage) for stage in c.stages], finish=c.finish) for c in ensemble.channels]
     categories = {new_name[feature]: labels for feature, labels in ensemble.categories.items()}
+    if not ensemble.has_names:  # it was fitted on codes, so it has lost no labels
+        categories = {feature: labels for feature, labels in categories.items() if labels}
     may_be_missing = [new_name[feature] for feature in ensemble.may_be_missing]
-    return replace(ensemble, features=names, channels=channels, may_be_missing=may_be_missing, categories=categories)
+    return replace(
+        ensemble,
+        features=names,
+        channels=channels,
+        may_be_missing=may_be_missing,
+        categories=categories,
+        has_names=True,
+    )
+
+
+def labelled(ensemble: Ensemble, categories: Mapping[str, Iterable[Label]]) -> Ensemble:
+    """The same model with labels for the codes of some features. Those that it has already must be the same."""
+    if not isinstance(categories, Mapping):
+        raise ModelError(f"categories must map features to lists of labels, not {categories!r}")
+    if any(isinstance(labels, str | Set) for labels in categories.values()):
+        raise ModelError("categories must give each feature a list of labels, in the order of their codes")
+    given = _categories(ensemble.features, by_feature(categories, ensemble.features, "categories"))
+    for feature, labels in given.items():
+        if (own := ensemble.categories.get(feature)) and own != labels:
+            raise ModelError(
+                f"the model's own categories of {feature!r} are {abridged(map(repr, own))}, "
+                f"in that order, and not {abridged(map(repr, labels))}"
+            )
+        if not labels:
+            raise ModelError(f"categories has no labels for {feature!r}")
+    return replace(
+        ensemble, categories=given | {f: own for f, own in ensemble.categories.items() if own or f not in given}
+    )
 
 
 def answer_colour(ensemble: Ensemble) -> ColourSet:

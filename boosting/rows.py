@@ -1,90 +1,199 @@
-"""Users' data as rows of doubles, in the order of a model's features."""
+"""Users' data as rows of doubles, in the order of a model's features and with the meaning that its library gives."""
 
 from __future__ import annotations
 
 import math
 import numbers
-import sys
+import unicodedata
+import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, repeat
-from types import MappingProxyType
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from boosting.arrays import dense, doubles, filled, is_sparse
+from boosting.naming import columns_for, pair
+from boosting.naming import default_feature_names as default_feature_names
 from hcpn.errors import ModelError
-from hcpn.wording import abridged
+from hcpn.wording import abridged, counted
 
-#: For each feature whose values have names, the labels of its codes.
+#: For each feature whose values have names, the labels of its codes. An empty list stands for labels that are unknown.
 Categories: TypeAlias = Mapping[str, Sequence[Any]]
+#: Whose way of reading data a model follows. The manual's page on models has the differences.
+Conventions: TypeAlias = Literal["plain", "xgboost", "lightgbm"]
 
-_NO_CATEGORIES: Categories = MappingProxyType({})
 _TRUTH_VALUES = {"true": True, "false": False}
 
 
-def default_feature_names(count: int) -> list[str]:
-    return [f"x{number}" for number in range(1, count + 1)]
+@dataclass(frozen=True)
+class Schema:
+    """What a model or a net asks of its data. `has_names` and `conventions` are None for a net that does not say."""
+
+    features: Sequence[str]
+    may_be_missing: Collection[str] = ()
+    categories: Categories = field(default_factory=dict)
+    has_names: bool | None = True
+    conventions: Conventions | None = "plain"
+
+    def rows(self, data: Any, what: str = "X") -> NDArray[np.float64]:
+        """A table as a C-contiguous array, with NaN for a missing value. It is `data` itself if that is one.
+
+        A data frame holds labels. Elsewhere text is a label, and a number is a code.
+        """
+        coder = Coder(self)
+        try:
+            read = self._frame_rows if hasattr(data, "columns") else self._array_rows
+            rows = read(data, what, coder)
+        except ModelError:
+            raise
+        except (TypeError, ValueError, OverflowError) as error:
+            raise ModelError(f"{what} must hold only numbers, in rows of equal length: {error}") from None
+        optional = set(self.may_be_missing)
+        required = [feature not in optional for feature in self.features]
+        if any(required) and np.isnan(rows.min(initial=0.0)):
+            for row, column in np.argwhere(np.isnan(rows) & required)[:1]:
+                limit = f"missing values only for {abridged(self.may_be_missing)}" if optional else "no missing values"
+                raise ModelError(
+                    f"{what} has NaN for {self.features[column]} in row {row}, and the model takes {limit}"
+                )
+        coder.warn()
+        return rows
+
+    def row(self, sample: Any) -> tuple[float, ...]:
+        """One input, given as a sequence, a mapping or series by feature name, or a table of one row."""
+        if hasattr(sample, "to_frame") and hasattr(sample, "keys"):  # a row of a frame holds labels, as its frame does
+            sample = sample.to_frame().T
+        elif hasattr(sample, "keys") and not (hasattr(sample, "columns") or is_sparse(sample)):
+            keys = list(sample.keys())
+            # Keys have no order that could speak against their names.
+            positions = self._positions(keys, "the sample", all(pair(self.features, keys)) or self.has_names)
+            values = [self._named_value(sample[keys[p]], f) for p, f in zip(positions, self.features, strict=True)]
+            sample = np.fromiter(values, object)[None]
+        is_table = is_sparse(sample) or np.asarray(sample, dtype=object).ndim == 2
+        rows = self.rows(sample if is_table else [sample], "the sample")
+        if len(rows) != 1:
+            raise ModelError(f"the sample must be one row, not {len(rows)}")
+        return tuple(rows[0].tolist())
+
+    def require_labels(self, feature: str) -> None:
+        """Refuse a feature whose labels the model lost, where a value could be either a label or a code."""
+        if feature in self.categories and not self.categories[feature] and self.has_names is not False:
+            raise ModelError(
+                f"the model has no labels for the categories of {feature!r}: give them, in the order of training, "
+                "with to_net(model, categories=...) or --categories"
+            )
+
+    def _named_value(self, value: Any, feature: str) -> Any:
+        """Where labels are numbers, an integer is a label. A float stays a code, since a counterexample gives those."""
+        if not isinstance(value, numbers.Integral | np.bool_):
+            return value
+        self.require_labels(feature)
+        labels = self.categories.get(feature)
+        return str(value) if labels and not isinstance(labels[0], str) else value
+
+    def _positions(self, names: Sequence[object], what: str, has_names: bool | None) -> list[int]:
+        positions, by_name = columns_for(self.features, names, what, has_names)
+        if not by_name:
+            self._check_shape((1, len(names)), what)
+        return positions
+
+    def _check_shape(self, shape: tuple[int, ...], what: str) -> None:
+        if len(shape) != 2:
+            raise ModelError(f"{what} must have a row for each input, but its shape is {shape}: write [row] for one")
+        if shape[1] != len(self.features):
+            takes = f"{len(self.features)}: {abridged(self.features)}"
+            raise ModelError(f"{what} has {shape[1]} values a row, but the model takes {takes}")
+
+    def _array_rows(self, data: Any, what: str, coder: Coder) -> NDArray[np.float64]:
+        if is_sparse(data):
+            self._check_shape(data.shape, what)
+            is_unknown = self.conventions is None and self.may_be_missing
+            return filled(data, None if is_unknown else math.nan if self.conventions == "xgboost" else 0.0, what)
+        table = dense(data)
+        self._check_shape(table.shape, what)
+        if self.conventions == "lightgbm" and table.dtype.kind in "iu":
+            table = table.astype(np.float32)
+        if self.categories and table.dtype.kind in "OU":
+            table = dense(data, object).copy()  # beside text, NumPy would make text of the numbers too
+            for column, feature in zip(table.T, self.features, strict=True):
+                if feature in self.categories:
+                    texts = [value if isinstance(value, str) else None for value in column]
+                    if is_text := [row for row, text in enumerate(texts) if text is not None]:
+                        column[is_text] = coder.codes(feature, texts, lambda row: f"{what}, row {row}")[is_text]
+        return doubles(table)
+
+    def _frame_rows(self, frame: Any, what: str, coder: Coder) -> NDArray[np.float64]:
+        """Column by column, since a frame of several types is slow to convert whole."""
+        positions = self._positions(list(frame.columns), what, self.has_names)
+        table = frame.iloc if hasattr(frame, "iloc") else np.asarray(frame)
+        columns = np.empty((len(self.features), len(frame)))
+        for target, feature, position in zip(columns, self.features, positions, strict=True):
+            target[:] = self._column(table[:, position], feature, what, coder)
+        return np.ascontiguousarray(columns.T)
+
+    def _column(self, column: Any, feature: str, what: str, coder: Coder) -> NDArray[np.float64]:
+        labels = self.categories.get(feature)
+        if labels:
+            if isinstance(labels[0], str) and column.dtype.kind in "iuf" and not np.isnan(doubles(dense(column))).all():
+                raise ModelError(
+                    f"the column {feature!r} holds numbers, but its categories are {abridged(map(repr, labels))}: "
+                    "give a data frame the labels, or an array the codes"
+                )
+            return coder.codes(feature, dense(column, object).tolist(), lambda row: f"{what}, row {row}")
+        if labels is not None and hasattr(column, "cat"):  # with no labels to go by, the library takes these too
+            return np.where(column.isna(), np.nan, column.cat.codes)
+        if column.dtype.kind not in "iuf":
+            self.require_labels(feature)
+        try:
+            return doubles(dense(column))
+        except (TypeError, ValueError) as error:
+            raise ModelError(f"{what} must hold only numbers for {feature!r}: {error}") from None
 
 
-def as_rows(
-    data: Any,
-    features: Sequence[str],
-    what: str = "X",
-    *,
-    may_be_missing: Collection[str] = (),
-    categories: Categories = _NO_CATEGORIES,
-) -> NDArray[np.float64]:
-    """A table as a C-contiguous array, with NaN for a missing value. It is `data` itself if that is one.
+class Coder:
+    """Turns a table's labels into codes, and keeps count of those that the model has not seen."""
 
-    A data frame's columns go by name if the features have any, and hold labels. Elsewhere text is a label, and a
-    number is a code.
-    """
-    try:
-        read = _frame_rows if hasattr(data, "columns") else _array_rows
-        rows = read(data, features, what, categories)
-    except ModelError:
-        raise
-    except (TypeError, ValueError, OverflowError) as error:
-        raise ModelError(f"{what} must hold only numbers, in rows of equal length: {error}") from None
-    required = [feature not in may_be_missing for feature in features]
-    if any(required) and np.isnan(rows.min(initial=0.0)):
-        for row, column in np.argwhere(np.isnan(rows) & required)[:1]:
-            limit = f"missing values only for {abridged(may_be_missing)}" if may_be_missing else "no missing values"
-            found = "NaN or an unknown category" if features[column] in categories else "NaN"
-            raise ModelError(f"{what} has {found} for {features[column]} in row {row}, and the model takes {limit}")
-    return rows
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._unseen: Counter[tuple[str, Any]] = Counter()
 
+    def codes(self, feature: str, values: Sequence[Any], locate: Callable[[int], str]) -> NDArray[np.float64]:
+        """The codes of a column in which None and NaN are missing values. `locate` names a row, for an error."""
+        self._schema.require_labels(feature)
+        labels = self._schema.categories[feature]
+        codes = codes_of(values, labels)
+        uncoded = map(values.__getitem__, np.flatnonzero(np.isnan(codes)).tolist())
+        unseen = Counter(value for value in uncoded if value is not None and value == value)
+        lookalikes = {_squeezed(label): label for label in labels} if unseen else {}
+        for value, count in unseen.items():
+            if _squeezed(value) in lookalikes:
+                fault = f"but has {lookalikes[_squeezed(value)]!r}: spell it as in training"
+            elif feature not in self._schema.may_be_missing:
+                fault = f"and takes no missing value in its place; it knows {abridged(map(repr, labels))}"
+            elif self._schema.conventions == "xgboost":
+                fault = f"and XGBoost refuses an unseen one; it knows {abridged(map(repr, labels))}"
+            else:
+                self._unseen[feature, value] += count
+                continue
+            raise ModelError(
+                f"{locate(values.index(value))}: the model has no category {value!r} of {feature}, {fault}"
+            )
+        return codes
 
-def as_row(
-    sample: Any,
-    features: Sequence[str],
-    *,
-    may_be_missing: Collection[str] = (),
-    categories: Categories = _NO_CATEGORIES,
-) -> tuple[float, ...]:
-    """One input, given as a sequence, a mapping or series by feature name, or a table of one row."""
-    if isinstance(sample, Mapping) or (hasattr(sample, "keys") and not hasattr(sample, "columns")):
-        names = list(sample.keys())
-        positions = _positions(names, features, "the sample")
-        if hasattr(sample, "iloc"):  # a row of a frame holds labels, as its frame does
-            sample = sample.iloc[positions].to_frame().T
-        else:
-            labels = chain(map(categories.get, features), repeat(None))
-            sample = [_named_value(sample[names[p]], own) for p, own in zip(positions, labels, strict=False)]
-    table = sample if np.asarray(sample, dtype=object).ndim == 2 else [sample]
-    rows = as_rows(table, features, "the sample", may_be_missing=may_be_missing, categories=categories)
-    if len(rows) != 1:
-        raise ModelError(f"the sample must be one row, not {len(rows)}")
-    return tuple(rows[0].tolist())
+    def warn(self) -> None:
+        """Give one warning for all the unseen labels."""
+        if self._unseen:
+            found = abridged(f"{value!r} of {feature} ({n:,})" for (feature, value), n in self._unseen.most_common())
+            total = counted(self._unseen.total(), "value")
+            warnings.warn(f"the model has no category for {total}, and takes them as missing: {found}", stacklevel=1)
 
 
-def _named_value(value: Any, labels: Sequence[Any] | None) -> Any:
-    """Where labels are numbers, an integer is a label. A float stays a code, since a counterexample gives those."""
-    is_label = labels and not isinstance(labels[0], str) and isinstance(value, numbers.Integral | np.bool_)
-    return str(value) if is_label else value
+def _squeezed(label: object) -> str:
+    return "".join(unicodedata.normalize("NFC", str(label)).casefold().split())
 
 
 def codes_of(values: Iterable[Any], labels: Sequence[Any]) -> NDArray[np.float64]:
@@ -105,94 +214,13 @@ class _Codes(dict[Any, float]):
         return self[value]
 
 
+def are_words(labels: Sequence[Any]) -> bool:
+    """Whether no label could be taken for a number."""
+    return all(isinstance(label, str) and _spelt(label) is None for label in labels)
+
+
 def _spelt(text: str) -> float | None:
     for kind in (int, float):  # a long integer is exact only as one
         with suppress(ValueError):
             return kind(text)
     return _TRUTH_VALUES.get(text.strip().lower())
-
-
-def _array_rows(data: Any, features: Sequence[str], what: str, categories: Categories) -> NDArray[np.float64]:
-    table = _dense(data)
-    _check_shape(table.shape, features, what)
-    if categories and table.dtype.kind in "OU":
-        table = _dense(data, object).copy()  # beside text, NumPy would make text of the numbers too
-        for column, feature in zip(table.T, features, strict=True):
-            if categories.get(feature):
-                is_text = np.array([isinstance(value, str) for value in column], dtype=np.bool_)
-                column[is_text] = codes_of(column[is_text], categories[feature])
-    return _doubles(table)
-
-
-def _frame_rows(frame: Any, features: Sequence[str], what: str, categories: Categories) -> NDArray[np.float64]:
-    """Column by column, since a frame of several types is slow to convert whole."""
-    names = list(frame.columns)
-    is_named = set(features) <= set(names) or list(features) != default_feature_names(len(features))
-    positions = _positions(names, features, what) if is_named else range(len(names))
-    _check_shape((len(frame), len(positions)), features, what)
-    table = frame.iloc if hasattr(frame, "iloc") else np.asarray(frame)
-    columns = np.empty((len(features), len(frame)))
-    for target, feature, position in zip(columns, features, positions, strict=True):
-        column = table[:, position]
-        target[:] = _coded(column, feature, categories[feature]) if feature in categories else _doubles(_dense(column))
-    return np.ascontiguousarray(columns.T)
-
-
-def _coded(column: Any, feature: str, labels: Sequence[Any]) -> NDArray[np.float64]:
-    if not labels:  # they are not known, so the column's own codes count
-        return np.where(column.isna(), np.nan, column.cat.codes) if hasattr(column, "cat") else _doubles(_dense(column))
-    if isinstance(labels[0], str) and column.dtype.kind in "iuf" and not np.isnan(_doubles(_dense(column))).all():
-        raise ModelError(
-            f"the column {feature!r} holds numbers, but its categories are {abridged(map(repr, labels))}: "
-            "give a data frame the labels, or an array the codes"
-        )
-    if not hasattr(column, "factorize"):
-        return codes_of(column.tolist(), labels)
-    positions, distinct = column.factorize()
-    codes: NDArray[np.float64] = np.append(codes_of(distinct, labels), np.nan)[positions]  # a missing value is at -1
-    return codes
-
-
-def _check_shape(shape: tuple[int, ...], features: Sequence[str], what: str) -> None:
-    if len(shape) != 2:
-        raise ModelError(f"{what} must have a row for each input, but its shape is {shape}: write [row] for one")
-    if shape[1] != len(features):
-        raise ModelError(
-            f"{what} has {shape[1]} values a row, but the model takes {len(features)}: {abridged(features)}"
-        )
-
-
-def _dense(data: Any, dtype: type | None = None) -> NDArray[Any]:
-    """Masked entries and pandas' NA become NaN. None does when the array is cast."""
-    dense = np.asarray(data.toarray() if hasattr(data, "toarray") else data, dtype)
-    if isinstance(data, np.ma.MaskedArray):
-        dense = np.where(data.mask, np.nan, dense.astype(object))
-    if dense.dtype == object and (pandas := sys.modules.get("pandas")):  # there is no NA unless it is imported
-        dense = np.where(pandas.isna(dense), np.nan, dense)
-    return dense
-
-
-def _doubles(values: NDArray[Any]) -> NDArray[np.float64]:
-    """Complex numbers, dates and durations are refused."""
-    return values.astype(np.float64, "C", "same_kind" if values.dtype.kind in "cMm" else "unsafe", copy=False)
-
-
-def _positions(names: list[Any], features: Sequence[str], what: str) -> list[int]:
-    positions = {str(name): position for position, name in enumerate(names)}
-    found = _with_underscores(names, set(features)) | positions
-    missing = [feature for feature in features if feature not in found]
-    if not missing:
-        if len(positions) < len(names):
-            raise ModelError(f"{what} has two columns of the same name")
-        return [found[feature] for feature in features]
-    is_unnamed = list(features) == default_feature_names(len(features)) and len(missing) == len(features)
-    if is_unnamed or not any(isinstance(name, str) for name in names):  # only the order can be meant
-        return list(range(len(names)))
-    raise ModelError(f"{what} has no value for {abridged(map(repr, missing))}")
-
-
-def _with_underscores(names: list[Any], features: Collection[str]) -> dict[str, int]:
-    """LightGBM calls a column "a b" `a_b`. The positions of the columns that alone would get some name."""
-    renamed = [(n.replace(" ", "_"), i) for i, n in enumerate(names) if isinstance(n, str) and n not in features]
-    counts = Counter(name for name, _ in renamed)
-    return {name: position for name, position in renamed if counts[name] == 1}

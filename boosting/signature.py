@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import filterfalse
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 import hcpn
 from boosting import activation
 from boosting.ensemble import Ensemble
-from boosting.rows import as_row, as_rows, default_feature_names
+from boosting.naming import are_default, default_feature_names
+from boosting.rows import Conventions, Schema
 from hcpn import Function, ModelError, Net, Term, Variable
 from hcpn.categories import Labels, declare_labels, declare_owners, labels_by_feature
 from hcpn.colours import ColourSet, Value
@@ -54,6 +55,10 @@ def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | 
         *lists.values(),
         *declare_owners(lists),
     ]
+    if are_default(ensemble.features):
+        declared.append(hcpn.val("has_feature_names", ensemble.has_names))
+    if ensemble.may_be_missing or ensemble.conventions != "plain":
+        declared.append(hcpn.val("data_conventions", ensemble.conventions))
     if ensemble.classes is not None:
         declared.append(hcpn.val("classes", list(ensemble.classes)))
         declared.append(Function("probability", scores, activation.probabilities(ensemble, scores)))
@@ -65,7 +70,7 @@ class Features:
     """How a row of data becomes the input token: `names[i]` goes into the component at `paths[i]`.
 
     `optionals[i]` describes that component if it may be missing. `categories` has the labels of a feature's codes,
-    by its name.
+    by its name. `has_names` and `conventions` are those of `Schema`.
     """
 
     place: FlatPlace
@@ -73,6 +78,8 @@ class Features:
     paths: tuple[Path, ...]
     optionals: tuple[OptionalReal | None, ...]
     categories: Mapping[str, Labels] = field(hash=False)
+    has_names: bool | None
+    conventions: Conventions | None
 
     @classmethod
     def of(cls, net: Net, input_place: int | None = None) -> Features:
@@ -97,17 +104,21 @@ class Features:
         fields = {name: name if name in paths else next(others) for name in names}
         ordered = tuple(paths[own] for own in fields.values())
         optionals = tuple(optional_real(sorts[path]) for path in ordered)
-        return cls(place, names, ordered, optionals, labels_by_feature(net, fields))
+        return cls(place, names, ordered, optionals, labels_by_feature(net, fields), *declared_reading(net, names))
 
     @property
     def may_be_missing(self) -> tuple[str, ...]:
         return tuple(name for name, optional in zip(self.names, self.optionals, strict=True) if optional)
 
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema(self.names, self.may_be_missing, self.categories, self.has_names, self.conventions)
+
     def rows_from(self, data: Any) -> NDArray[np.float64]:
-        return as_rows(data, self.names, may_be_missing=self.may_be_missing, categories=self.categories)
+        return self.schema.rows(data)
 
     def row_from(self, sample: Any) -> tuple[float, ...]:
-        return as_row(sample, self.names, may_be_missing=self.may_be_missing, categories=self.categories)
+        return self.schema.row(sample)
 
     def token(self, row: Sequence[float]) -> Value:
         """The input token for a row. Components that are no features keep their initial values."""
@@ -153,6 +164,13 @@ def declared_value(net: Net, name: str, sort: ColourSet) -> Value:
     """None unless the net has a value of this name and sort: another author may mean something else by the name."""
     declared = net.function(name)
     return declared.apply() if declared and not declared.parameters and declared.body.sort == sort else None
+
+
+def declared_reading(net: Net, names: Sequence[str]) -> tuple[bool | None, Conventions | None]:
+    """Whether the features' names are the model's own, and its conventions. Each is None if the net does not say."""
+    conventions = declared_value(net, "data_conventions", hcpn.STRING)
+    has_names = declared_value(net, "has_feature_names", hcpn.BOOL) if are_default(names) else True
+    return has_names, conventions if conventions in get_args(Conventions) else None
 
 
 def declared_classes(net: Net) -> Sequence[Value] | None:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import hcpn
 from boosting.compile import compile_ensemble
-from boosting.ensemble import renamed
+from boosting.ensemble import Label, labelled, renamed, schema_of
 from boosting.loading import MODEL_SUFFIXES, load
 from boosting.readers import to_ensemble
-from boosting.rows import as_row
 from boosting.signature import Features
 from hcpn import Net
 from hcpn.collector import paused_collector
@@ -22,7 +21,12 @@ from hcpn.formats import has_net_suffix
 
 @paused_collector()
 def to_net(
-    model: object, *, sample: Any = None, compact: bool = False, feature_names: Sequence[str] | None = None
+    model: object,
+    *,
+    sample: Any = None,
+    compact: bool = False,
+    feature_names: Sequence[str] | None = None,
+    categories: Mapping[str, Iterable[Label]] | None = None,
 ) -> Net:
     """Compile a fitted model, an `Ensemble` or a model's file into a net that computes exactly what it does.
 
@@ -30,6 +34,7 @@ def to_net(
     for a missing value, and a label or a code for a category. Without it every feature is 0.
     With `compact`, each tree is one transition with a function, not a transition a leaf.
     `feature_names` replaces the model's, which are x1, x2, ... if it was not fitted on a data frame.
+    `categories` gives the labels of a feature's codes 0, 1, ..., where the model lacks them.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> stump = [Rule([("age", "<", 65)], -1.0), Rule([("age", ">=", 65)], 1.0)]
@@ -42,9 +47,10 @@ def to_net(
     ensemble = to_ensemble(opened(model))
     if feature_names is not None:
         ensemble = renamed(ensemble, feature_names)
+    if categories is not None:
+        ensemble = labelled(ensemble, categories)
     sample = [0.0] * len(ensemble.features) if sample is None else sample
-    row = as_row(sample, ensemble.features, may_be_missing=ensemble.may_be_missing, categories=ensemble.categories)
-    return compile_ensemble(ensemble, row, compact)
+    return compile_ensemble(ensemble, schema_of(ensemble).row(sample), compact)
 
 
 def opened(source: object, *, allow_pickle: bool = False) -> object:
@@ -81,4 +87,4 @@ def with_sample(net: Net, sample: Any) -> Net:
                 module = modules[instance.module.name]
                 places = [replace(p, initial=token) if p.name == place.name else p for p in module.places]
                 modules[module.name] = replace(module, places=tuple(places))
-    return Net(modules.values(), net.declarations)
+    return Net(modules.values(), net.declarations, net.warnings)

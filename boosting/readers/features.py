@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from boosting.naming import default_feature_names
 from boosting.readers.refusals import MAX_FEATURES, damaged
-from boosting.rows import default_feature_names
 from hcpn.errors import LimitError
 
 
@@ -20,8 +20,17 @@ def feature_names(stored: Sequence[str], count: int) -> list[str]:
     """
     if stored and len(stored) != count:
         raise damaged(f"it has {count} features, but {len(stored)} feature names")
-    is_unnamed = all(name in ("", str(column), f"Column_{column}") for column, name in enumerate(stored))
-    return default_feature_names(count) if is_unnamed else list(stored)
+    is_numbered = all(name == str(column) for column, name in enumerate(stored))
+    return list(stored) if are_names(stored) and not is_numbered else default_feature_names(count)
+
+
+def are_names(stored: Sequence[str]) -> bool:
+    """Whether a library's names came from the data. A frame's numbers count, as XGBoost and CatBoost go by them."""
+    return any(name not in ("", f"Column_{column}") for column, name in enumerate(stored))
+
+
+def has_names(estimator: Any) -> bool:
+    return hasattr(estimator, "feature_names_in_")
 
 
 def estimator_features(model: Any) -> list[str]:

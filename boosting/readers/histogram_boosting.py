@@ -14,7 +14,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 import hcpn
 from boosting.ensemble import Channel, Ensemble, class_labels
 from boosting.readers import outputs
-from boosting.readers.features import estimator_features, feature_at, features_by_position
+from boosting.readers.features import estimator_features, feature_at, features_by_position, has_names
 from boosting.readers.nodes import Stage, stages_of_tree
 from boosting.readers.refusals import damaged, not_fitted, unknown_objective
 from boosting.readers.splits import Sides, checked_threshold, plainest_sides
@@ -57,6 +57,7 @@ def read(model: Any) -> Ensemble:
         classes=classes,
         may_be_missing=features,
         categories={feature: labels for feature, labels in known.items() if _are_text(labels)},
+        has_names=has_names(model),
         decide=decide,
     )
 

@@ -12,7 +12,7 @@ from boosting.conditions import Condition
 from boosting.ensemble import Channel, Ensemble, Rule
 from boosting.pkboost.classifier import PKBoostClassifier
 from boosting.pkboost.trees import LEAF, Tree
-from boosting.readers.features import estimator_features, features_by_position
+from boosting.readers.features import estimator_features, features_by_position, has_names
 from boosting.readers.refusals import not_fitted
 from boosting.readers.trees import rules_of_tree, sides_of
 from hcpn.progress import track
@@ -42,7 +42,14 @@ def read(model: PKBoostClassifier) -> Ensemble:
 
     channel = Channel(forest.start, map(rules, track(forest.trees, "Reading trees")))
     classes = model.classes_.tolist()
-    return Ensemble(features, [channel], learning_rate=forest.learning_rate, classes=classes, may_be_missing=features)
+    return Ensemble(
+        features,
+        [channel],
+        learning_rate=forest.learning_rate,
+        classes=classes,
+        may_be_missing=features,
+        has_names=has_names(model),
+    )
 
 
 def predictions(model: PKBoostClassifier, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:

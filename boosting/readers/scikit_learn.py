@@ -18,7 +18,7 @@ from sklearn.utils import get_tags
 
 from boosting.ensemble import Channel, Ensemble
 from boosting.readers import outputs
-from boosting.readers.features import estimator_features, feature_at, features_by_position
+from boosting.readers.features import estimator_features, feature_at, features_by_position, has_names
 from boosting.readers.nodes import Stage, stages_of_tree
 from boosting.readers.refusals import damaged, not_fitted, several_outputs
 from boosting.readers.splits import Sides, checked_threshold, fold_float32_cast
@@ -74,6 +74,7 @@ def _read_forest(model: Any) -> Ensemble:
         [Channel(0.0, channel, finish=mean) for channel in zip(*stages, strict=True)],
         classes=classes,
         may_be_missing=features if takes_missing else (),
+        has_names=has_names(model),
         joint=width > 1,
         probability=None if classes is None else outputs.separate_chances(outputs.identity, width),
     )
@@ -96,6 +97,7 @@ def _read_boosting(model: Any) -> Ensemble:
         learning_rate=model.learning_rate,
         classes=model.classes_ if is_classifier(model) else None,
         link="half-logit" if model.loss == "exponential" else "logit",
+        has_names=has_names(model),
     )
 
 

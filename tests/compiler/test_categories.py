@@ -21,8 +21,9 @@ import boosting
 import hcpn
 from boosting import Channel, Ensemble, Rule
 from boosting.conditions import Membership
+from boosting.ensemble import schema_of
 from boosting.readers.trees import rules_of_tree
-from boosting.rows import as_row, as_rows, codes_of
+from boosting.rows import Schema, codes_of
 from boosting.signature import Features
 from verification import verify
 
@@ -77,9 +78,8 @@ def test_sets_and_labels_pass_the_lint(model, shared, tmp_path):
     assert not list(runpy.run_path(shared / "tools/cpn_lint.py")["faults"](tmp_path / "net.cpn"))
 
 
-def read(data, reader=as_rows):
-    model = paints()
-    return reader(data, model.features, may_be_missing=model.may_be_missing, categories=model.categories)
+def read(data, reader=Schema.rows):
+    return reader(schema_of(paints()), data)
 
 
 @pytest.mark.parametrize("dtype", [object, "string", pd.CategoricalDtype(["pink", *COLOURS[::-1]])])
@@ -88,20 +88,20 @@ def test_a_frame_holds_labels(dtype, size_dtype):
     colours, sizes = pd.Series(["blue", "pink", None], dtype=dtype), pd.Series([1, 20, 30], dtype=size_dtype)
     frame = pd.DataFrame({"unit price": [1.5, 2.5, 3.5], "size": sizes, "colour": colours})
     np.testing.assert_array_equal(read(frame), [[2, 1, 1.5], [NAN, 2, 2.5], [NAN, 0, 3.5]])
-    np.testing.assert_array_equal(read(frame.iloc[1], as_row), [NAN, 2, 2.5])
+    np.testing.assert_array_equal(read(frame.iloc[1], Schema.row), [NAN, 2, 2.5])
 
 
 def test_elsewhere_text_is_a_label_and_a_number_is_a_code():
     rows = [["blue", 2, 1.5], [1, "20", 2.5], ["pink", 0, 3.5]]
     np.testing.assert_array_equal(read(rows), [[2, 2, 1.5], [1, 2, 2.5], [NAN, 0, 3.5]])
-    assert read({"size": 2.0, "colour": "teal", "unit price": 1}, as_row) == (3.0, 2.0, 1.0)
+    assert read({"size": 2.0, "colour": "teal", "unit price": 1}, Schema.row) == (3.0, 2.0, 1.0)
     table = np.array(rows, dtype=object)
     read(table)
     assert table.tolist() == rows
 
 
 def test_in_a_dict_an_integer_is_a_label_where_the_labels_are_numbers():
-    assert read({"size": 30, "colour": 3, "unit price": 1}, as_row) == (3.0, 0.0, 1.0)
+    assert read({"size": 30, "colour": 3, "unit price": 1}, Schema.row) == (3.0, 0.0, 1.0)
 
 
 def test_a_column_of_numbers_is_not_taken_for_unknown_labels():
@@ -110,7 +110,7 @@ def test_a_column_of_numbers_is_not_taken_for_unknown_labels():
 
 
 def test_a_column_whose_name_is_a_number_is_found():
-    assert as_rows(pd.DataFrame([[1.0, 2.0]], columns=["a", 1]), ["1", "a"]).tolist() == [[2.0, 1.0]]
+    assert Schema(["1", "a"]).rows(pd.DataFrame([[1.0, 2.0]], columns=["a", 1])).tolist() == [[2.0, 1.0]]
 
 
 def test_text_finds_the_label_that_it_spells():
@@ -120,7 +120,7 @@ def test_text_finds_the_label_that_it_spells():
 
 
 def test_an_unseen_label_is_refused_where_no_value_may_be_missing():
-    with pytest.raises(hcpn.ModelError, match="unknown category for size in row 0"):
+    with pytest.raises(hcpn.ModelError, match="row 0: the model has no category '25' of size"):
         read([["red", "25", 1.0]])
 
 
@@ -130,7 +130,7 @@ def test_an_array_of_doubles_is_not_copied():
 
 
 def test_a_column_with_spaces_is_a_feature_with_underscores_unless_that_is_ambiguous():
-    assert as_rows(pd.DataFrame({"c": [1], "a b": [2]}), ["a_b", "c"]).tolist() == [[2, 1]]
-    assert as_rows(pd.DataFrame({"a b": [1], "a_b": [2]}), ["a_b"]).tolist() == [[2]]
-    with pytest.raises(hcpn.ModelError, match="no value for 'a_b_c'"):
-        as_rows(pd.DataFrame({"a b_c": [1], "a_b c": [2]}), ["a_b_c"])
+    assert Schema(["a_b", "c"]).rows(pd.DataFrame({"c": [1], "a b": [2]})).tolist() == [[2, 1]]
+    assert Schema(["a_b"]).rows(pd.DataFrame({"a b": [1], "a_b": [2]})).tolist() == [[2]]
+    with pytest.raises(hcpn.ModelError, match="two columns for 'a_b_c'"):
+        Schema(["a_b_c"]).rows(pd.DataFrame({"a b_c": [1], "a_b c": [2]}))

@@ -56,7 +56,9 @@ def text_of(tmp_path):
 
 
 def test_the_record_keeps_the_keys_values_and_digests_of_format_version_1(tmp_path):
-    report = verify(net_with_gap(), worked_example(2))
+    net = net_with_gap()
+    as_sampled = hcpn.Net(net.modules, [each for each in net.declarations if each.name != "has_feature_names"])
+    report = verify(as_sampled, worked_example(2))
     report.save(tmp_path / "report.html")
     written, sample = record_in(tmp_path / "report.html"), json.loads((HERE / "record-version-1.json").read_text())
     assert written["report"] == json.loads(json.dumps(report.to_dict()))

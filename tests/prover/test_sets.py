@@ -79,7 +79,7 @@ def test_a_witness_is_a_sample_though_labels_are_integers():
         assert list(hcpn.simulate(boosting.to_net(faulty, sample=sample)).initial["P_in"]) == [(3.0,)]
 
 
-@pytest.mark.parametrize("colours", [{"colour": COLOURS[::-1]}, {"colour": COLOURS[:3]}, {}])
+@pytest.mark.parametrize("colours", [{"colour": COLOURS[::-1]}, {"colour": COLOURS[:3]}])
 def test_a_net_with_other_labels_is_not_the_model(colours):
     other = paints(categories={"size": [30, 1, 20]} | colours)
     for net, model in ((other, paints()), (paints(), other)):

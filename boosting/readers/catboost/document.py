@@ -12,7 +12,7 @@ from boosting.documents import Entry
 from boosting.ensemble import Channel, Ensemble, Label, class_labels
 from boosting.readers import outputs
 from boosting.readers.catboost.trees import Splits, nested_stages, oblivious_stages
-from boosting.readers.features import feature_names
+from boosting.readers.features import are_names, feature_names
 from boosting.readers.refusals import MAX_CLASSES, several_outputs, unknown_objective
 from hcpn import Function
 from hcpn.errors import ModelError
@@ -69,6 +69,7 @@ def from_document(document: Any, prediction_type: str | None = None) -> Ensemble
         ],
         classes=classes,
         may_be_missing=features,
+        has_names=are_names(names),
         joint=width > 1,
         decide=_decision(info, prediction_type, classes, width),
         probability=outputs.separate_chances(outputs.sigmoid, width) if loss == "MultiClassOneVsAll" else None,

@@ -13,7 +13,7 @@ import numpy as np
 import hcpn
 from boosting.ensemble import Channel, Ensemble, Label
 from boosting.readers import outputs
-from boosting.readers.features import feature_at, feature_names
+from boosting.readers.features import are_names, feature_at, feature_names
 from boosting.readers.lightgbm.categories import categories_of
 from boosting.readers.lightgbm.splits import CATEGORICAL, categorical_sides, numeric_sides
 from boosting.readers.lightgbm.text import Block, ModelText, parsed
@@ -65,6 +65,8 @@ def from_text(content: str, wrapper: Wrapper | None = None) -> Ensemble:
         classes=classes,
         may_be_missing=features,
         categories=categories_of(text, features),
+        has_names=are_names(header.words("feature_names")),
+        conventions="lightgbm",
     )
     decide, probability = _last_steps(text, ensemble)
     return replace(ensemble, decide=decide, probability=probability)

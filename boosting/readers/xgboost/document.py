@@ -13,7 +13,7 @@ import hcpn
 from boosting.documents import Entry
 from boosting.ensemble import Channel, Ensemble
 from boosting.readers import outputs
-from boosting.readers.features import feature_names
+from boosting.readers.features import are_names, feature_names
 from boosting.readers.nodes import Stage
 from boosting.readers.refusals import MAX_CLASSES, MAX_FEATURES, several_outputs, unknown_objective
 from boosting.readers.xgboost.categories import categories_of, unlabelled
@@ -82,6 +82,8 @@ def from_document(document: Any, wrapper: Wrapper | None) -> Ensemble:
         classes=range(max(2, width)) if is_classifier else None,
         may_be_missing=features,
         categories=categories,
+        has_names=are_names(names),
+        conventions="xgboost",
         float32=True,
         joint=joint,
         decide=decide,
