@@ -11,11 +11,14 @@ from hcpn.colours import Value
 from hcpn.firing import BindingElement, bindings, enabled, occur, resolve
 from hcpn.flattening import FlatNet, FlatTransition, Instance
 from hcpn.ml.printer import Printer
-from hcpn.structure.paths import Path, value_at
+from hcpn.structure.paths import Path
+from hcpn.structure.roles import ChannelInstance, channels
 from hcpn.trace import Marking
 from hcpn.wording import abridged
 from verification.blame import blamed, first_idle, writers
+from verification.dependence import Dependence
 from verification.lassos import can_repeat
+from verification.readings import Reading
 
 
 class Replay(NamedTuple):
@@ -23,6 +26,8 @@ class Replay(NamedTuple):
 
     input: Value
     trace: Trace
+    input_place: str | None
+    output_place: str | None
     loop: Sequence[Step] = ()
     loop_entry: Marking | None = None
 
@@ -64,8 +69,10 @@ class Gap(Claim):
     stage: str
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        trace, stage = runs[0].trace, _instance(net.flat, self.stage)
+        trace, stage = runs[0].trace, _stage(net.flat, self.stage)
         if _firings(net.flat, self.stage, trace) or any(bindings(t, trace.final.tokens) for t in stage.transitions):
+            return None
+        if not any(map(Dependence(net.flat, trace, runs[0].input_place).is_reached, stage.transitions)):
             return None
         return Evidence(
             f"the stage {self.stage} is reached, but none of its rules is enabled", blamed(stage.transitions, trace)
@@ -89,9 +96,9 @@ class Skipped(Claim):
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
         trace = runs[0].trace
-        if _firings(net.flat, self.stage, trace) or not trace.dead:
+        if _firings(net.flat, self.stage, trace) or not has_ended(net.flat, trace):
             return None
-        rules = blamed(_instance(net.flat, self.stage).transitions, trace)
+        rules = blamed(_stage(net.flat, self.stage).transitions, trace)
         return Evidence(f"the run ends, and no rule of the stage {self.stage} has fired", rules)
 
 
@@ -102,7 +109,9 @@ class Early(Claim):
     stage: str
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        trace = runs[0].trace
+        trace, results = runs[0].trace, _channel(net.flat, self.stage).results
+        if net.flat.place_position(self.place) not in results and not _is_output(net.flat, self.place, runs[0]):
+            return None
         if _firings(net.flat, self.stage, trace) or not trace.final[self.place]:
             return None
         return Evidence(f"a result is in {self.place} before the stage {self.stage} has fired", _last(trace))
@@ -116,15 +125,15 @@ class Disordered(Claim):
     other: str
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        channel = _instance(net.flat, self.one).parent
-        orders = []
-        for run in runs:
+        channel, orders = _channel(net.flat, self.one), []
+        stages = set(channel.stages)
+        for run in (runs[0], runs[-1]):
             instances = (net.flat.transition(step.transition).instance for step in run.trace.steps)
-            orders.append([i.path for i in instances if i.parent is channel and not i.module.substitutions])
+            orders.append([instance.path for instance in dict.fromkeys(instances) if instance in stages])
         for turn, (one, other) in enumerate(zip(*orders, strict=False), start=1):
-            if one != other:
+            if one != other and (self.channel, self.one, self.other) == (channel.instance.name, one, other):
                 message = f"stage number {turn} of {self.channel} is {one} in one run and {other} in another"
-                return Evidence(message, [*_last(runs[0].trace), *_last(runs[1].trace)])
+                return Evidence(message, [*_last(runs[0].trace), *_last(runs[-1].trace)])
         return None
 
 
@@ -139,18 +148,19 @@ class Altered(Claim):
     origin: Path | None
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        original, trace = runs[0].input, runs[0].trace
-        values = list(trace.final[self.place])
-        for position in self.path:
-            values = [value[position] for value in values if type(value) is tuple and position < len(value)]
-        originals = parts(original) if self.origin is None else [value_at(original, self.origin)]
-        allowed = set(map(repr, originals))  # 1 is not 1.0 or True
-        rules = [element.transition for element in _enabled_rules(net.flat, self.stage, trace.final)]
-        if not rules or all(repr(value) in allowed for value in values):
-            return None
-        writer = writers(trace, self.place)[-1:]
-        origin = f"what {writer[0]} left" if writer else "the initial token"
-        return Evidence(f"{rules[0]} tests {origin} in {self.place}, which is not the input", [*writer, rules[0]])
+        flat, run = net.flat, runs[0]
+        for element in _enabled_rules(flat, self.stage, run.trace.final):
+            reading = Reading(flat, run.trace, run.input_place, element, flat.place_position(self.place), self.path)
+            if self._is_shown(reading, run.input):
+                rule, writer = element.transition, writers(run.trace, self.place)[-1:]
+                origin = f"what {writer[0]} left" if writer else "the initial token"
+                return Evidence(f"{rule} tests {origin} in {self.place}, which is not the input", [*writer, rule])
+        return None
+
+    def _is_shown(self, reading: Reading, original: Value) -> bool:
+        if self.origin is None:
+            return reading.tests_a_stand_in(parts(original))
+        return reading.differs(original, self.origin)
 
 
 @dataclass(frozen=True)
@@ -171,7 +181,7 @@ class NoResult(Claim):
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
         trace = runs[0].trace
         count = trace.final[self.place].size
-        if count == 1 or not trace.dead:
+        if count == 1 or not _is_output(net.flat, self.place, runs[0]) or not has_ended(net.flat, trace):
             return None
         rules = writers(trace, self.place) if count else blamed(first_idle(net.flat, trace), trace)
         return Evidence(f"the run ends with {count or 'no'} tokens in the net's output, {self.place}", rules)
@@ -197,7 +207,7 @@ class Endless(Claim):
     suspicion = "a run never ends"
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        _, trace, loop, entry = runs[0]
+        trace, loop, entry = runs[0].trace, runs[0].loop, runs[0].loop_entry
         if not loop or entry is None or not can_repeat(net.flat, loop, entry, trace.final):
             return None
         rules = list(dict.fromkeys(step.transition for step in loop))
@@ -209,8 +219,10 @@ class Diverging(Claim):
     suspicion = "two runs on one input end differently"
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        first, second = (run.trace for run in runs)
-        if first.initial != second.initial or not (first.dead and second.dead) or first.final == second.final:
+        first, second = runs[0].trace, runs[-1].trace
+        if first.initial != second.initial or first.final == second.final:
+            return None
+        if not (has_ended(net.flat, first) and has_ended(net.flat, second)):
             return None
         place = next(p for p in reversed(net.flat.places) if first.final[p.name] != second.final[p.name])
         one, other = (Printer().tokens(trace.final[place.name], place.colour) for trace in (first, second))
@@ -226,15 +238,28 @@ def parts(value: Value) -> Iterator[Value]:
         yield from parts(item)
 
 
-def _instance(flat: FlatNet, path: str) -> Instance:
-    for instance in flat.instances:
-        if instance.path == path:
-            return instance
-    raise FiringError(f"the net has no stage {path}")
+def has_ended(flat: FlatNet, trace: Trace) -> bool:
+    """Whether nothing is enabled at the end of a run. `Trace.dead` relies on an index, so every transition is tried."""
+    return trace.dead and not enabled(flat.transitions, trace.final.tokens)
+
+
+def _is_output(flat: FlatNet, place: str, run: Replay) -> bool:
+    return run.output_place is not None and flat.place_position(place) == flat.place_position(run.output_place)
+
+
+def _channel(flat: FlatNet, stage: str) -> ChannelInstance:
+    for channel in flat.cached(channels):
+        if any(own.path == stage for own in channel.stages):
+            return channel
+    raise FiringError(f"the net has no stage {stage}")
+
+
+def _stage(flat: FlatNet, path: str) -> Instance:
+    return next(stage for stage in _channel(flat, path).stages if stage.path == path)
 
 
 def _firings(flat: FlatNet, stage: str, trace: Trace) -> list[str]:
-    rules = {transition.name for transition in _instance(flat, stage).transitions}
+    rules = {transition.name for transition in _stage(flat, stage).transitions}
     return [step.transition for step in trace.steps if step.transition in rules]
 
 
@@ -243,7 +268,7 @@ def _last(trace: Trace) -> list[str]:
 
 
 def _enabled_rules(flat: FlatNet, stage: str, marking: Marking) -> list[BindingElement]:
-    return _enabled_among(flat, _instance(flat, stage).transitions, marking)
+    return _enabled_among(flat, _stage(flat, stage).transitions, marking)
 
 
 def _enabled_among(flat: FlatNet, transitions: Sequence[FlatTransition], marking: Marking) -> list[BindingElement]:

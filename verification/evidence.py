@@ -14,6 +14,7 @@ from hcpn.drawing.folding import DEFAULT_FOLD
 from hcpn.drawing.views.faults import Violation
 from hcpn.files import PathLike
 from hcpn.optional import number_in, optional_real
+from hcpn.structure.roles import output_candidates
 from verification.claims import Claim, Replay
 from verification.documents import as_json
 
@@ -55,6 +56,7 @@ class Counterexample:
     input_place: str | None
     _net: Net = field(repr=False, compare=False)
     _claim: Claim = field(repr=False, compare=False)
+    _output_place: str | None = field(repr=False, compare=False)
 
     @property
     def input(self) -> Any:
@@ -77,7 +79,7 @@ class Counterexample:
         Raises FiringError if a step is not enabled or the fault does not show, as on a net that has been mended.
         """
         net = net or self._net
-        replays = [_replay(net, self.input_place, run) for run in self.runs]
+        replays = [replayed(net, self.input_place, self._output_place, run) for run in self.runs]
         if self._claim.evidence(net, replays) is None:
             raise FiringError(f"the runs replay on this net, but do not show that {self._claim.suspicion}")
         return tuple(replay.trace for replay in replays)
@@ -118,18 +120,30 @@ def features_of(net: Net, input_place: str | None) -> Features | None:
 
 
 def confirmed(
-    net: Net, input_place: str | None, claim: Claim, runs: Sequence[Run], suspects: Iterable[str] = ()
+    net: Net,
+    input_place: str | None,
+    claim: Claim,
+    runs: Sequence[Run],
+    suspects: Iterable[str] = (),
+    *,
+    output_place: str | None = None,
 ) -> Counterexample:
-    """The counterexample that the runs make, if they replay and bear the claim out; FiringError if not."""
-    replays = [_replay(net, input_place, run) for run in runs]
+    """The counterexample that the runs make, if they replay and bear the claim out; FiringError if not.
+
+    `output_place` is by default the net's own.
+    """
+    if output_place is None and len(candidates := output_candidates(net.flat)) == 1:
+        output_place = net.flat.places[candidates[0]].name
+    replays = [replayed(net, input_place, output_place, run) for run in runs]
     evidence = claim.evidence(net, replays)
     if evidence is None:
         raise FiringError("the run that was found does not show it")
     rules = list(dict.fromkeys([*evidence.rules, *suspects])) or [step.transition for step in runs[0].steps[-1:]]
-    return Counterexample(evidence.message, tuple(rules), tuple(runs), input_place, net, claim)
+    return Counterexample(evidence.message, tuple(rules), tuple(runs), input_place, net, claim, output_place)
 
 
-def _replay(net: Net, input_place: str | None, run: Run) -> Replay:
+def replayed(net: Net, input_place: str | None, output_place: str | None, run: Run) -> Replay:
+    """Fire a run with the plain firing rule, which raises FiringError if a step is not enabled."""
     simulator = Simulator(net, marking={} if input_place is None else {input_place: Multiset([run.input])})
     loop_entry = None
     for position, element in enumerate(run.steps):
@@ -137,7 +151,8 @@ def _replay(net: Net, input_place: str | None, run: Run) -> Replay:
             loop_entry = simulator.marking
         simulator.fire(element)
     trace = simulator.trace
-    return Replay(run.input, trace, trace.steps[run.loop_start :] if loop_entry is not None else (), loop_entry)
+    loop = () if loop_entry is None else trace.steps[run.loop_start :]
+    return Replay(run.input, trace, input_place, output_place, loop, loop_entry)
 
 
 def _plain(value: Value, colour: ColourSet) -> Any:
