@@ -27,6 +27,11 @@ def decision_function(ensemble: Ensemble) -> Function:
     return Function("decide", scores, decision(ensemble, scores))
 
 
+def probability_function(ensemble: Ensemble) -> Function:
+    scores = [Variable(f"s{c}", hcpn.REAL) for c in range(len(ensemble.channels))]
+    return Function("probability", scores, probabilities(ensemble, scores))
+
+
 def probabilities(ensemble: Ensemble, scores: Sequence[Variable]) -> Term:
     """The list of each class's probability."""
     if ensemble.probability:

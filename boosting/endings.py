@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from hcpn.colours import Value
 from hcpn.errors import ModelError
 from hcpn.evaluation import Binding
 from hcpn.firing import occur
@@ -20,15 +19,15 @@ _Element: TypeAlias = tuple[FlatTransition, Binding]
 
 class State(NamedTuple):
     tokens: tuple[Multiset, ...]
-    #: The tokens that have appeared in each watched place.
-    results: tuple[tuple[Value, ...], ...]
+    #: What each watched place held when it was last marked.
+    last: tuple[Multiset, ...]
 
 
 def only_ending(flat: FlatNet, tokens: Sequence[Multiset], watched: Sequence[int]) -> State:
     """The state in which every run ends. Otherwise an error whose message goes on from "the net"."""
     persistence = Persistence(flat)
     budget = 10_000 + MAX_STATES_A_TRANSITION * len(flat.transitions)
-    start = State(tuple(tokens), ((),) * len(watched))
+    start = State(tuple(tokens), tuple(tokens[place] for place in watched))
     ending: State | None = None
     is_open = {start: True}
     # The way from the start: each state, its steps that are left, and the names of those that were tried.
@@ -58,9 +57,7 @@ def only_ending(flat: FlatNet, tokens: Sequence[Multiset], watched: Sequence[int
 
 
 def _after(flat: FlatNet, state: State, step: _Element, watched: Sequence[int]) -> State:
-    tokens, results = list(state.tokens), list(state.results)
+    tokens = list(state.tokens)
     for place, now in occur(flat, *step, state.tokens).items():
-        if place in watched and now != tokens[place]:
-            results[watched.index(place)] += tuple(now)
         tokens[place] = now
-    return State(tuple(tokens), tuple(results))
+    return State(tuple(tokens), tuple(tokens[place] or last for place, last in zip(watched, state.last, strict=True)))

@@ -23,7 +23,7 @@ from hcpn.files import PathLike
 from hcpn.modules import Transition
 from hcpn.operators import Op
 from hcpn.simplify import simple
-from hcpn.structure import roles
+from hcpn.stages.roles import Roles
 from hcpn.structure.unrolling import Unroller
 from hcpn.terms import make, term
 from hcpn.trace import Step
@@ -124,7 +124,7 @@ def explain(net: object, row: Any = None) -> Explanation:
 
 
 def _firings(net: Net, features: Features, token: Value, steps: Sequence[Step]) -> list[Firing]:
-    channels = net.flat.cached(roles.channels)
+    channels = net.flat.cached(Roles).channels
     channel_of = {stage: number for number, channel in enumerate(channels, start=1) for stage in channel.stages}
     stage_counts = dict.fromkeys(channel_of.values(), 0)
     found, tests = [], []

@@ -9,21 +9,25 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from boosting.columns import as_column
 from boosting.endings import only_ending
-from boosting.signature import Features, only_place, probability_function
+from boosting.signature import Features, declared_probability, scores_of
 from boosting.sources import as_net
-from hcpn import REAL, FiringError, LimitError, ModelError, Multiset, Net
+from hcpn import FiringError, LimitError, ModelError, Multiset, Net
 from hcpn.arguments import check_n_jobs
 from hcpn.collector import paused_collector
-from hcpn.colours import Value
 from hcpn.progress import track
-from hcpn.structure import roles
-from hcpn.structure.carried import answer_path
+from hcpn.stages.roles import Roles
 from hcpn.structure.paths import term_at, value_at
 from hcpn.structure.unrolling import called
+from hcpn.wording import abridged
 
 if TYPE_CHECKING:
     from boosting.batch.program import Program
+
+NO_SCORES = (
+    "the net has no scores: no one real decides its answer, and no several that each stand for a class of their own"
+)
 
 
 def predict(net: object, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
@@ -68,19 +72,19 @@ def predict_proba(net: object, X: Any, *, n_jobs: int | None = None) -> NDArray[
 
 class Predictions(NamedTuple):
     answers: NDArray[Any]
-    #: None unless, on every row, each channel gave one real or one tuple of reals.
+    #: None unless the net has scores, and on every row each was in a token of its own place.
     scores: NDArray[np.float64] | None
 
     def checked_scores(self) -> NDArray[np.float64]:
         if self.scores is None:
-            raise ModelError("the net has no scores: each channel must put one real into an output port")
+            raise ModelError(NO_SCORES)
         return self.scores
 
     def probabilities(self, net: Net) -> NDArray[np.float64]:
         from boosting.batch.columns import column_of
 
         table = self.checked_scores()
-        function = probability_function(net, table.shape[1])
+        function = declared_probability(net, table.shape[1])
         columns = dict(zip(function.parameters, table.T, strict=True))
         body = called(function, function.parameters) if function.body.applies else function.body
         return column_of(body, columns, len(table)).astype(np.float64, copy=False)
@@ -89,13 +93,15 @@ class Predictions(NamedTuple):
 class Predictor:
     """Kept with its net, since preparing it takes as long as many rows do."""
 
-    def __init__(self, net: Net) -> None:
+    def __init__(self, net: Net, roles: Roles | None = None) -> None:
         self._flat = net.flat
-        self.features = Features.of(net)
-        self._output = only_place(net, roles.output_candidates(net.flat), "output")
-        self._answer = answer_path(net.flat, net.flat.place_position(self.features.place.name), self._output)
-        self._score_places = roles.score_places(net.flat, self._output)
-        self._score_paths = [roles.score_paths(net.flat.places[place].colour) for place in self._score_places]
+        self.roles = roles or net.flat.cached(Roles)
+        self.features = Features.of(net, self.roles)
+        if self.roles.output is None:
+            found = abridged(net.flat.places[place].name for place in self.roles.outputs)
+            raise ModelError(f"the net needs exactly one output port in its top module; the candidates are: {found}")
+        self._output, self._answer = self.roles.output, self.roles.answer
+        self.scores = scores_of(net, self.roles)
 
     def fire(self, X: Any, n_jobs: int | None) -> Predictions:
         check_n_jobs(n_jobs)
@@ -126,14 +132,11 @@ class Predictor:
             run = SymbolicRun(self._flat, self.features)
         except (NotBatchable, LimitError):
             return None
-        answer, results = run.tokens[self._output], [run.given.get(place, []) for place in self._score_places]
-        if answer is None or any(len(tokens) != 1 for tokens in results):
+        answer = run.tokens[self._output]
+        if answer is None or not run.last.keys() >= set(self.scores.places):
             return None
-        wanted = [term_at(answer, self._answer)]
-        wanted += [term_at(t, path) for (t,), paths in zip(results, self._score_paths, strict=True) for path in paths]
-        if wanted[0].sort.parts:
-            return None
-        if any(score.sort is not REAL for score in wanted[1:]) or any(each.variables & run.inputs for each in wanted):
+        wanted = [term_at(answer, self._answer), *(term_at(run.last[p], path) for p, path in self.scores.components)]
+        if wanted[0].sort.parts or any(each.variables & run.inputs for each in wanted):
             return None
         return Program(run, wanted, len(self.features.names))
 
@@ -145,8 +148,11 @@ class Predictor:
         for name, row in track(rows.items(), "Firing rows"):
             try:
                 token = input_place.admit(Multiset([self.features.token(row)]))
+            except (ModelError, FiringError) as error:
+                raise type(error)(f"on {name}: {error}") from None
+            try:
                 tokens[self._flat.place_position(input_place.name)] = token
-                ending = only_ending(self._flat, tokens, self._score_places)
+                ending = only_ending(self._flat, tokens, self.scores.places)
                 if ending.tokens[self._output].size != 1:
                     raise ModelError(f"ends with {ending.tokens[self._output].size} tokens in {output}")
             except ModelError as error:
@@ -154,18 +160,11 @@ class Predictor:
             except (FiringError, LimitError) as error:
                 raise type(error)(f"on {name}: {error}") from None
             answers.append(value_at(next(iter(ending.tokens[self._output])), self._answer))
+            last = dict(zip(self.scores.places, ending.last, strict=True))
             results += [
-                value_at(given[0], path) if len(given) == 1 else None
-                for given, paths in zip(ending.results, self._score_paths, strict=True)
-                for path in paths
+                value_at(next(iter(last[place])), path) if last[place].size == 1 else None
+                for place, path in self.scores.components
             ]
-        if not (self._score_places and all(type(score) is float for score in results)):
-            return Predictions(_column(answers), None)
-        return Predictions(
-            _column(answers), np.array(results, np.float64).reshape(-1, sum(map(len, self._score_paths)))
-        )
-
-
-def _column(answers: Sequence[Value]) -> NDArray[Any]:
-    """An answer with parts stays one object, where NumPy would make a row of it."""
-    return np.fromiter(answers, object) if answers and type(answers[0]) is tuple else np.array(answers)
+        if not self.scores.components or None in results:
+            return Predictions(as_column(answers), None)
+        return Predictions(as_column(answers), np.array(results, np.float64).reshape(-1, len(self.scores.components)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import filterfalse
@@ -14,17 +15,16 @@ from numpy.typing import NDArray
 import hcpn
 from boosting import activation
 from boosting.ensemble import Ensemble
-from boosting.naming import are_default, default_feature_names
+from boosting.naming import are_default, default_feature_names, pair
 from boosting.rows import Conventions, Schema
-from hcpn import Function, ModelError, Net, Term, Variable
+from hcpn import FiringError, Function, LimitError, ModelError, Net, Term, Variable
 from hcpn.categories import Labels, declare_labels, declare_owners, labels_by_feature
 from hcpn.colours import ColourSet, Value
 from hcpn.flattening import FlatPlace
 from hcpn.optional import OptionalReal, is_numeric, number_in, optional_real
-from hcpn.structure import roles
-from hcpn.structure.carried import carried_scores
+from hcpn.stages.roles import Roles, is_discrete
+from hcpn.stages.scores import Scores
 from hcpn.structure.paths import Path, assembled, leaf_colours, value_at
-from hcpn.wording import abridged
 
 #: The version of the declarations below. A change to their names or meaning needs a new one.
 FORMAT_VERSION = 1
@@ -67,44 +67,56 @@ def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | 
 
 @dataclass(frozen=True)
 class Features:
-    """How a row of data becomes the input token: `names[i]` goes into the component at `paths[i]`.
+    """How a row of data becomes the input token: `names[i]` goes into the component at `paths[i]`, of `sorts[i]`.
 
-    `optionals[i]` describes that component if it may be missing. `categories` has the labels of a feature's codes,
-    by its name. `has_names` and `conventions` are those of `Schema`.
+    `categories` has the labels of a feature's codes, by its name. `has_names` and `conventions` are those of `Schema`.
     """
 
     place: FlatPlace
     names: tuple[str, ...]
     paths: tuple[Path, ...]
-    optionals: tuple[OptionalReal | None, ...]
+    sorts: tuple[ColourSet, ...]
     categories: Mapping[str, Labels] = field(hash=False)
     has_names: bool | None
     conventions: Conventions | None
+    #: The accumulators that are fields of a record, by name.
+    accumulators: Mapping[str, Path] = field(hash=False)
 
     @classmethod
-    def of(cls, net: Net, input_place: int | None = None) -> Features:
-        """The numeric components of the input but its scores, under their declared names or else their fields'."""
+    def of(cls, net: Net, roles: Roles | None = None) -> Features:
+        """The features of the net's input, under their declared names or else their fields'."""
         version = declared_value(net, "format_version", hcpn.INT)
         if version not in (None, FORMAT_VERSION):
             raise ModelError(f"the net has format version {version!r}, which this hcpn does not know: upgrade it")
-        if input_place is None:
-            input_place = only_place(net, roles.input_candidates(net.flat), "input")
-        place, scores = net.flat.places[input_place], carried_scores(net.flat, input_place)
-        sorts = {path: c.sort for path, c in leaf_colours(place.colour) if is_numeric(c.sort) and path not in scores}
+        roles = roles or net.flat.cached(Roles)
+        if roles.input.place is None:
+            raise ModelError(
+                f"the net needs exactly one input port in its top module; {roles.input.doubt or 'it has none'}"
+            )
+        place = net.flat.places[roles.input.place]
+        leaves = dict(leaf_colours(place.colour))
+        paths = dict(zip(_field_names(place.colour, roles.features), roles.features, strict=True))
+        sorts = {name: leaves[path].sort for name, path in paths.items()}
         if not sorts:
             raise ModelError(f"the input place {place.name} holds {place.colour}, not a record or product of features")
-        paths = dict(zip(_field_names(place.colour, list(sorts)), sorts, strict=True))
-        names = declared_value(net, "feature_names", hcpn.List("", hcpn.STRING)) or tuple(paths)
-        if not len(names) == len(set(names)) == len(paths):
-            raise ModelError(
-                f"the net declares {len(set(names))} feature_names, but {place.colour} has {len(paths)} reals"
-            )
-        # A field that has a feature's name is that feature, wherever an editor has moved it. The rest go in order.
-        others = filterfalse(set(names).__contains__, paths)
-        fields = {name: name if name in paths else next(others) for name in names}
-        ordered = tuple(paths[own] for own in fields.values())
-        optionals = tuple(optional_real(sorts[path]) for path in ordered)
-        return cls(place, names, ordered, optionals, labels_by_feature(net, fields), *declared_reading(net, names))
+        for name in (name for name, sort in sorts.items() if not (is_numeric(sort) or is_discrete(sort))):
+            raise ModelError(f"the net uses {name} of its input, and a table cannot give it a {leaves[paths[name]]}")
+        fields = _declared_fields(net, sorts, place.colour)
+        labels = {name: sorts[own].values for name, own in fields.items() if _has_labels(sorts[own])}
+        return cls(
+            place,
+            tuple(fields),
+            tuple(paths[own] for own in fields.values()),
+            tuple(sorts[own] for own in fields.values()),
+            labels_by_feature(net, fields) | labels,
+            *declared_reading(net, tuple(fields)),
+            {own: path for path in roles.accumulators if (own := _field_name(place.colour, path))},
+        )
+
+    @cached_property
+    def optionals(self) -> tuple[OptionalReal | None, ...]:
+        """For each feature that may be missing, its colour set."""
+        return tuple(map(optional_real, self.sorts))
 
     @property
     def may_be_missing(self) -> tuple[str, ...]:
@@ -115,22 +127,23 @@ class Features:
         return Schema(self.names, self.may_be_missing, self.categories, self.has_names, self.conventions)
 
     def rows_from(self, data: Any) -> NDArray[np.float64]:
+        self._require_starts(data)
         return self.schema.rows(data)
 
     def row_from(self, sample: Any) -> tuple[float, ...]:
+        self._require_starts(sample)
         return self.schema.row(sample)
 
     def token(self, row: Sequence[float]) -> Value:
         """The input token for a row. Components that are no features keep their initial values."""
-        values = [o.colour_of(number) if o else number for o, number in zip(self.optionals, row, strict=True)]
-        return self.filled(values)
+        return self.filled([_colour(*each) for each in zip(self.names, self.sorts, row, strict=True)])
 
     def filled(self, values: Sequence[Value]) -> Value:
         """The input token with a colour, or a term, for each feature."""
         return assembled(self.place.colour, self._other_components | dict(zip(self.paths, values, strict=True)))
 
     def row(self, token: Value) -> list[float]:
-        return [number_in(value_at(token, path)) for path in self.paths]
+        return [_number(sort, value_at(token, path)) for sort, path in zip(self.sorts, self.paths, strict=True)]
 
     @cached_property
     def record(self) -> hcpn.Record | None:
@@ -148,16 +161,61 @@ class Features:
             raise ModelError(f"{self.place.name} needs one initial token, for the components that are no features")
         return {path: value_at(token, path) for token in self.place.initial for path in others}
 
+    def _require_starts(self, data: Any) -> None:
+        """Data that gives an accumulator another start than the initial marking's must not be read as if it did not."""
+        keys = list(data.keys()) if self.accumulators and hasattr(data, "keys") else []
+        for (name, path), columns in zip(self.accumulators.items(), pair(list(self.accumulators), keys), strict=True):
+            if any(np.any(np.asarray(data[keys[own]]) != self._other_components[path]) for own in columns):
+                raise ModelError(
+                    f"the data has values for {name!r}, which is no feature: the net only adds to it, from "
+                    f"{self._other_components[path]!r} in its initial marking. Leave it out, or change that marking"
+                )
+
+
+def _has_labels(sort: ColourSet) -> bool:
+    return sort is hcpn.BOOL or isinstance(sort, hcpn.Enumeration)
+
+
+def _colour(name: str, sort: ColourSet, number: float) -> Value:
+    """The colour for a feature's value in a row, where a truth value or a constant is its code."""
+    if not is_discrete(sort):
+        return optional.colour_of(number) if (optional := optional_real(sort)) else number
+    codes = range(len(sort.values)) if _has_labels(sort) else range(1 - 2**53, 2**53)  # doubles skip larger ones
+    if not (float(number).is_integer() and int(number) in codes):
+        raise ModelError(f"{name} takes whole numbers from {codes[0]:,} to {codes[-1]:,}, not {number!r}")
+    return sort.values[int(number)] if _has_labels(sort) else int(number)
+
+
+def _number(sort: ColourSet, colour: Value) -> float:
+    if not is_discrete(sort):
+        return number_in(colour)
+    return float(sort.values.index(colour) if _has_labels(sort) else colour)
+
+
+def _declared_fields(net: Net, sorts: Mapping[str, ColourSet], colour: ColourSet) -> dict[str, str]:
+    """The field of each feature, by the feature's name. `feature_names` names them all, or just the reals."""
+    names = declared_value(net, "feature_names", hcpn.List("", hcpn.STRING)) or tuple(sorts)
+    named = [own for own, sort in sorts.items() if len(names) == len(sorts) or is_numeric(sort)]
+    # A field that has a feature's name is that feature, wherever an editor has moved it. The rest go in order.
+    known, others = set(named), filterfalse(set(names).__contains__, named)
+    fields = {name: name if name in known else next(others, "") for name in names}
+    fields |= {own: own for own in sorts if own not in known}
+    if len(names) != len(named) or len(fields) != len(sorts):
+        raise ModelError(f"the net declares {len(set(names))} feature_names, but {colour} has {len(named)} reals")
+    return fields
+
 
 def _field_names(colour: ColourSet, paths: Sequence[Path]) -> list[str]:
     """The names of the fields at the paths; x1, x2, ... unless each has one of its own."""
-    names = []
-    for path in paths:
-        owner = colour.sort
-        for position in path[:-1]:
-            owner = owner.parts[position].sort
-        names += [owner.fields[path[-1]]] if isinstance(owner, hcpn.Record) else []
+    names = [name for path in paths if (name := _field_name(colour, path))]
     return names if len(set(names)) == len(paths) else default_feature_names(len(paths))
+
+
+def _field_name(colour: ColourSet, path: Path) -> str | None:
+    owner = colour.sort
+    for position in path[:-1]:
+        owner = owner.parts[position].sort
+    return owner.fields[path[-1]] if path and isinstance(owner, hcpn.Record) else None
 
 
 def declared_value(net: Net, name: str, sort: ColourSet) -> Value:
@@ -179,14 +237,19 @@ def declared_classes(net: Net) -> Sequence[Value] | None:
     return declared.apply() if declared and is_list else None
 
 
-def only_place(net: Net, candidates: list[int], role: str) -> int:
-    if len(candidates) != 1:
-        found = abridged(net.flat.places[position].name for position in candidates)
-        raise ModelError(f"the net needs exactly one {role} port in its top module; the candidates are: {found}")
-    return candidates[0]
+def scores_of(net: Net, roles: Roles) -> Scores:
+    """The net's scores, in the order in which its function `probability` takes them, or else in that of its classes."""
+    scores, classes = roles.scores, declared_classes(net)
+    if classes is None or len(classes) != len(scores.components):
+        return scores
+    with suppress(ModelError, FiringError, LimitError, IndexError):
+        function = declared_probability(net, len(classes))
+        likeliest = [classes[int(np.argmax(function.apply(*row)))] for row in np.eye(len(classes)).tolist()]
+        classes = likeliest if len(set(likeliest)) == len(classes) else classes
+    return scores.in_order_of(classes) or scores
 
 
-def probability_function(net: Net, score_count: int) -> Function:
+def declared_probability(net: Net, score_count: int) -> Function:
     function = net.function("probability")
     if function is None:
         raise ModelError("the net declares no function `probability`; a regressor's net has none")

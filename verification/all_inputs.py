@@ -32,6 +32,8 @@ MATCHING_METHOD = "stage-by-stage comparison"
 
 
 def prove(subject: Subject, model: object, ensemble: Ensemble | None, max_states: int, timeout: float) -> Report:
+    if (place := subject.flat.places[subject.input]).initial.size > 1:
+        raise Undecided(f"the input place {place.name} starts with {place.initial.size} tokens; an input is one token")
     size = len(subject.flat.transitions)
     budget = Budget(100 * size + 10 * max_states, "the symbolic run is larger than the limit: raise max_states")
     wind_down = partial(
@@ -47,6 +49,8 @@ def prove(subject: Subject, model: object, ensemble: Ensemble | None, max_states
         SymbolicSearch(subject, symbols, solver, obligations, budget).run()
     except (Undecided, LimitError) as obstacle:
         findings.leave_unfinished(str(obstacle))
+    if doubt := subject.roles.input.doubt:  # the inputs that were searched may not be all
+        findings.leave_unfinished(doubt)
     obligations.conclude(Budget(10 * max_states, "there are too many ends to compare: raise max_states"))
 
     methods = (STAGE_PROPERTIES if subject.stages else {}) | NET_PROPERTIES
@@ -64,15 +68,14 @@ def prove(subject: Subject, model: object, ensemble: Ensemble | None, max_states
                     f"{MATCHES_MODEL} trusts that {ensemble.source} was read correctly. That was not probed: "
                     "in Python, give the library's own object for that."
                 )
-            if subject.carried_scores:
-                notes.append(f"{MATCHES_MODEL} takes the score in the input token to start as in the initial marking.")
-            Matching(subject, ensemble, symbols, solver, findings, allowance).check(obligations.ends)
+            Matching(subject, ensemble, symbols, solver, findings, allowance).check(obligations.ends, timeout)
         except (Undecided, LimitError) as obstacle:
             findings.doubt(MATCHES_MODEL, str(obstacle))
 
     help_from_z3 = " and z3" if solver.used_z3 else ""
     verdicts = tuple(findings.verdict(name, method + help_from_z3) for name, method in methods.items())
-    rules = [] if findings.unfinished else [rule for stage in subject.stages for rule in stage.transitions]
+    stages = (stage for channel in subject.roles.channels for stage in channel.stages)
+    rules = [] if findings.unfinished else [rule for stage in stages for rule in stage.transitions]
     dead_rules = tuple(rule.name for rule in rules if rule not in obligations.enabled)
     places = subject.flat.places
     output = None if subject.output is None else places[subject.output].name

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 
 from hcpn import REAL, Term, Trace
 from hcpn.evaluation import Binding, evaluate
@@ -11,8 +12,8 @@ from hcpn.firing import token_matches
 from hcpn.flattening import FlatNet, FlatTransition
 from hcpn.operators import ORDERINGS, Op
 from hcpn.optional import number_in
+from hcpn.stages.roles import Roles
 from hcpn.structure.boxes import BoxReader
-from hcpn.structure.roles import channels
 
 
 def writers(trace: Trace, place: str) -> list[str]:
@@ -23,7 +24,7 @@ def writers(trace: Trace, place: str) -> list[str]:
 def first_idle(flat: FlatNet, trace: Trace) -> Sequence[FlatTransition]:
     """The rules of the first stage that has not fired, or else the other transitions that have not."""
     fired = {flat.transition(step.transition) for step in trace.steps}
-    stages = dict.fromkeys(stage for channel in flat.cached(channels) for stage in channel.stages)
+    stages = dict.fromkeys(stage for channel in flat.cached(Roles).channels for stage in channel.stages)
     idle_stages = (stage.transitions for stage in stages if fired.isdisjoint(stage.transitions))
     return next(idle_stages, []) or [t for t in flat.transitions if t.instance not in stages and t not in fired]
 
@@ -33,7 +34,7 @@ def blamed(disabled: Sequence[FlatTransition], trace: Trace) -> list[str]:
     distances = {
         flat.name: sum(_distance(item, binding) for item in flat.transition.guard)
         for flat in disabled
-        for binding, _ in token_matches(flat, trace.final.tokens)[:1]
+        for binding, _ in islice(token_matches(flat, trace.final.tokens), 1)
     }
     if distances:
         return sorted(distances, key=distances.__getitem__)[:2]

@@ -11,8 +11,8 @@ from hcpn.colours import Value
 from hcpn.firing import BindingElement, bindings, enabled, occur, resolve
 from hcpn.flattening import FlatNet, FlatTransition, Instance
 from hcpn.ml.printer import Printer
+from hcpn.stages.pages import ChannelInstance, channels
 from hcpn.structure.paths import Path
-from hcpn.structure.roles import ChannelInstance, channels
 from hcpn.trace import Marking
 from hcpn.wording import abridged
 from verification.blame import blamed, first_idle, writers

@@ -14,7 +14,7 @@ from hcpn.drawing.folding import DEFAULT_FOLD
 from hcpn.drawing.views.faults import Violation
 from hcpn.files import PathLike
 from hcpn.optional import number_in, optional_real
-from hcpn.structure.roles import output_candidates
+from hcpn.stages.roles import Roles
 from verification.claims import Claim, Replay
 from verification.documents import as_json
 
@@ -114,7 +114,7 @@ class Counterexample:
 def features_of(net: Net, input_place: str | None) -> Features | None:
     """None if the net has no input, or one without features."""
     try:
-        return None if input_place is None else Features.of(net, net.flat.place_position(input_place))
+        return None if input_place is None else Features.of(net, Roles.of(net.flat, input_place))
     except HcpnError:
         return None
 
@@ -132,8 +132,8 @@ def confirmed(
 
     `output_place` is by default the net's own.
     """
-    if output_place is None and len(candidates := output_candidates(net.flat)) == 1:
-        output_place = net.flat.places[candidates[0]].name
+    if output_place is None and (output := net.flat.cached(Roles).output) is not None:
+        output_place = net.flat.places[output].name
     replays = [replayed(net, input_place, output_place, run) for run in runs]
     evidence = claim.evidence(net, replays)
     if evidence is None:

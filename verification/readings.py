@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from hcpn import BindingElement, FiringError, LimitError, Trace
-from hcpn.colours import BOOL, ColourSet, Composite, Derived, Union, Value
+from hcpn.colours import BOOL, ColourSet, Composite, Union, Value
 from hcpn.evaluation import evaluate_tokens
 from hcpn.flattening import FlatNet
 from hcpn.modules import Transition
 from hcpn.operators import ROUNDING, Op
 from hcpn.optional import is_numeric, optional_real
-from hcpn.structure.carried import carried_scores
+from hcpn.stages.roles import Roles
+from hcpn.stages.steps import underlying
 from hcpn.structure.paths import Path, leaf_colours, value_at
 from hcpn.structure.unrolling import Unroller
 from hcpn.terms import Term, Variable
@@ -40,12 +41,12 @@ class Reading:
         whole = self._path[: len(self._path) - len(origin)]
         if self._input is None or whole + origin != self._path:
             return False
-        if any(score[: len(origin)] == origin for score in carried_scores(self._flat, self._input)):
+        if any(score[: len(origin)] == origin for score in Roles(self._flat, self._input).sums):
             return False
         for _, token, colours in self._tokens():
             is_whole = (self._place == self._input and not whole) or (
                 isinstance(colours[len(whole)], Composite)
-                and colours[len(whole)] == _base(self._flat.places[self._input].colour)
+                and colours[len(whole)] == underlying(self._flat.places[self._input].colour)
             )
             if is_whole and repr(value_at(token, self._path)) != repr(value_at(original, origin)):
                 return True
@@ -168,7 +169,7 @@ def _shadow_at(shadow: Shadow, path: Path) -> Shadow:
 
 def _colours_along(colour: ColourSet, token: Value, path: Path) -> list[ColourSet] | None:
     """Of a token, and of each component on the way down a path. None if the token has no such component."""
-    colours = [_base(colour)]
+    colours = [underlying(colour)]
     for position in path:
         if type(token) is not tuple or position >= len(token):
             return None
@@ -179,10 +180,6 @@ def _colours_along(colour: ColourSet, token: Value, path: Path) -> list[ColourSe
             inner = owner.parts[position % len(owner.parts)]
         if inner is None:
             return None
-        colours.append(_base(inner))
+        colours.append(underlying(inner))
         token = token[position]
     return colours
-
-
-def _base(colour: ColourSet) -> ColourSet:
-    return _base(colour.parent) if isinstance(colour, Derived) else colour

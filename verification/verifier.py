@@ -11,11 +11,8 @@ from boosting.readers import to_ensemble
 from boosting.sources import opened
 from hcpn import LimitError, Net
 from hcpn.arguments import check_count, check_timeout
-from hcpn.binding import variables_of
 from hcpn.collector import paused_collector
-from hcpn.flattening import FlatNet
-from hcpn.structure import roles
-from hcpn.wording import abridged
+from hcpn.stages.roles import Roles
 from verification.all_inputs import NET_PROPERTIES, STAGE_PROPERTIES, prove
 from verification.budget import Undecided
 from verification.conformance.matching import MATCHES_MODEL
@@ -83,47 +80,17 @@ def _judge(
     max_states: int,
     timeout: float,
 ) -> Report:
-    flat = net.flat
-    outputs = roles.output_candidates(flat) if output_place is None else [flat.place_position(output_place)]
-    output = outputs[0] if len(outputs) == 1 else None
+    roles = Roles.of(net.flat, input_place, output_place)
     try:
-        position = _input_position(flat, input_place)
-        if position is not None:
-            return prove(Subject(net, position, output), model, ensemble, max_states, timeout)
+        if roles.input.place is not None:
+            return prove(Subject(net, roles), model, ensemble, max_states, timeout)
+        if roles.input.doubt:
+            raise Undecided(roles.input.doubt)
         if ensemble is not None:
             raise Undecided("a model was given, but no input place was found: name it with input_place")
     except (Undecided, LimitError) as obstacle:
         return _undecided(net, ensemble, str(obstacle))
-    return judge_initial_marking(net, output, max_states, timeout)
-
-
-def _input_position(flat: FlatNet, name: str | None) -> int | None:
-    """None only if the net certainly has no input: a proof for one marking must never pass for more."""
-    candidates = roles.input_candidates(flat) if name is None else [flat.place_position(name)]
-    advice = "name it with input_place (--input-place)"
-    if len(candidates) > 1:
-        raise Undecided(f"the input place could be {abridged(flat.places[p].name for p in candidates)}: {advice}")
-    if not candidates:
-        if _tests_reals(flat):
-            raise Undecided(f"the net tests reals, but no input place was found: {advice}")
-        return None
-    place = flat.places[candidates[0]]
-    if name is None and not roles.top_places(flat, "in") + roles.top_places(flat, "io"):
-        if place.initial.size > 1 and not _tests_reals(flat):  # they are data like any other
-            return None
-        others = [p for p in roles.top_places(flat) if flat.places[p].initial and p != candidates[0]]
-        if others and not _tests_reals(flat):  # then the one marked real may well be a score
-            raise Undecided(f"nothing tests the reals in {place.name}, so it may not be the input place: {advice}")
-    if place.initial.size > 1:
-        raise Undecided(f"the input place {place.name} starts with {place.initial.size} tokens; an input is one token")
-    return candidates[0]
-
-
-def _tests_reals(flat: FlatNet) -> bool:
-    transitions = [transition.transition for transition in flat.transitions]
-    guarded = variables_of(item for transition in transitions for item in transition.guard)
-    inscribed = (part for transition in transitions for part in transition.terms)
-    return any(variable.sort.holds_reals for variable in guarded) or roles.tests_reals(*inscribed)
+    return judge_initial_marking(net, roles.output, max_states, timeout)
 
 
 def _undecided(net: Net, ensemble: Ensemble | None, reason: str) -> Report:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from boosting.columns import as_column
 from boosting.kernels import Reals, kernel
-from hcpn.colours import INT
+from hcpn.colours import INT, Value
 from hcpn.evaluation import evaluate
 from hcpn.operators import Op
 from hcpn.terms import Term, Variable
@@ -30,7 +31,8 @@ def column_of(root: Term, columns: Columns, count: int) -> NDArray[Any]:
             return np.array(_filled(_at_once(root, columns), count))
     except _RowByRow:
         used = {variable: columns[variable].tolist() for variable in root.variables}
-        return np.array([evaluate(root, {name: own[row] for name, own in used.items()}) for row in range(count)])
+        values = [evaluate(root, {name: own[row] for name, own in used.items()}) for row in range(count)]
+        return np.array(values) if root.sort.parts else as_column(values)
 
 
 def _at_once(root: Term, columns: Mapping[Variable, Any]) -> Any:
@@ -38,7 +40,7 @@ def _at_once(root: Term, columns: Mapping[Variable, Any]) -> Any:
         if isinstance(node, Variable):
             return columns[node]
         if node.op is Op.CONSTANT:
-            return np.array(node.payload, object) if node.sort is INT and abs(node.payload) >= 2**63 else node.payload
+            return np.array(node.payload, object) if _is_beyond_numpy(node.payload) else node.payload
         if node.op is Op.CALL:
             return _at_once(node.payload.body, dict(zip(node.payload.parameters, operands, strict=True)))
         # NumPy's integers overflow, and its operators do not look inside lists.
@@ -48,6 +50,10 @@ def _at_once(root: Term, columns: Mapping[Variable, Any]) -> Any:
         return _MEANINGS[node.op](*operands)
 
     return fold(root, value, {})
+
+
+def _is_beyond_numpy(value: Value) -> bool:
+    return (type(value) is int and abs(value) >= 2**63) or (type(value) is str and value.endswith("\0"))
 
 
 def _filled(value: Any, count: int) -> NDArray[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,12 +37,6 @@ class Program:
         self.ways = run.ways.get(wanted[0], [(TRUE, wanted[0])])
         self.tables = run.trees.tables(feature_count)
         self.steps = _chained(run.steps, wanted)
-
-    def is_that_of(self, run: SymbolicRun) -> bool:
-        """Whether a run with more unknowns in its input has the same trees, and passes those on only within a token."""
-        pairs: Iterable[Any] = zip(run.trees.tables(len(self.tables.ends) - 1), self.tables, strict=True)
-        is_alike = all(np.array_equal(one, other, equal_nan=True) for one, other in pairs)
-        return is_alike and run.unknowns.isdisjoint(token for tokens in run.given.values() for token in tokens)
 
     def __call__(self, X: Reals, n_jobs: int | None) -> tuple[list[NDArray[Any]], Flags]:
         """A column for each wanted term, and the rows on which those do not count."""

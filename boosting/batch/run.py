@@ -13,16 +13,16 @@ from boosting.batch.effects import COMPOSITES, ZERO, Effect, as_sum
 from boosting.batch.options import Option, Options
 from boosting.batch.trees import Trees
 from boosting.signature import Features
-from hcpn.colours import Value
+from hcpn.colours import ColourSet, Value
 from hcpn.evaluation import evaluate
 from hcpn.flattening import FlatNet
 from hcpn.functions import if_
 from hcpn.operators import Op
+from hcpn.optional import is_numeric
 from hcpn.progress import task
 from hcpn.simplify import all_of, any_of, negation, simple
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.dispatch import Component, Dispatch
-from hcpn.structure.paths import Path, assembled, leaf_colours, term_at
 from hcpn.terms import FALSE, Term, Variable, make, term
 
 
@@ -45,14 +45,12 @@ class SymbolicRun:
     """A place holds at most one token, a term over the input's variables and the results of earlier steps.
 
     The run stands for every order of steps, because only its own cluster ever refills a place.
-    Components of the input that are no features keep their initial values, but for `unknowns`, which are variables.
+    Components of the input that are no features keep their initial values.
     """
 
-    def __init__(self, flat: FlatNet, features: Features, unknowns: Sequence[Path] = ()) -> None:
+    def __init__(self, flat: FlatNet, features: Features) -> None:
         self.steps: list[Stage | Formula] = []
         self.trees = Trees()
-        #: Every token that each place was given.
-        self.given: dict[int, list[Term]] = {}
         #: For what a choice among transitions gives: each one's test and value. Only one test may hold.
         self.ways: dict[Term, list[tuple[Term, Term]]] = {}
         self._flat = flat
@@ -60,21 +58,14 @@ class SymbolicRun:
         colour = features.place.colour
         if colour.is_restricted or any(place.initial.size > 1 for place in flat.places):
             raise NotBatchable
-        sample = term(features.token([0.0] * len(features.names)), colour)
-        variables = [self._variable(term_at(sample, path)) for path in features.paths]
-        others = {path: Variable(f"u{number}", term_at(sample, path).sort) for number, path in enumerate(unknowns)}
-        self.unknowns = frozenset(others.values())
-        self.inputs = self.unknowns.union(variables)
-        columns: dict[Term, int] = {variable: column for column, variable in enumerate(variables)}
+        variables = list(map(self._variable, features.sorts))
+        self.inputs = frozenset(variables)
+        columns: dict[Term, int] = {own: column for column, own in enumerate(variables) if is_numeric(own.sort)}
         self._reader = BoxReader(columns.get)
         self.tokens = [next((term(token, place.colour) for token in place.initial), None) for place in flat.places]
-        token = term(features.filled(variables), colour)
-        if others:
-            token = term(
-                assembled(colour, {path: term_at(token, path) for path, _ in leaf_colours(colour)} | others), colour
-            )
-        self.tokens[flat.place_position(features.place.name)] = token
-        self._was_marked = {place for place, token in enumerate(self.tokens) if token is not None}
+        self.tokens[flat.place_position(features.place.name)] = term(features.filled(variables), colour)
+        #: The last token of each place that has had one.
+        self.last = {place: token for place, token in enumerate(self.tokens) if token is not None}
         self._fire_all()
 
     def _fire_all(self) -> None:
@@ -99,14 +90,13 @@ class SymbolicRun:
             return {}
         is_decision = any(option.tests for option in options) and all(o.gives and not o.box for o in options)
         gives = self._decision(options) if is_decision else self._joined(options)
-        if not self._was_marked.isdisjoint(gives.keys() - taken):
+        if not self.last.keys().isdisjoint(gives.keys() - taken):
             raise NotBatchable
-        self._was_marked.update(gives)
+        self.last.update(gives)
         for place in taken:
             self.tokens[place] = None
         for place, token in gives.items():
             self.tokens[place] = token
-            self.given.setdefault(place, []).append(token)
         return gives
 
     def _values_of(self, component: Component) -> list[Value] | None:
@@ -148,7 +138,7 @@ class SymbolicRun:
         bases = tuple(each.base for each in sums) or (ZERO,)
         addends = [([each.addend for each in effect.sums] or [0.0]) if effect else None for effect in alike]
         tree = self.trees.add([option.box for option in options], addends, len(bases))
-        results = tuple(map(self._variable, bases))
+        results = tuple(self._variable(base.sort) for base in bases)
         is_either = all(base is ZERO for base in bases) and _are_singles([own for own in addends if own])
         self.steps.append(Stage(tree, bases, results, None if is_either else any(each.is_single for each in sums)))
         unused = iter(results)
@@ -166,13 +156,13 @@ class SymbolicRun:
             return term(token.payload + 0.0)  # as tokens, the two zeros are one colour
         if token.sort.parts or not token.variables.isdisjoint(self.inputs):
             raise NotBatchable
-        result = self._variable(token)
+        result = self._variable(token.sort)
         self.steps.append(Formula(result, token))
         return result
 
-    def _variable(self, like: Term) -> Variable:
+    def _variable(self, sort: ColourSet) -> Variable:
         self._variable_count += 1
-        return Variable(f"v{self._variable_count}", like.sort)
+        return Variable(f"v{self._variable_count}", sort)
 
 
 def _are_singles(reals: Sequence[Sequence[float]]) -> bool:

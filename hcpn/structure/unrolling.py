@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from hcpn.basis import Builtin, builtin
-from hcpn.colours import INT, REAL, ColourSet, List, MultisetSort, Value
+from hcpn.colours import INT, REAL, ColourSet, List, MultisetSort, Product, Value
 from hcpn.comparison import is_set_test
 from hcpn.errors import ColourError, FiringError, LimitError
 from hcpn.evaluation import evaluate
@@ -283,14 +283,16 @@ def _library_call(call: Term) -> _Walk:
 
 
 def _as_values(function: Builtin, arguments: Sequence[Term]) -> list[Value] | None:
-    """Lists as tuples of terms and integers as numbers, where the signature has them. None if one is not known."""
+    """The signature's lists and pairs as tuples of terms, and its integers as numbers. None if one is not known."""
 
     def opened(argument: Term, sort: ColourSet) -> Value:
         if isinstance(sort, List) and argument.op is Op.LIST:
             return tuple(opened(item, sort.element) for item in argument.args)
+        if isinstance(sort, Product) and argument.op is Op.TUPLE:
+            return tuple(map(opened, argument.args, sort.parts))
         if sort is INT and argument.op is Op.CONSTANT:
             return argument.payload
-        if isinstance(sort, List) or sort is INT:
+        if isinstance(sort, List | Product) or sort is INT:
             raise LookupError
         return argument
 

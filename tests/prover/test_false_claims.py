@@ -18,9 +18,10 @@ from boosting import Channel, Ensemble, Rule, to_net
 from boosting.scoring import predictions
 from boosting.signature import Features
 from hcpn import INT, REAL, Variable
+from hcpn.stages.roles import Roles
 from verification import claims, verify
 from verification.conformance import mismatch
-from verification.conformance.matching import wire
+from verification.conformance.wiring import wire
 from verification.evidence import Run, confirmed, replayed
 from verification.proof.subject import Subject
 
@@ -104,7 +105,7 @@ class Sound:
         self.runs = [self._run(token, seed) for seed, token in enumerate(self._tokens())]
         self.prefixes = [replace(run, steps=run.steps[:n]) for run in self.runs for n in range(len(run.steps) + 1)]
         if model:
-            self.wiring = wire(Subject(net, *map(net.flat.place_position, (self.input, self.output))), model)
+            self.wiring = wire(Subject(net, net.flat.cached(Roles)), model)
 
     def _tokens(self):
         if not self.model:

@@ -11,10 +11,12 @@ from boosting.sources import as_net
 from hcpn import FormatError, Net
 from hcpn.collector import paused_collector
 from hcpn.files import PathLike, as_path, atomic_output, check_destination
-from hcpn.flattening import FlatNet
-from hcpn.structure import roles
+from hcpn.flattening import FlatNet, FlatPlace
+from hcpn.stages.roles import Roles
 
 Dialect: TypeAlias = Literal["symmetric", "pt"]
+
+_FORMULAS = ".formulas.xml"
 
 
 @paused_collector()
@@ -37,16 +39,22 @@ def export(net: object, path: PathLike, *, dialect: Dialect) -> tuple[Path, ...]
         raise FormatError(f"a dialect is 'symmetric' or 'pt', not {dialect!r}")
     if path.suffix.lower() != ".pnml":
         raise FormatError(f"cannot write {path}: a dialect is a type of PNML, so end the name with .pnml")
-    check_destination(path, [net] if isinstance(net, str | os.PathLike) else [])
+    for destination in (path, path.with_suffix(_FORMULAS)):
+        check_destination(destination, [net] if isinstance(net, str | os.PathLike) else [])
     net = as_net(net)
     _require_standard(net.flat)
-    inputs = roles.input_candidates(net.flat)
-    if len(inputs) == 1 and net.flat.cached(roles.channels):
-        place = net.flat.places[inputs[0]]
-        if place.colour.holds_reals and place.initial.size <= 1:
-            return _write_abstraction(net, inputs[0], path, dialect)
+    roles = net.flat.cached(Roles)
+    place, doubt = roles.input
+    if place is not None and roles.channels and _holds_a_row(net.flat.places[place]):
+        if doubt:
+            raise FormatError(f"the abstraction might not stand for every input, since {doubt}")
+        return _write_abstraction(net, place, path, dialect)
     _write_as(dialect, net, path)
     return (path,)
+
+
+def _holds_a_row(place: FlatPlace) -> bool:
+    return place.colour.holds_reals and place.initial.size <= 1
 
 
 def _require_standard(flat: FlatNet) -> None:
@@ -69,7 +77,7 @@ def _write_abstraction(net: Net, input_place: int, path: Path, dialect: Dialect)
 
     page = PageBuilder(net.tops[0].name)
     abstraction = Abstraction(net.flat, input_place, page, BlackChoice if dialect == "pt" else ColouredChoice)
-    formulas = path.with_suffix(".formulas.xml")
+    formulas = path.with_suffix(_FORMULAS)
     with atomic_output(formulas) as stream:
         write_properties(abstraction.properties(), abstraction.legend(), stream)
         _write_as(dialect, page.net(), path)

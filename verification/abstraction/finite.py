@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from hcpn.flattening import FlatNet, Instance
 from hcpn.formats.pnml.names import Names
-from hcpn.structure import roles
+from hcpn.stages.roles import Roles
 from hcpn.structure.spans import Span
 from hcpn.terms import Term
 from verification.abstraction import contest
@@ -39,7 +39,7 @@ class Abstraction:
             self._choices[feature] = choice(page, self._features[feature], cells, then, position == 0)
             then = self._choices[feature].start
         self._places = {slot: page.place(self._name(slot), flow.initial[slot]) for slot in flow.slots}
-        self._stages = _identifiers({s: s.path for channel in flat.cached(roles.channels) for s in channel.stages})
+        self._stages = _identifiers({s: s.path for channel in flat.cached(Roles).channels for s in channel.stages})
         self._turns = {stage: page.place(f"{name}_turns", _TURNS) for stage, name in self._stages.items()}
         self._failed = page.place("failed") if any(step.gives is None for step in flow.steps) else ""
         self._rules: dict[Instance, dict[str, ControlStep]] = defaultdict(dict)

@@ -7,20 +7,17 @@ from dataclasses import replace
 from functools import partial
 
 from boosting import Ensemble
-from boosting.activation import decision_function, probabilities
+from boosting.activation import decision_function, probability_function
 from boosting.scoring import predictions
-from boosting.signature import Features
-from hcpn import REAL, FiringError, Function, ModelError
+from hcpn import REAL, Function
 from hcpn.operators import Op
 from hcpn.simplify import Simplifier, all_of, any_of, equal, negation
-from hcpn.structure import roles
-from hcpn.structure.carried import answer_path
 from hcpn.structure.paths import term_at
 from hcpn.structure.unrolling import called
-from hcpn.terms import FALSE, TRUE, Term, Variable, term
+from hcpn.terms import FALSE, TRUE, Term, term
 from hcpn.thresholds import presence_test
-from verification.budget import Budget, Undecided
-from verification.conformance.mismatch import Mismatch, OtherProbabilities, UnwantedMissing, Wiring, WrongContribution
+from verification.budget import Budget
+from verification.conformance.mismatch import Mismatch, OtherProbabilities, UnwantedMissing, WrongContribution
 from verification.conformance.sums import (
     Additions,
     before_finish,
@@ -32,46 +29,14 @@ from verification.conformance.sums import (
     symbolic_plus,
     with_start,
 )
+from verification.conformance.wiring import wire
 from verification.proof.findings import Findings
 from verification.proof.solver import Solver
 from verification.proof.states import SymbolicState
 from verification.proof.subject import Subject
 from verification.proof.symbols import Symbols
-from verification.report import NO_OUTPUT
 
 MATCHES_MODEL = "matches_model"
-
-
-def wire(subject: Subject, ensemble: Ensemble) -> Wiring:
-    """Features are paired by name if the net and the model have the same names, and otherwise by position."""
-    if subject.output is None:
-        raise Undecided(NO_OUTPUT)
-    try:
-        features = Features.of(subject.net, subject.input)
-    except (ModelError, FiringError) as error:
-        raise Undecided(str(error)) from None
-    if len(features.names) != len(ensemble.features):
-        raise Undecided(f"the net takes {len(features.names)} features, and the model {len(ensemble.features)}")
-    by_name = dict(zip(features.names, features.paths, strict=True))
-    is_named_alike = by_name.keys() == set(ensemble.features)
-    moved = [
-        own
-        for own, theirs in zip(features.names, ensemble.features, strict=True)
-        if own != theirs and own in ensemble.features
-    ]
-    if moved and not is_named_alike:
-        raise Undecided(f"the net's features are not the model's, and {moved[0]!r} is at another position")
-    if subject.carried_scores and not features.place.initial:
-        raise Undecided(f"{features.place.name} needs an initial token, to say where the score in it starts")
-    places = subject.flat.places
-    results = [places[place] for place in roles.score_places(subject.flat, subject.output)]
-    paths = {place.name: roles.score_paths(place.colour) for place in results}
-    return Wiring(
-        [by_name[feature] for feature in ensemble.features] if is_named_alike else features.paths,
-        paths if len(paths) == len(results) and sum(map(len, paths.values())) == len(ensemble.channels) else {},
-        places[subject.output].name,
-        answer_path(subject.flat, subject.input, subject.output),
-    )
 
 
 class Matching:
@@ -91,13 +56,15 @@ class Matching:
         self._axes = [term_at(symbols.input, path) for path in self._wiring.features]
         self._tables = model_tables(ensemble, dict(zip(ensemble.features, self._axes, strict=True)))
         self._decide = decision_function(ensemble)
-        carried = {term_at(symbols.input, path) for path in subject.carried_scores}
+        carried = {term_at(symbols.input, path) for path in subject.roles.accumulators}
         #: A score in the input's token is no feature, so it starts as the initial marking has it.
         self._starts: dict[Term, Term] = {s: term(value) for s, value in symbols.sample.items() if s in carried}
         #: The channels whose scores are the model's whatever the path.
         self._matched: set[tuple[int, Term]] = set()
+        #: Whether the solver has failed to rule out an input with another result.
+        self._may_differ = False
 
-    def check(self, ends: Sequence[SymbolicState]) -> None:
+    def check(self, ends: Sequence[SymbolicState], timeout: float) -> None:
         started = [equal(score, start) for score, start in self._starts.items()]
         ends = [replace(end, path=all_of([end.path, *started])) for end in ends]
         self._check_missing_values(ends)
@@ -108,25 +75,32 @@ class Matching:
             self._budget.spend(len(self._subject.stages))
             tokens = end.marking.get(self._subject.flat.place_position(self._wiring.output), ())
             outputs = [term_at(token, self._wiring.answer) for token in tokens]
-            scores = self._scores(end) if self._wiring.score_places else self._answer_as_score(outputs)
+            scores = self._scores(end)
             if len(outputs) != 1 or scores is None:
                 self._findings.suspect(MATCHES_MODEL, self._mismatch, [end])
             elif not scores:
                 self._look_for_difference(end, [], outputs[0], "its channels are not the model's")
             elif all(self._check_channel(end, channel, score) for channel, score in enumerate(scores)):
-                self._findings.suspect(MATCHES_MODEL, self._mismatch, [end], self._other_answer(outputs[0], scores))
+                self._suspect_results(end, self._other_answer(outputs[0], scores))
             else:
                 self._look_for_difference(end, scores, outputs[0], "its scores are not built as the model's")
         self._check_declarations(ends)
+        if self._may_differ and not self._findings.is_violated(MATCHES_MODEL):
+            from verification.conformance.differing import differing_inputs
+
+            inputs = differing_inputs(self._subject, self._wiring, self._ensemble, timeout)
+            self._findings.try_inputs(MATCHES_MODEL, self._mismatch, inputs)
 
     def _check_missing_values(self, ends: Sequence[SymbolicState]) -> None:
         """The net must take a missing value for just the features that the model does."""
-        for feature, path, axis in zip(self._ensemble.features, self._wiring.features, self._axes, strict=True):
+        optional, limited = set(self._ensemble.may_be_missing), self._symbols.assumption.variables
+        for feature, axis in zip(self._ensemble.features, self._axes, strict=True):
             is_missing = FALSE if axis.sort is REAL else Simplifier({})[presence_test(axis, is_missing=True)]
-            if feature not in self._ensemble.may_be_missing:
+            if feature not in optional:
                 for end in ends if is_missing is not FALSE else ():
-                    self._findings.suspect(MATCHES_MODEL, UnwantedMissing(feature, path), [end], is_missing)
-            elif is_missing is FALSE or self._solver.witness(is_missing) is None:
+                    claim = UnwantedMissing(self._wiring, self._ensemble, feature)
+                    self._findings.suspect(MATCHES_MODEL, claim, [end], is_missing)
+            elif is_missing is FALSE or (axis in limited and not self._solver.possible(is_missing)):
                 # No run of the net can show this, so there is no counterexample.
                 self._findings.doubt(MATCHES_MODEL, f"the model takes a missing {feature}, but the net does not")
                 return
@@ -146,27 +120,24 @@ class Matching:
             self._findings.doubt(MATCHES_MODEL, "the net declares other classes than the model has")
         if probability is None or ensemble.classes is None:
             return
-        scores = [Variable(f"s{c}", REAL) for c in range(len(ensemble.channels))]
-        expected = Function("probability", scores, probabilities(ensemble, scores))
-        if [p.sort for p in probability.parameters] != [REAL] * len(scores) or not _is_same(probability, expected):
-            for end in ends[:1] if self._wiring.score_places else ():
-                self._findings.suspect(MATCHES_MODEL, OtherProbabilities(self._wiring, expected), [end])
+        expected, reals = probability_function(ensemble), [REAL] * len(ensemble.channels)
+        if [p.sort for p in probability.parameters] != reals or not _is_same(probability, expected):
+            for end in ends[:1] if self._wiring.scores else ():
+                self._findings.suspect(MATCHES_MODEL, OtherProbabilities(self._wiring, ensemble), [end])
             self._findings.doubt(MATCHES_MODEL, "the net's function `probability` is not written as the model's")
 
     def _scores(self, end: SymbolicState) -> list[Term] | None:
-        """The reals in the one token that each channel gave on the way to an end; None if one gave something else."""
+        """The scores on the way to an end; None if a place of scores never held a token, or last held several."""
         scores: list[Term] = []
-        for name, paths in self._wiring.score_places.items():
-            tokens = [token for place, token in end.results if place == self._subject.flat.place_position(name)]
+        for name, path in self._wiring.scores:
+            tokens = end.scores.get(self._subject.flat.place_position(name), ())
             if len(tokens) != 1:
-                return None
-            scores += [term_at(tokens[0], path) for path in paths]
-        return scores if all(score.sort is REAL for score in scores) else None
-
-    def _answer_as_score(self, outputs: Sequence[Term]) -> list[Term]:
-        """A plain regressor's net needs no place for its score."""
-        is_plain = self._ensemble.classes is None and self._ensemble.decide is None
-        return [output for output in outputs if is_plain and output.sort is REAL]
+                return None if self._wiring.has_declared_scores else []
+            scores.append(term_at(tokens[0], path))
+        if list(self._wiring.scores) == [(self._wiring.output, self._wiring.answer)] and self._ensemble.decide:
+            # The net shows only its answer, in which the model's last step has been taken.
+            return [own for own in [before_finish(scores[0], self._decide, self._symbols)] if own is not None]
+        return scores
 
     def _check_channel(self, end: SymbolicState, channel: int, score: Term) -> bool:
         start, finish = self._ensemble.channels[channel].start, self._ensemble.channels[channel].finish
@@ -228,13 +199,15 @@ class Matching:
         if self._findings.is_violated(MATCHES_MODEL) or not self._solver.possible(end.path):
             return
         model_scores = [self._model_score(channel) for channel in range(len(self._tables))]
-        different = [negation(equal(own, wanted)) for own, wanted in zip(scores, model_scores, strict=False)]
-        self._findings.suspect(
-            MATCHES_MODEL, self._mismatch, [end], any_of([*different, self._other_answer(output, model_scores)])
-        )
+        compared = zip(scores if self._wiring.has_declared_scores else (), model_scores, strict=False)
+        different = [negation(equal(own, wanted)) for own, wanted in compared]
+        self._suspect_results(end, any_of([*different, self._other_answer(output, model_scores)]))
         self._findings.doubt(
             MATCHES_MODEL, f"no input was found on which the net differs from the model, but {complaint}"
         )
+
+    def _suspect_results(self, end: SymbolicState, condition: Term) -> None:
+        self._may_differ |= self._findings.suspect(MATCHES_MODEL, self._mismatch, [end], condition)
 
     def _model_score(self, channel: int) -> Term:
         score, finish = term(self._ensemble.channels[channel].start), self._ensemble.channels[channel].finish

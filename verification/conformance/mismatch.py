@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,14 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boosting import Ensemble
+from boosting.activation import probability_function
 from boosting.scoring import RowSets, running_scores
-from hcpn import Function, Net, Trace
+from boosting.signature import Features
+from hcpn import Function, Multiset, Net, Trace
 from hcpn.colours import Value
 from hcpn.optional import number_in
 from hcpn.structure.paths import Path, value_at
 from hcpn.wording import abridged
 from verification.blame import blamed, first_idle, writers
-from verification.claims import Claim, Evidence, Replay, parts
+from verification.claims import Claim, Evidence, Replay, has_ended, parts
 
 #: From rows of features to their raw scores and answers.
 Predictor = Callable[[NDArray[np.float64]], tuple[NDArray[np.float64], list[Any]]]
@@ -28,24 +30,29 @@ Predictor = Callable[[NDArray[np.float64]], tuple[NDArray[np.float64], list[Any]
 class Wiring:
     """Where a model's features, scores and answer are in a net."""
 
+    input: Features
     features: Sequence[Path]
-    #: Where the scores are in each channel's result.
-    score_places: Mapping[str, Sequence[Path]]
+    #: The place and the component of the score of each of the model's channels. Empty if they are not known.
+    scores: Sequence[tuple[str, Path]]
+    #: Whether ports say that these are the scores. Otherwise another value in them is no fault by itself.
+    has_declared_scores: bool
     output: str
     answer: Path
 
     def row(self, token: Any) -> NDArray[np.float64]:
         return np.array([[number_in(value_at(token, path)) for path in self.features]], dtype=np.float64)
 
-    def expected(self, scores: Sequence[float]) -> dict[str, Value]:
-        """The score, or the tuple of scores, that each channel should give."""
-        left = iter(scores)
-        return {place: _joined([next(left) for _ in paths]) for place, paths in self.score_places.items()}
+    def token(self, row: Sequence[float]) -> Value:
+        """The net's input for a row of the model's features. Any others are as in the initial marking, or 0."""
+        known = next(map(self.input.row, self.input.place.initial), [0.0] * len(self.input.paths))
+        by_path = dict(zip(self.input.paths, known, strict=True)) | dict(zip(self.features, row, strict=True))
+        return self.input.token(list(by_path.values()))
 
-    def given(self, trace: Trace, place: str) -> list[Value]:
-        """The same of each token that appeared in a channel's result during a run."""
-        tokens = (token for step in trace.steps if place in step.changes for token in step.changes[place])
-        return [_joined([value_at(token, path) for path in self.score_places[place]]) for token in tokens]
+    def given(self, trace: Trace) -> list[list[Value]]:
+        """For each score, its value in each token that its place held when it was last marked."""
+        last = {place: trace.initial[place] for place, _ in self.scores}
+        last |= {place: now for step in trace.steps for place, now in step.changes.items() if now and place in last}
+        return [[value_at(token, path) for token in _listed(last[place])] for place, path in self.scores]
 
 
 @dataclass(frozen=True)
@@ -60,13 +67,12 @@ class Mismatch(Claim):
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
         trace = runs[0].trace
         scores, (answer,) = self.predict(self.wiring.row(runs[0].input))
-        if not trace.dead or np.isnan(scores).any():
+        if not has_ended(net.flat, trace) or np.isnan(scores).any():
             return None
-        tokens = trace.final[self.wiring.output].items()
-        outputs = [value_at(token, self.wiring.answer) for token, count in tokens for _ in range(count)]
-        expected = self.wiring.expected(scores[0].tolist()).items()
+        outputs = [value_at(token, self.wiring.answer) for token in _listed(trace.final[self.wiring.output])]
+        places = [place for place, _ in self.wiring.scores if self.wiring.has_declared_scores]
         for place, found, wanted in [
-            *((place, self.wiring.given(trace, place), score) for place, score in expected),
+            *zip(places, self.wiring.given(trace), scores[0].tolist(), strict=False),
             (self.wiring.output, outputs, answer),
         ]:
             if found != [wanted]:
@@ -78,7 +84,7 @@ class Mismatch(Claim):
 
 @dataclass(frozen=True)
 class WrongContribution(Claim):
-    """One of `rules` fires, and does not bring the score to the model's after that stage."""
+    """One of `rules` fires, and the model's score after that stage is nowhere in the whole run."""
 
     suspicion = "a rule adds another value than the model's"
     wiring: Wiring
@@ -92,7 +98,7 @@ class WrongContribution(Claim):
         row = RowSets(self.ensemble, self.wiring.row(runs[0].input))
         score = float(list(running_scores(self.ensemble, channel, row))[self.stage][0])
         fired = [position for position, step in enumerate(trace.steps) if step.transition in self.rules]
-        if not fired or math.isnan(score) or score in _reals_from(trace, fired[0]):
+        if not fired or math.isnan(score) or score in _reals_in(trace) or not has_ended(net.flat, trace):
             return None
         rule, changes = trace.steps[fired[0]].transition, trace.steps[fired[0]].changes.values()
         reals = [repr(part) for tokens in changes for token in tokens for part in parts(token) if type(part) is float]
@@ -105,11 +111,13 @@ class UnwantedMissing(Claim):
     """The run's input lacks a feature that the model must have."""
 
     suspicion = "the net takes a missing value that the model refuses"
+    wiring: Wiring
+    ensemble: Ensemble
     feature: str
-    path: Path
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        if not math.isnan(number_in(value_at(runs[0].input, self.path))):
+        value = self.wiring.row(runs[0].input)[0, self.ensemble.features.index(self.feature)]
+        if self.feature in self.ensemble.may_be_missing or not math.isnan(value):
             return None
         return Evidence(f"the net takes a missing value for {self.feature}, which the model refuses")
 
@@ -120,31 +128,30 @@ class OtherProbabilities(Claim):
 
     suspicion = "the net's probabilities are not the model's"
     wiring: Wiring
-    expected: Function
+    ensemble: Ensemble
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        results = [token for place in self.wiring.score_places for token in self.wiring.given(runs[0].trace, place)]
-        scores = [part for token in results for part in parts(token) if type(part) is float]
-        own = net.function("probability")
-        if own is None or len(scores) != len(self.expected.parameters) or not _is_typed_alike(own, self.expected):
+        scores = [score for found in self.wiring.given(runs[0].trace) for score in found]
+        own, expected = net.function("probability"), probability_function(self.ensemble)
+        if own is None or len(scores) != len(expected.parameters) or not _is_typed_alike(own, expected):
             return None
-        found, wanted = own.apply(*scores), self.expected.apply(*scores)
-        if len(found) == len(wanted) and np.allclose(found, wanted, rtol=1e-9, atol=0):
+        found, wanted = own.apply(*scores), expected.apply(*scores)
+        if len(found) == len(wanted) and np.allclose(found, wanted, rtol=1e-9, atol=0, equal_nan=True):
             return None
         return Evidence(f"the net's probabilities are {list(found)}, where the model's are {list(wanted)}")
 
 
-def _joined(scores: Sequence[Value]) -> Value:
-    return tuple(scores) if len(scores) > 1 else scores[0]
+def _listed(tokens: Multiset) -> list[Value]:
+    return [token for token, count in tokens.items() for _ in range(count)]
 
 
 def _is_typed_alike(one: Function, other: Function) -> bool:
     return [p.sort for p in (*one.parameters, one.body)] == [p.sort for p in (*other.parameters, other.body)]
 
 
-def _reals_from(trace: Trace, first_step: int) -> set[float]:
-    """Every real that the steps from this one on bind or leave."""
-    steps = trace.steps[first_step:]
-    values = [token for step in steps for tokens in step.changes.values() for token in tokens]
-    values += [value for step in steps for value in step.binding.values()]
+def _reals_in(trace: Trace) -> set[float]:
+    """Every real that a run starts with, or that its steps leave or bind."""
+    values = [token for tokens in trace.initial.values() for token in tokens]
+    values += [token for step in trace.steps for tokens in step.changes.values() for token in tokens]
+    values += [value for step in trace.steps for value in step.binding.values()]
     return {part for value in dict.fromkeys(values) for part in parts(value) if type(part) is float}

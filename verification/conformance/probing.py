@@ -15,11 +15,11 @@ from boosting.conditions import Condition, Test
 from boosting.guards import box_of
 from boosting.readers import reader_for
 from boosting.scoring import predictions
-from boosting.signature import Features
 from hcpn import ColourError, FiringError, ModelError, Multiset, simulate
 from hcpn.structure.spans import Span
-from verification.conformance.matching import MATCHES_MODEL, wire
+from verification.conformance.matching import MATCHES_MODEL
 from verification.conformance.mismatch import Mismatch, Predictor
+from verification.conformance.wiring import wire
 from verification.evidence import Run, confirmed
 from verification.proof.findings import Findings
 from verification.proof.subject import Subject
@@ -47,11 +47,10 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
         return f"{trust}. As a test of that, it gave the same {compared} on {len(rows):,} rows at thresholds."
 
     wiring = wire(subject, ensemble)
-    features = Features.of(subject.net, subject.input)
-    by_path = dict(zip(wiring.features, rows[failed[0]].tolist(), strict=True))
+    features = wiring.input
     complaint = f"the library and its Ensemble disagree on {len(failed):,} of {len(rows):,} rows at thresholds"
     try:
-        token = features.token([by_path[path] for path in features.paths])
+        token = wiring.token(rows[failed[0]].tolist())
         steps = simulate(subject.net, marking={features.place.name: Multiset([token])}).steps
         claim = Mismatch(wiring, partial(_reconciled, predict, ensemble), "the library")
         findings.accept(MATCHES_MODEL, confirmed(subject.net, features.place.name, claim, [Run(token, steps)]))

@@ -11,7 +11,8 @@ from hcpn.binding import BindingPlan
 from hcpn.colours import REAL
 from hcpn.flattening import FlatNet, FlatTransition, Instance
 from hcpn.simplify import Guard, all_of, any_of, conjuncts, equal, negation
-from hcpn.structure.roles import awaited_places, tests_reals
+from hcpn.stages.pages import awaited_places
+from hcpn.stages.steps import tests_reals
 from hcpn.structure.unrolling import Unroller
 from hcpn.terms import FALSE, TRUE, Term, Variable
 from verification.budget import Budget

@@ -8,18 +8,19 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from hcpn.colours import REAL
-from hcpn.flattening import FlatNet, Instance
+from hcpn.flattening import Instance
 from hcpn.operators import CONSTRUCTORS, ROUNDING, Op
 from hcpn.simplify import Guard, all_of, any_of, negation
+from hcpn.stages.pages import awaited_places
 from hcpn.structure.boxes import BoxReader
 from hcpn.structure.guard_index import GuardIndex
-from hcpn.structure.roles import awaited_places
 from hcpn.terms import FALSE, TRUE, Term, Variable, make, term
 from hcpn.traversal import subterms
 from verification.budget import Budget
 from verification.proof.candidates import Candidate
 from verification.proof.conditions import inside
 from verification.proof.solver import Solver
+from verification.proof.subject import Subject
 from verification.proof.symbols import Symbols
 from verification.proof.tokens import Placed, SymbolicMarking, tokens_after
 
@@ -79,9 +80,9 @@ class _Skeletons(dict[Term, Hashable]):
 
 
 class Chooser:
-    def __init__(self, flat: FlatNet, stages: frozenset[Instance], symbols: Symbols, solver: Solver, budget: Budget):
-        self._stages = stages
-        self._awaited = flat.cached(awaited_places)
+    def __init__(self, subject: Subject, symbols: Symbols, solver: Solver, budget: Budget) -> None:
+        self._stage_of = subject.stage_of
+        self._awaited = subject.flat.cached(awaited_places)
         self._symbols = symbols
         self._solver = solver
         self._budget = budget
@@ -93,8 +94,7 @@ class Chooser:
         ranked = _with_priorities(candidates)
         groups: dict[Hashable, list[int]] = {}
         for position, candidate in enumerate(candidates):
-            instance = candidate.transition.instance
-            groups.setdefault(instance if instance in self._stages else frozenset(candidate.taken), []).append(position)
+            groups.setdefault(self._stage_of(candidate.transition) or frozenset(candidate.taken), []).append(position)
         choices = []
         for key, positions in groups.items():
             choice = self._choice(key if isinstance(key, Instance) else None, [ranked[i] for i in positions], marking)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
-from hcpn import BindingElement, FiringError, LimitError
+from hcpn import BindingElement, FiringError, LimitError, Multiset, simulate
+from hcpn.colours import Value
 from hcpn.evaluation import evaluate
 from hcpn.simplify import all_of
 from hcpn.terms import FALSE, TRUE, Term
@@ -54,6 +56,15 @@ class Findings:
         if not self.is_violated(name):
             self._examine(name, claim, [(state.path, [state]) for state in states], None)
 
+    def try_inputs(self, name: str, claim: Claim, inputs: Iterable[Value]) -> None:
+        """Simulate the net on one input after another, until a run bears the claim out."""
+        place = self._subject.flat.places[self._subject.input].name
+        for token in inputs:
+            with suppress(FiringError, LimitError):
+                steps = simulate(self._subject.net, marking={place: Multiset([token])}).steps
+                self._confirm(name, claim, [Run(token, steps)])
+                return
+
     def accept(self, name: str, counterexample: Counterexample) -> None:
         self._violations.setdefault(name, counterexample)
         self._on_violation()
@@ -61,6 +72,11 @@ class Findings:
     def doubt(self, name: str, reason: str) -> None:
         self._doubts.setdefault(name, reason)
         self._doubt_counts[name] += 1
+
+    def doubt_if(self, name: str, reason: str, state: SymbolicState, condition: Term) -> None:
+        """Withhold `proved` if an input may reach the state and meet the condition. Faults are still looked for."""
+        if name not in self._doubts and self._solver.possible(all_of([condition, state.path])):
+            self._doubts[name] = reason
 
     def leave_unfinished(self, reason: str) -> None:
         self.unfinished = self.unfinished or reason
@@ -96,11 +112,15 @@ class Findings:
                     run, its_forks = self._run_to(state, solution, loop_start)
                     runs.append(run)
                     forks += its_forks
-            place = self._subject.flat.places[self._subject.input].name
-            self.accept(name, confirmed(self._subject.net, place, claim, runs, forks))
+            self._confirm(name, claim, runs, forks)
         except (Undecided, FiringError, LimitError) as obstacle:
             self.doubt(name, f"possibly {claim.suspicion}, but {obstacle}")
         return True
+
+    def _confirm(self, name: str, claim: Claim, runs: Sequence[Run], suspects: Sequence[str] = ()) -> None:
+        places, output = self._subject.flat.places, self._subject.output
+        input_place, output_place = places[self._subject.input].name, None if output is None else places[output].name
+        self.accept(name, confirmed(self._subject.net, input_place, claim, runs, suspects, output_place=output_place))
 
     def _run_to(self, state: SymbolicState, solution: Solution, loop_start: int | None) -> tuple[Run, list[str]]:
         """The steps that lead to a state on one input, and those of them that set the run apart from others."""

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hcpn.flattening import FlatNet, FlatTransition, Instance
+from hcpn.flattening import FlatTransition
 from hcpn.structure.dispatch import Dispatch
-from hcpn.structure.roles import ChannelInstance
 from hcpn.structure.stubborn import Footprint, Neighbours
+from verification.proof.subject import Subject
 
 
 class _Places(NamedTuple):
@@ -36,22 +36,23 @@ class Families(Neighbours[Family]):
     turn. And where priorities differ, any transition may block any other, so all are one family.
     """
 
-    def __init__(
-        self, flat: FlatNet, channels: Sequence[ChannelInstance], results: Mapping[int, Sequence[int]]
-    ) -> None:
-        turns = {stage: ~number for number, channel in enumerate(channels) for stage in channel.stages}
+    def __init__(self, subject: Subject) -> None:
+        flat = subject.flat
         if len({flat_transition.transition.priority for flat_transition in flat.transitions}) > 1:
             clusters: Iterable[Sequence[FlatTransition]] = [flat.transitions]
         else:
             clusters = [
                 cluster
                 for instance in flat.instances
-                for cluster in ([instance.transitions] if instance in turns else [[t] for t in instance.transitions])
+                for cluster in (
+                    subject.rules.get(instance),
+                    *([t] for t in instance.transitions if not subject.stage_of(t)),
+                )
                 if cluster
             ]
         grouped: dict[_Places, list[FlatTransition]] = defaultdict(list)
         for cluster in clusters:
-            grouped[_footprint(cluster, turns, results)] += cluster
+            grouped[_footprint(cluster, subject)] += cluster
 
         families = [Family(tuple(sorted(t)), c, tuple(sorted(n)), Dispatch(ts)) for (t, c, n), ts in grouped.items()]
         super().__init__(families)
@@ -67,9 +68,7 @@ class Families(Neighbours[Family]):
                     yield family
 
 
-def _footprint(
-    cluster: Sequence[FlatTransition], turns: Mapping[Instance, int], results: Mapping[int, Sequence[int]]
-) -> _Places:
+def _footprint(cluster: Sequence[FlatTransition], subject: Subject) -> _Places:
     kinds = {(flat.instance.places[arc.place], arc.kind) for flat in cluster for arc in flat.transition.arcs}
     touches = {place for place, _ in kinds}
     moved = {place for place, kind in kinds if kind in ("input", "output")}
@@ -79,8 +78,8 @@ def _footprint(
         {instance.places[take.place] for take in plan.takes}
         for instance, plan in {(flat.instance, flat.transition.plan) for flat in cluster}
     ]
-    own_turns = {turns[flat.instance] for flat in cluster if flat.instance in turns}
-    own_turns.update(~number for place in changes for number in results.get(place, ()))
+    own_turns = {~subject.channel_of[stage] for stage in set(map(subject.stage_of, cluster)) if stage}
+    own_turns.update(~number for place in changes for number in subject.results.get(place, ()))
     return _Places(frozenset(touches | own_turns), frozenset(changes | own_turns), frozenset(set.intersection(*needs)))
 
 

@@ -1,7 +1,8 @@
 """`input_unchanged`: telling the input and its copies from other things that a rule may test.
 
-A rule may test the input's parts, control values, and a score that its stage computes with. It may compare a part of
-the input with any constant. Whatever else it tests stands where the input should.
+A token of the input's own colour set must be the input, but for its sums. Beyond that a rule may test copies of the
+input's parts, control values, and a score that its stage computes with. It may compare a part of the input with any
+constant. Whatever else it tests, in its guard, its patterns or its inscriptions, stands where the input should.
 """
 
 from __future__ import annotations
@@ -10,13 +11,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from hcpn import colours
-from hcpn.colours import ColourSet, unaliased
+from hcpn.colours import BOOL, REAL, ColourSet
 from hcpn.errors import LimitError
 from hcpn.flattening import Instance
 from hcpn.modules import Transition
 from hcpn.operators import CONSTRUCTORS, ROUNDING, Op
 from hcpn.optional import is_numeric
 from hcpn.simplify import Simplifier, all_of, any_of, equal, negation, simple
+from hcpn.stages.steps import underlying
 from hcpn.structure.paths import Path, term_at
 from hcpn.structure.unrolling import Unroller
 from hcpn.terms import Term, Variable, unwrapped
@@ -28,6 +30,8 @@ from verification.proof.symbols import Symbols
 
 _SELECTORS = frozenset({Op.FIELD, Op.PAYLOAD, Op.NUMBER, Op.HEAD, Op.TAIL})
 _CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR, Op.IF})
+#: A truth value that is only handed on is not tested.
+_PASSING = _SELECTORS | {Op.VARIABLE, Op.CONSTANT}
 _COMPUTING = ROUNDING | {Op.MAX, Op.MIN}
 
 
@@ -35,11 +39,11 @@ class InputUse:
     def __init__(self, subject: Subject, symbols: Symbols) -> None:
         self._subject = subject
         self._symbols = symbols
-        self._input_colour = unaliased(subject.flat.places[subject.input].colour)
+        self._input_colour = underlying(subject.flat.places[subject.input].colour)
         self._copies = dict.fromkeys(_projections(symbols.input))
         self._unroller = Unroller({})
-        #: What must stay as it is in a token of the input's colour set: all of it, but for the scores that it carries.
-        self._lasting = list(_around(symbols.input, subject.carried_scores))
+        #: What must stay as it is in a token of the input's colour set: all of it, but for the sums that it carries.
+        self._lasting = list(_around(symbols.input, subject.roles.sums))
 
     def suspicions(self, stage: Instance, candidates: Sequence[Candidate]) -> Iterator[tuple[Altered, Term]]:
         """Claims that a rule reads an altered input, each with the condition under which it would be true."""
@@ -73,12 +77,11 @@ class InputUse:
 
     def _wholes(self, token: Term, colour: ColourSet | None, path: Path = ()) -> Iterator[tuple[Path, Term]]:
         """The parts of a token that stand for the whole input: by their place (None), or by their colour set."""
-        if colour is None or (isinstance(colour.sort, colours.Composite) and unaliased(colour) == self._input_colour):
+        if colour is None or (isinstance(colour.sort, colours.Composite) and underlying(colour) == self._input_colour):
             if token is not self._symbols.input:
                 yield path, token
         elif token.op in CONSTRUCTORS:
-            while isinstance(colour, colours.Derived):
-                colour = colour.parent
+            colour = underlying(colour)
             for step, part in _children(token):
                 if isinstance(colour, colours.Union):
                     yield from self._wholes(part, colour.payloads[token.payload[1]], path + step)
@@ -150,19 +153,19 @@ class InputUse:
         return False
 
     def _tests(self, rule: Transition) -> Sequence[Term]:
-        """A rule's guard items, and the conditions in its inscriptions. What cannot be unrolled may hide some."""
-        inscriptions = (arc.inscription for arc in rule.arcs)
-        branching = [tokens for tokens in inscriptions if tokens is not None and (tokens.branches or tokens.applies)]
-        if not branching:
+        """A rule's guard items, and the conditions and truth values in its inscriptions.
+
+        What cannot be unrolled may hide some."""
+        pending = [self._unrolled(t) for arc in rule.arcs if (t := arc.inscription) is not None and _may_test(t)]
+        if not pending:
             return rule.guard
-        tests, pending = list(rule.guard), list(map(self._unrolled, branching))
-        seen: set[Term] = set()
+        tests, seen = list(rule.guard), set(pending)
         for part in pending:  # grows as it is read
-            if part.op is Op.IF:
-                tests.append(part.args[0])
-            elif part.applies and part.op in (Op.APPLY, Op.BUILTIN):
+            if (part.sort is BOOL and part.op not in _PASSING) or (part.applies and part.op in (Op.APPLY, Op.BUILTIN)):
                 tests.append(part)
-            pending += [arg for arg in part.args if (arg.branches or arg.applies) and arg not in seen]
+            elif part.op is Op.IF:
+                tests.append(part.args[0])
+            pending += [arg for arg in part.args if arg not in seen and _may_test(arg)]
             seen.update(part.args)
         return tests
 
@@ -171,6 +174,13 @@ class InputUse:
             return self._unroller.outcome(root).value
         except LimitError:
             return self._unroller[root]
+
+
+def _may_test(value: Term) -> bool:
+    """Whether there may be a condition or a truth value in a term. Plain arithmetic on reals has neither."""
+    if value.branches or value.applies:
+        return True
+    return value.sort is not REAL and (value.sort is BOOL or value.op is Op.CALL or any(map(_may_test, value.args)))
 
 
 def _around(token: Term, holes: Sequence[Path], path: Path = ()) -> Iterator[Path]:

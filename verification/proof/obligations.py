@@ -9,6 +9,7 @@ from hcpn.errors import LimitError
 from hcpn.flattening import FlatTransition, Instance
 from hcpn.simplify import any_of, equal, negation
 from hcpn.terms import FALSE, TRUE, Term
+from hcpn.wording import abridged
 from verification import claims
 from verification.budget import Budget, Undecided
 from verification.proof.candidates import Hazard
@@ -27,6 +28,7 @@ class Obligations:
         self._reached: set[Instance] = set()
         self.enabled: set[FlatTransition] = set()
         self._subject = subject
+        self._strays = subject.roles.stray_rules
         self._input_use = InputUse(subject, symbols)
         self._suspect = findings.suspect
         self._findings = findings
@@ -47,9 +49,11 @@ class Obligations:
             if choice.stage is not None:
                 self._reached.add(choice.stage)
                 for overlap in choice.overlaps:
-                    self._suspect("rules_exclusive", claims.Overlap(choice.stage.path), [state], overlap)
+                    self._accuse(choice.stage, "rules_exclusive", claims.Overlap(choice.stage.path), state, overlap)
                 if choice.uncovered is not FALSE and not state.fired & self._subject.bit(choice.stage):
-                    self._suspect("rules_exhaustive", claims.Gap(choice.stage.path), [state], choice.uncovered)
+                    self._accuse(
+                        choice.stage, "rules_exhaustive", claims.Gap(choice.stage.path), state, choice.uncovered
+                    )
 
     def on_move(self, state: SymbolicState, move: Move, successor: SymbolicState) -> None:
         self.on_arrival(successor, [place for place, _ in move.given])
@@ -57,7 +61,7 @@ class Obligations:
             self.enabled.update([candidate.transition for candidate in move.candidates])
             self._check_turn(state, move.stage, successor)
             for claim, condition in self._input_use.suspicions(move.stage, move.candidates):
-                self._suspect("input_unchanged", claim, [state], condition)
+                self._accuse(move.stage, "input_unchanged", claim, state, condition)
 
     def on_arrival(self, state: SymbolicState, places: Iterable[int]) -> None:
         """Tokens have arrived in these places."""
@@ -67,7 +71,8 @@ class Obligations:
                 self._suspect("safe", claims.Unsafe(name), [state])
             for channel in self._subject.results.get(place, ()):
                 if waiting := self._subject.channel_bits[channel] & ~state.fired:
-                    self._suspect("stage_order", claims.Early(name, self._subject.first_stage(waiting).path), [state])
+                    stage = self._subject.first_stage(waiting)
+                    self._accuse(stage, "stage_order", claims.Early(name, stage.path), state)
 
     def on_growth(self, state: SymbolicState, place: int) -> None:
         self._findings.leave_unfinished(f"tokens pile up in {self._subject.flat.places[place].name}")
@@ -83,9 +88,10 @@ class Obligations:
         self.ends.append(state)
         for stage in refusing:
             if stage in self._subject.channel_of and not state.fired & self._subject.bit(stage):
-                self._suspect("rules_exhaustive", claims.Gap(stage.path), [state])
+                self._accuse(stage, "rules_exhaustive", claims.Gap(stage.path), state)
         if skipped := ((1 << len(self._subject.stages)) - 1) & ~state.fired:
-            self._suspect("one_rule_per_stage", claims.Skipped(self._subject.first_stage(skipped).path), [state])
+            stage = self._subject.first_stage(skipped)
+            self._accuse(stage, "one_rule_per_stage", claims.Skipped(stage.path), state)
         output = self._subject.output
         if output is not None and len(state.marking.get(output, ())) != 1:
             self._suspect("terminates", claims.NoResult(self._subject.flat.places[output].name), [state])
@@ -96,7 +102,7 @@ class Obligations:
             self._findings.doubt("terminates", NO_OUTPUT)
         if not self._findings.unfinished:
             for stage in [stage for stage in self._subject.stages if stage not in self._reached][:1]:
-                self._findings.doubt("rules_exhaustive", f"{stage.path} is never reached, so it was not checked")
+                self._findings.doubt("rules_exhaustive", f"{stage.name} is never reached, so it was not checked")
         try:
             self._compare_ends(budget)
         except (Undecided, LimitError) as obstacle:
@@ -112,8 +118,8 @@ class Obligations:
 
     def _check_turn(self, state: SymbolicState, stage: Instance, successor: SymbolicState) -> None:
         if successor.fired == state.fired:
-            self._suspect("one_rule_per_stage", claims.Repeated(stage.path), [successor])
-            self._suspect("stage_order", claims.Repeated(stage.path), [successor])
+            self._accuse(stage, "one_rule_per_stage", claims.Repeated(stage.path), successor)
+            self._accuse(stage, "stage_order", claims.Repeated(stage.path), successor)
             return
         channel = self._subject.channel_of[stage]
         turn = (state.fired & self._subject.channel_bits[channel]).bit_count()
@@ -125,7 +131,24 @@ class Obligations:
             if self._findings.is_settled("stage_order"):
                 return
             claim = claims.Disordered(self._subject.channels[channel].instance.name, other.path, stage.path)
-            self._findings.suspect_on_any_inputs("stage_order", claim, [earlier, successor])
+            if stray := next(filter(self._strays.__contains__, (stage, other)), None):
+                self._accuse(stray, "stage_order", claim, successor)
+            else:
+                self._findings.suspect_on_any_inputs("stage_order", claim, [earlier, successor])
+
+    def _accuse(
+        self, stage: Instance, name: str, claim: claims.Claim, state: SymbolicState, condition: Term = TRUE
+    ) -> None:
+        """Examine a claim about a stage. One about stray rules, which may be no stage at all, only raises a doubt."""
+        if stage not in self._strays:
+            self._suspect(name, claim, [state], condition)
+        else:
+            rules = abridged(rule.name for rule in self._strays[stage])
+            reason = (
+                f"the input is also tested outside the stages, by {rules}. If that is a stage too, then possibly "
+                f"{claim.suspicion}: to say that it is, give its rules a subpage that has no subpages"
+            )
+            self._findings.doubt_if(name, reason, state, condition)
 
 
 def _differ(first: SymbolicState, second: SymbolicState) -> Term:

@@ -54,8 +54,8 @@ class SymbolicSearch:
         self._solver = solver
         self._obligations = obligations
         self._budget = budget
-        self._families = Families(subject.flat, subject.channels, subject.results)
-        self._chooser = Chooser(subject.flat, frozenset(subject.stages), symbols, solver, budget)
+        self._families = Families(subject)
+        self._chooser = Chooser(subject, symbols, solver, budget)
         self._by_control: dict[int, set[SymbolicState]] = {}
         self._residues: Residues = {}
         self._options: dict[Hashable, _Options] = {}
@@ -63,7 +63,8 @@ class SymbolicSearch:
         self._latest: tuple[SymbolicState, StubbornSet[Family]] | None = None
 
     def run(self) -> None:
-        start = SymbolicState(self._initial_marking(), TRUE)
+        marking = self._initial_marking()
+        start = SymbolicState(marking, TRUE, scores={p: marking[p] for p in self._subject.score_places if p in marking})
         self._obligations.on_arrival(start, start.marking)
         stack = [start]
         seen: set[Hashable] = set()

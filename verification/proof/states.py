@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from hcpn.colours import REAL
 from hcpn.operators import CONSTRUCTORS
@@ -13,12 +13,12 @@ from hcpn.terms import Term
 from verification.proof.choices import Move
 from verification.proof.independence import Family
 from verification.proof.subject import Subject
-from verification.proof.tokens import Placed, SymbolicMarking, tokens_after
+from verification.proof.tokens import SymbolicMarking, tokens_after
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class SymbolicState:
-    """`fired` has a bit for each stage that has fired, and `results` the tokens that channels have given.
+    """`fired` has a bit for each stage that has fired, and `scores` what each place of scores held when last marked.
 
     A `frozen` family can never fire on this path.
     """
@@ -26,19 +26,19 @@ class SymbolicState:
     marking: SymbolicMarking
     path: Term
     fired: int = 0
-    results: tuple[Placed, ...] = ()
+    scores: SymbolicMarking = field(default_factory=dict)
     frozen: frozenset[Family] = frozenset()
     parent: SymbolicState | None = None
     move: Move | None = None
 
     def after(self, move: Move, subject: Subject) -> SymbolicState:
-        taken = set(move.taken)
-        results = tuple(placed for placed in move.given if placed[0] in subject.results and placed not in taken)
+        marking = tokens_after(self.marking, move.taken, move.given)
+        scores = {place: marking[place] for place, _ in move.given if place in subject.score_places}
         return SymbolicState(
-            tokens_after(self.marking, move.taken, move.given),
+            marking,
             all_of([self.path, move.condition]),
             self.fired | subject.bit(move.stage),
-            self.results + results,
+            {**self.scores, **scores} if scores else self.scores,
             self.frozen,
             self,
             move,
@@ -65,13 +65,16 @@ class SymbolicState:
         return [state.move for state in self.lineage() if state.move][::-1]
 
     def identity(self) -> Hashable:
-        contents = frozenset((place, _unordered(tokens)) for place, tokens in self.marking.items())
-        return contents, self.path, self.fired, _unordered(self.results), self.frozen
+        return _contents(self.marking), self.path, self.fired, _contents(self.scores), self.frozen
 
     def control(self) -> Hashable:
         """The marking without its reals. If a run comes back to it, the run may go round for ever."""
         contents = frozenset((p, _unordered(tuple(map(_control, tokens)))) for p, tokens in self.marking.items())
         return contents, self.frozen
+
+
+def _contents(marking: SymbolicMarking) -> Hashable:
+    return frozenset((place, _unordered(tokens)) for place, tokens in marking.items())
 
 
 def _unordered(tokens: tuple[Hashable, ...]) -> Hashable:

@@ -5,34 +5,53 @@ from __future__ import annotations
 from collections import defaultdict
 
 from hcpn import Net
-from hcpn.flattening import Instance
-from hcpn.structure import roles
-from hcpn.structure.carried import carried_scores
+from hcpn.flattening import FlatTransition, Instance
+from hcpn.stages.pages import ChannelInstance, ports_of
+from hcpn.stages.roles import Roles
 
 
 class Subject:
-    """Stages are numbered, so that a set of them is the bits of an integer."""
+    """Stages are numbered, so that a set of them is the bits of an integer.
 
-    def __init__(self, net: Net, input_place: int, output_place: int | None) -> None:
+    The stray rules of a page count as one more stage, after all the real ones. If they behave as a stage, it does not
+    matter whether they were meant as one. If they do not, that is a doubt and no violation.
+    """
+
+    def __init__(self, net: Net, roles: Roles) -> None:
+        assert roles.input.place is not None
         self.net = net
         self.flat = net.flat
-        self.input = input_place
-        self.output = output_place
-        self.carried_scores = carried_scores(net.flat, input_place)
-        self.channels = net.flat.cached(roles.channels)
-        self.stages = [stage for channel in self.channels for stage in channel.stages]
+        self.roles = roles
+        self.input, self.output = roles.input.place, roles.output
+        self.score_places = frozenset(roles.scores.places)
+        self.rules = {stage: stage.transitions for c in roles.channels for stage in c.stages} | roles.stray_rules
+        self.stages = list(self.rules)
+        self.channels = _with_strays(roles)
         self.channel_of = {stage: number for number, channel in enumerate(self.channels) for stage in channel.stages}
         self._numbers = {stage: number for number, stage in enumerate(self.stages)}
+        self._others = {t for page, own in roles.stray_rules.items() for t in set(page.transitions).difference(own)}
         self.channel_bits = [sum(map(self.bit, channel.stages)) for channel in self.channels]
         #: The channels whose result a token in the place is. The net's output is every channel's.
         self.results: dict[int, list[int]] = defaultdict(list)
         for number, channel in enumerate(self.channels):
-            for place in {*channel.results, output_place}:
+            for place in {*channel.results, self.output}:
                 if place is not None:
                     self.results[place].append(number)
+
+    def stage_of(self, each: FlatTransition) -> Instance | None:
+        return each.instance if each.instance in self.rules and each not in self._others else None
 
     def bit(self, stage: Instance | None) -> int:
         return 0 if stage is None else 1 << self._numbers[stage]
 
     def first_stage(self, bits: int) -> Instance:
         return self.stages[(bits & -bits).bit_length() - 1]
+
+
+def _with_strays(roles: Roles) -> list[ChannelInstance]:
+    """A page with stray rules joins the stages beside it, or else those below it."""
+    stages = {channel.instance: channel.stages for channel in roles.channels}
+    for page in roles.stray_rules:
+        owner = page.parent if page.parent and any(c.instance is page.parent for c in roles.channels) else page
+        stages[owner] = (*stages.get(owner, ()), page)
+    return [ChannelInstance(owner, own, tuple(ports_of(owner, "out"))) for owner, own in stages.items()]

@@ -8,25 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from boosting.batch.clusters import NotBatchable
-from boosting.batch.program import Program
-from boosting.batch.run import SymbolicRun
 from boosting.kernels import Reals
-from boosting.prediction import Predictions, Predictor
+from boosting.prediction import NO_SCORES, Predictions, Predictor
 from boosting.signature import declared_classes
 from boosting.sources import as_net
-from hcpn import HcpnError, LimitError, ModelError, Net
+from hcpn import HcpnError, ModelError, Net
 from hcpn.arguments import check_timeout
 from hcpn.colours import Value
-from hcpn.operators import Op
+from hcpn.optional import is_numeric
 from hcpn.structure.boxes import Box, narrow
-from hcpn.structure.carried import carried_scores
 from hcpn.structure.intervals import joined
-from hcpn.structure.paths import leaf_colours
 from hcpn.structure.spans import REALS
 from verification.budget import Undecided
 from verification.regions.answers import Example
-from verification.regions.cases import where_label
 from verification.regions.decider import Decider, Decision, Predicate
 from verification.regions.grid import Domain
 from verification.regions.language import boxes_of
@@ -35,8 +29,8 @@ NO_REPLAY = "the witness that was found does not replay on the net"
 
 
 class Subject:
-    def __init__(self, net: Net) -> None:
-        self._flat, self._predictor = net.flat, net.cached(Predictor)
+    def __init__(self, net: Net, predictor: Predictor | None = None) -> None:
+        self._predictor = predictor or net.cached(Predictor)
         self.classes = declared_classes(net)
         self.features = self._predictor.features
 
@@ -47,25 +41,21 @@ class Subject:
 
     @cached_property
     def decider(self) -> Decider:
+        if doubt := self._predictor.roles.input.doubt:
+            raise Undecided(doubt)
         if self.features.place.colour.is_restricted:
             raise Undecided(f"{self.features.place.colour} is limited to a range or a subset: say that in the region")
+        for name, sort in zip(self.features.names, self.features.sorts, strict=True):
+            if not is_numeric(sort):
+                raise Undecided(f"the feature {name} is not a real, and the search of a region takes only reals")
         if (program := self._predictor.program) is None:
             raise Undecided("the net is not made of stages that each add a constant to a score, in one order")
-        if not self._needs_only_features(program):
-            raise Undecided("the net reads a component of its input that is not a real, and only reals are features")
         return Decider(program)
 
-    def _needs_only_features(self, program: Program) -> bool:
-        """The program holds for the initial values of the input's other components. Would it for any?"""
-        place = self.features.place
-        known = {*self.features.paths, *carried_scores(self._flat, self._flat.place_position(place.name))}
-        if not (others := [path for path, _ in leaf_colours(place.colour) if path not in known]):
-            return True
-        try:
-            run = SymbolicRun(self._flat, self.features, others)
-        except (NotBatchable, LimitError):
-            return False
-        return program.is_that_of(run)
+    @cached_property
+    def fixed(self) -> dict[str, str]:
+        """What every answer takes as the initial marking has it."""
+        return self._predictor.roles.fixed(with_accumulators=True)
 
     @cached_property
     def home(self) -> Reals:
@@ -102,20 +92,12 @@ class Subject:
     def score_count(self) -> int:
         if scores := self.decider.scores_in(self.decider.arena):
             return len(scores)
-        raise ModelError("the net has no scores: each channel must put one real into an output port")
+        raise ModelError(NO_SCORES)
 
-    @cached_property
+    @property
     def score_classes(self) -> tuple[Value, ...] | None:
         """The class of each score, or None if that is not established. A lone score's is the one that it rises to."""
-        arena, classes = self.decider.arena, self.classes or ()
-        scores = self.decider.scores_in(arena)
-        if len(scores) == len(classes):
-            return tuple(classes)
-        for label in classes if (len(scores), len(classes)) == (1, 2) else ():
-            match where_label(arena.outputs[0].ways, label, True, arena.forms):
-                case [(test,)] if test.op in (Op.GT, Op.GE) and test.args[0] is scores[0]:
-                    return None if test.args[1].variables else (label,)
-        return None
+        return self._predictor.scores.classes
 
     def replayed(self, rows: Reals, holds: Predicate) -> tuple[Example, ...]:
         """Fire the net on each row with the plain firing rule, and check the claim on what it gives."""

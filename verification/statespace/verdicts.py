@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from hcpn import FiringError, LimitError, Net
-from hcpn.structure.roles import top_places
+from hcpn.stages.pages import end_places, top_places
 from verification import claims
 from verification.evidence import Run, confirmed
 from verification.report import NO_OUTPUT, Report, Verdict
@@ -45,13 +45,12 @@ class _Judge:
         self._net = exploration.net
 
     def verdicts(self) -> tuple[Verdict, ...]:
-        """A net that has no output at all need only come to an end."""
         unfinished = None if self._search.complete else self._exploration.obstacle or "the search goes on"
         try:
             endless, no_graph = self._endless(), None
         except LimitError as error:
             endless, no_graph = None, str(error)
-        which_output = NO_OUTPUT if self._output is None and top_places(self._net.flat, "out") else None
+        which_output = NO_OUTPUT if self._output is None and not self._completes_properly() else None
         unending = self._failure() or self._no_result() or endless
         return (
             self._verdict("safe", self._unsafe(), unfinished),
@@ -62,7 +61,9 @@ class _Judge:
     def _verdict(self, name: str, case: _Case | None, doubt: str | None) -> Verdict:
         if case:
             try:
-                return Verdict(name, "violated", "replayed counterexample", confirmed(self._net, None, *case))
+                output = None if self._output is None else self._net.flat.places[self._output].name
+                found = confirmed(self._net, None, *case, output_place=output)
+                return Verdict(name, "violated", "replayed counterexample", found)
             except (FiringError, LimitError) as obstacle:
                 doubt = f"possibly {case[0].suspicion}, but {obstacle}"
         method = f"state space of {self._search.size:,} markings"
@@ -94,6 +95,13 @@ class _Judge:
         results = self._search.sums([Summand(1, self._output)], range(self._search.expanded))
         name = self._net.flat.places[self._output].name
         return next(((claims.NoResult(name), [self._run(state)]) for state in self._dead if results[state] != 1), None)
+
+    def _completes_properly(self) -> bool:
+        """Whether a net with several ends, and no ports to choose from, always stops with one token, in one of them."""
+        flat, states = self._net.flat, range(self._search.expanded)
+        ends = [] if top_places(flat, "out") else end_places(flat)
+        groups = ([Summand(1, place) for place in places] for places in (ends, range(len(flat.places))))
+        return bool(ends) and all((self._search.sums(group, states)[self._dead] == 1).all() for group in groups)
 
     def _diverging(self) -> _Case | None:
         return (claims.Diverging(), list(map(self._run, self._dead[:2]))) if self._dead[1:] else None

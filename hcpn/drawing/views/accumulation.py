@@ -18,7 +18,7 @@ from hcpn.multiset import Multiset
 from hcpn.net import Net
 from hcpn.operators import Op
 from hcpn.simulation import simulate
-from hcpn.structure import roles
+from hcpn.stages.roles import Roles
 from hcpn.terms import Term, Variable, make, term
 from hcpn.trace import Trace
 from hcpn.wording import abridged, counted
@@ -47,7 +47,7 @@ class _Firing(NamedTuple):
 
 def describe_accumulation(net: Net, module: str | None, fold: int | None, run: Trace | None) -> PageView:
     """The channel that is this module. Without one it is the first, or the one that scores highest in the run."""
-    channels = net.flat.cached(roles.channels)
+    channels = net.flat.cached(Roles).channels
     named = [channel for channel in channels if module in (None, channel.instance.module.name)]
     if not named:
         names = abridged(dict.fromkeys(channel.instance.module.name for channel in channels))
@@ -132,7 +132,7 @@ class _Chain:
         node = PageNode(name, "transition", label("name", name), (), (note,), ("fired",) if firing else ())
         given = label("inscription", self._values.term(passage.given))
         self._add_transition(node, self._values.term(passage.taken), given)
-        role = "prediction" if passage.target in roles.output_candidates(self._flat) else ""
+        role = "prediction" if passage.target in self._flat.cached(Roles).outputs else ""
         self._add_place(_target_name(passage), passage.target, role, firing.result if firing else None)
 
     def _other_scores(self, passage: _Passage, firing: _Firing | None) -> Iterator[str]:
@@ -189,7 +189,7 @@ def _is_score(variable: Variable) -> bool:
 
 def _onwards(flat: FlatNet, place: int) -> Iterator[_Passage]:
     """The steps that the score takes after the stages, but for those that only move it."""
-    stages = {stage for channel in flat.cached(roles.channels) for stage in channel.stages}
+    stages = {stage for channel in flat.cached(Roles).channels for stage in channel.stages}
     others = (t for instance in flat.instances if instance not in stages for t in instance.transitions)
     leaving: dict[int, _Passage] = {}
     for passage in (passage for transition in others for passage in _all_passages(transition)):

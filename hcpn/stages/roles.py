@@ -1,0 +1,281 @@
+"""The roles in a net, as one value that the prover, prediction, region questions and figures share.
+
+A role is declared, by a port or by the caller, or derived from the flow of data. None is found by its name, and where
+two readings are possible there is a doubt instead.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from hcpn.binding import variables_of
+from hcpn.colours import BOOL, INT, REAL, ColourSet, Enumeration, Index, Record
+from hcpn.flattening import FlatNet, FlatPlace, FlatTransition, Instance
+from hcpn.optional import is_numeric
+from hcpn.stages import data, pages
+from hcpn.stages.flow import Components, Flow
+from hcpn.stages.scores import Decision, Scores
+from hcpn.stages.steps import tests_reals
+from hcpn.structure.dispatch import Component
+from hcpn.structure.paths import Path, value_at
+from hcpn.terms import Term, term
+from hcpn.wording import abridged
+
+_NAME_THE_INPUT = "make the input the top page's only input port, or name it with input_place (--input-place)"
+
+
+class Input(NamedTuple):
+    """With neither a place nor a doubt, the net certainly has no input. With both, the place is declared by a port,
+    but a claim about its tokens might not be one about every input."""
+
+    place: int | None
+    doubt: str | None = None
+
+
+class Roles:
+    """Each role is worked out when it is first asked for. `flat.cached(Roles)` has those that no caller has named."""
+
+    def __init__(self, flat: FlatNet, input_place: int | None = None, output_place: int | None = None) -> None:
+        self.flat = flat
+        self._named_input = input_place
+        self._named_output = output_place
+
+    @staticmethod
+    def of(flat: FlatNet, input_place: str | None = None, output_place: str | None = None) -> Roles:
+        """The roles with the places of these names as the input and the output."""
+        if input_place is None and output_place is None:
+            return flat.cached(Roles)
+        return Roles(flat, *(None if n is None else flat.place_position(n) for n in (input_place, output_place)))
+
+    @cached_property
+    def channels(self) -> list[pages.ChannelInstance]:
+        return self.flat.cached(pages.channels)
+
+    @cached_property
+    def outputs(self) -> list[int]:
+        """The candidates for the output: the top's output ports, or else its places that nothing takes from."""
+        if self._named_output is not None:
+            return [self._named_output]
+        return pages.top_places(self.flat, "out") or pages.end_places(self.flat)
+
+    @property
+    def output(self) -> int | None:
+        return self.outputs[0] if len(self.outputs) == 1 else None
+
+    @cached_property
+    def input(self) -> Input:
+        """The top's input port, or else its I/O port, or else its marked place that holds reals other than sums."""
+        if self._named_input is not None:
+            return Input(self._named_input)
+        ports = pages.top_places(self.flat, "in") or pages.top_places(self.flat, "io")
+        if len(ports) != 1:
+            return Input(None, self._either(ports)) if ports else self._derived_input()
+        if rivals := self._rivals(ports[0], pages.top_places(self.flat)):
+            names, port = abridged(self.flat.places[rival].name for rival in rivals), self.flat.places[ports[0]].name
+            advice = f"move that into the token in {port}, or name {port} with input_place (--input-place) if it is not"
+            return Input(ports[0], f"what is in {names} is tested as a feature is, and may be input too: {advice}")
+        return Input(ports[0])
+
+    @cached_property
+    def sums(self) -> list[Path]:
+        """The reals of the input that are no more than the start of a sum to which stages add."""
+        if not any(self._flow.accumulates(move) for own in self._copies for move in self._flow.moves(own)):
+            return []
+        reals = [own for own, colour in self._flow.leaves(self._whole_input) if colour.sort is REAL]
+        return [own[1] for own in reals if data.starts_a_sum(self._flow, own, self.outputs)]
+
+    @cached_property
+    def accumulators(self) -> list[Path]:
+        """The sums that nothing tests. They are no features, and start as the initial marking has them."""
+        place = self._whole_input[0]
+        return [path for path in self.sums if data.stays_a_score(self._flow, (place, path), self._from_input)]
+
+    @cached_property
+    def features(self) -> list[Path]:
+        """The parts of the input but its accumulators, and but for what the net only carries along beside its reals.
+
+        Where the net uses one integer, truth value or enumeration, they all count.
+        """
+        answers = Components((place, self.answer) for place in self.outputs)
+        leaves = {own: colour for own, colour in self._flow.leaves(self._whole_input) if colour.size > 1}
+        numeric = {own for own, colour in leaves.items() if is_numeric(colour.sort)}
+        used = {own for own in leaves if own not in numeric and data.is_used(self._flow, own, answers)}
+        if used or not numeric:
+            used.update(own for own, colour in leaves.items() if is_discrete(colour.sort))
+        return [own[1] for own in leaves if (own in numeric or own in used) and own[1] not in self.accumulators]
+
+    @cached_property
+    def answer(self) -> Path:
+        """Where the answer is in the output token. Of the input's token with its one sum changed, it is that sum."""
+        if self.output is None or len(self.accumulators) != 1:
+            return ()
+        sort = self.flat.places[self._whole_input[0]].colour.sort
+        alike = [position for position, place in enumerate(self.flat.places) if place.colour.sort == sort]
+        changed = {own.target[1] for p in alike for _, own in self._flow.assignments((p, ())) if not own.is_copy}
+        return self.accumulators[0] if self.output in alike and changed <= set(self.accumulators) else ()
+
+    @cached_property
+    def scores(self) -> Scores:
+        """The channels' results, or else the reals from which a label is decided, or else an answer that is a real."""
+        if self.output is None:
+            return Scores()
+        answer = (self.output, self.answer)
+        decision = Decision(self._flow, answer, self._from_input, self._constants)
+        ports = [(place, ()) for channel in self.channels if channel.instance.parent for place in channel.results]
+        results = decision.reals_in(ports)
+        # A result may have the row beside its score.
+        results = [real for real in results if real not in self._from_input] or results
+        if results and decision.are_final(results) and (scores := decision.told_apart(results)):
+            return scores._replace(are_declared=True)
+        scores = decision.told_apart(decision.operands())
+        if not (scores and scores.classes) and [colour.sort for _, colour in self._flow.leaves(answer)] == [REAL]:
+            return Scores((answer,))
+        return scores or Scores()
+
+    @cached_property
+    def stray_rules(self) -> dict[Instance, list[FlatTransition]]:
+        """On each page that is no stage, the transitions that choose by the input as rules do, and their rivals."""
+        found = {}
+        for instance in self.flat.instances if self.channels else ():
+            choosers = [] if pages.is_stage(instance) else list(filter(self._chooses_by_input, instance.transitions))
+            if choosers:
+                taken = {place for each in choosers for place in _consumed(each)}
+                found[instance] = [t for t in instance.transitions if t in choosers or taken & _consumed(t)]
+        return found
+
+    @cached_property
+    def parameters(self) -> list[int]:
+        """The other marked places whose tokens could be taken for data. Every claim is about their initial ones."""
+        top, answers = pages.top_places(self.flat), Components((place, ()) for place in self.outputs)
+
+        def is_data(leaf: Component, is_real: bool) -> bool:
+            if data.is_state(self._flow, leaf):
+                return is_real and leaf[0] in top
+            is_own_sum = leaf[0] not in top and is_real and data.starts_a_sum(self._flow, leaf, ())
+            return not is_own_sum and data.is_used(self._flow, leaf, answers)
+
+        return list(dict.fromkeys(leaf[0] for leaf, is_real in self._marked_leaves() if is_data(leaf, is_real)))
+
+    def fixed(self, with_accumulators: bool) -> dict[str, str]:
+        """What a claim about every input takes as the initial marking has it: each value in CPN ML, by its name."""
+        from hcpn.ml.printer import Printer
+
+        places, found = self.flat.places, {}
+        source = places[self._whole_input[0]]
+        for path in self.accumulators if with_accumulators else ():
+            for token in source.initial:
+                found[_selector(source, path)] = Printer().value(value_at(token, path), REAL)
+        for place in map(places.__getitem__, self.parameters):
+            tokens = Printer().tokens(place.initial, place.colour)
+            found[place.name] = tokens.removeprefix("1`") if place.initial.size == 1 else tokens
+        return found
+
+    @property
+    def _flow(self) -> Flow:
+        return self.flat.cached(Flow)
+
+    @property
+    def _whole_input(self) -> Component:
+        assert self.input.place is not None, "the roles within the input are asked for only if there is one"
+        return self.input.place, ()
+
+    @cached_property
+    def _copies(self) -> Components:
+        return self._flow.reach([self._whole_input], lambda move: move.assignment.is_copy or move.is_addition)
+
+    @cached_property
+    def _from_input(self) -> Components:
+        """What the input flows into as data, its sums aside."""
+        if not self.sums:
+            return self._flow.reach([self._whole_input])
+        return self._flow.reach(own for own, _ in self._flow.leaves(self._whole_input) if own[1] not in self.sums)
+
+    @cached_property
+    def _constants(self) -> dict[Component, Term]:
+        """The parts of the single tokens, other than the input, in places to which nothing gives a new value."""
+        return {
+            leaf: term(value_at(token, leaf[1]), colour)
+            for position, place in enumerate(self.flat.places)
+            if place.initial.size == 1 and position != self.input.place
+            for leaf, colour in self._flow.leaves((position, ()))
+            if not any(self._flow.assignments(leaf))
+            for token in place.initial
+        }
+
+    def _marked_leaves(self) -> Iterator[tuple[Component, bool]]:
+        """The parts of the other places' initial tokens that have a choice of colours, and whether each is a real."""
+        for position, place in enumerate(self.flat.places):
+            if place.initial and position != self.input.place:
+                yield from ((own, c.sort is REAL) for own, c in self._flow.leaves((position, ())) if c.size > 1)
+
+    def _derived_input(self) -> Input:
+        flat = self.flat
+        marked = [place for place in pages.top_places(flat) if flat.places[place].initial]
+        with_reals = [place for place in marked if flat.places[place].colour.holds_reals]
+        candidates = [place for place in with_reals if not self._holds_only_sums(place)]
+        if len(candidates) > 1:
+            return Input(None, self._either(candidates))
+        if not candidates:
+            if with_reals or _tests_reals(flat):
+                return Input(None, f"the net computes with reals, but no input place was found: {_NAME_THE_INPUT}")
+            return Input(None)
+        (place,) = candidates
+        if (len(marked) > 1 or flat.places[place].initial.size > 1) and not _tests_reals(flat):
+            if flat.places[place].initial.size > 1:  # they are data like any other
+                return Input(None)
+            doubt = f"nothing tests the reals in {flat.places[place].name}, so it may not be the input place"
+            return Input(None, f"{doubt}: {_NAME_THE_INPUT}")
+        rivals = self._rivals(place, list(range(len(flat.places))))
+        return Input(None, self._either([place, *rivals])) if rivals else Input(place)
+
+    def _holds_only_sums(self, place: int) -> bool:
+        reals = [own for own, colour in self._flow.leaves((place, ())) if colour.holds_reals]
+        return all(data.is_state(self._flow, own) or data.starts_a_sum(self._flow, own, ()) for own in reals)
+
+    def _rivals(self, input_place: int, places: list[int]) -> list[int]:
+        """Those of the other marked places with a part that the net tests as it would a feature."""
+        return [
+            place
+            for place in places
+            if place != input_place and self.flat.places[place].initial
+            if any(
+                not data.is_state(self._flow, leaf) and data.is_tested_like_a_feature(self._flow, leaf)
+                for leaf, _ in self._flow.leaves((place, ()))
+            )
+        ]
+
+    def _either(self, places: list[int]) -> str:
+        return f"the input could be in {abridged(self.flat.places[p].name for p in places)}: {_NAME_THE_INPUT}"
+
+    def _chooses_by_input(self, each: FlatTransition) -> bool:
+        """Whether a test of the input enables a transition, or picks the tokens of one that has a rival."""
+        kinds = {test.kind for test in self._flow.step(each).tests if self._from_input.meets(test.sources)}
+        rivals = (other for other in each.instance.transitions if other is not each)
+        return "guard" in kinds or ("branch" in kinds and any(_consumed(each) & _consumed(t) for t in rivals))
+
+
+def _consumed(each: FlatTransition) -> set[int]:
+    return {each.instance.places[arc.place] for arc in each.transition.arcs if arc.kind == "input"}
+
+
+def is_discrete(sort: ColourSet) -> bool:
+    """Whether this is the sort of integers, truth values, an enumeration or an index."""
+    return sort in (INT, BOOL) or isinstance(sort, Enumeration | Index)
+
+
+def _selector(place: FlatPlace, path: Path) -> str:
+    """A part of a place's token, as CPN ML selects it: `#score In`."""
+    name, sort = place.name, place.colour.sort
+    for depth, position in enumerate(path):
+        field = sort.fields[position] if isinstance(sort, Record) else position + 1
+        name, sort = f"#{field} {f'({name})' if depth else name}", sort.parts[position].sort
+    return name
+
+
+def _tests_reals(flat: FlatNet) -> bool:
+    transitions = [transition.transition for transition in flat.transitions]
+    guarded = variables_of(item for transition in transitions for item in transition.guard)
+    inscribed = (part for transition in transitions for part in transition.terms)
+    return any(variable.sort.holds_reals for variable in guarded) or tests_reals(*inscribed)
