@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple
 
 from hcpn.colours import BOOL, REAL, Enumeration, Value
@@ -17,6 +19,7 @@ from hcpn.stages.steps import Step
 from hcpn.structure.dispatch import Component
 from hcpn.structure.paths import Path, term_at
 from hcpn.terms import FALSE, TRUE, Term, Variable
+from hcpn.traversal import subterms
 
 #: How far a score is raised above the others, to see whose it is. A softmax overflows on the last.
 _LEADS = (1.0, 30.0, 1e30)
@@ -151,7 +154,7 @@ class Decision:
 def classes_of(answer: Term, scores: Sequence[Variable]) -> tuple[Value, ...] | None:
     """For each score, the label that the answer is when that score is far above zero and the others far below.
 
-    None unless each has a label of its own. A single score must also give another label when it is far below zero.
+    None unless each has a label of its own, or a single score leaves each label for good as it rises.
 
     >>> from hcpn import if_
     >>> s, t = Variable("s", REAL), Variable("t", REAL)
@@ -159,13 +162,22 @@ def classes_of(answer: Term, scores: Sequence[Variable]) -> tuple[Value, ...] | 
     (('no', 'yes'), ('no',))
     """
     for lead in _LEADS if scores and _is_label(answer) else ():
-        low = dict.fromkeys(scores, -lead)
-        rows = [low | {score: lead} for score in scores] + [low] * (len(scores) == 1)
         with suppress(FiringError, LimitError):
-            labels = [evaluate(answer, row) for row in rows]
-            if len(set(labels)) == len(labels):
-                return tuple(labels[: len(scores)])
+            if len(scores) == 1:
+                points = sorted({-lead, lead, *_beside_constants(answer)})
+                labels = [label for label, _ in groupby(evaluate(answer, {scores[0]: point}) for point in points)]
+            else:
+                labels = [evaluate(answer, dict.fromkeys(scores, -lead) | {score: lead}) for score in scores]
+            if len(set(labels)) == len(labels) > 1:
+                return tuple(labels[-len(scores) :])
     return None
+
+
+def _beside_constants(answer: Term) -> Iterator[float]:
+    """The likely places for a term to change its value: zero, its reals and their negations, and the next doubles."""
+    reals = {part.payload for part in subterms([answer]) if part.op is Op.CONSTANT and part.sort is REAL}
+    for real in filter(math.isfinite, {0.0, *reals, *(-own for own in reals)}):
+        yield from (math.nextafter(real, -math.inf), real, math.nextafter(real, math.inf))
 
 
 def _ready(waiting: Sequence[Step]) -> list[Step]:
