@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import pairwise
 from typing import TypeAlias, TypeVar, cast
 
@@ -12,6 +11,8 @@ import joblib
 import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from boosting.kernel_cache import cache_on_disk
 
 Reals: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -32,11 +33,9 @@ _NO_COUNTS = {"_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function, **options: object) -> Function:
-    compiled = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
-    try:
-        return cast(Function, compiled(cache=True))
-    except RuntimeError:  # numba has no folder to write to, as in a read-only container
-        return cast(Function, compiled())
+    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    cache_on_disk(compiled)
+    return cast(Function, compiled)
 
 
 def borrowing_kernel(function: Function) -> Function:
