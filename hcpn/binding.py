@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hcpn.colours import MAX_ENUMERATED, Value
 from hcpn.errors import NetError
 from hcpn.evaluation import evaluate
 from hcpn.operators import CONSTRUCTORS, Op
 from hcpn.terms import Term, Variable, operands
+
+Way = TypeVar("Way")
+Level = TypeVar("Level")
 
 
 class Take(NamedTuple):
@@ -108,6 +111,23 @@ def is_pattern(term: Term) -> bool:
     if term.op in CONSTRUCTORS or term.op is Op.CONS:
         return all(map(is_pattern, term.args))
     return term.op is Op.VARIABLE
+
+
+def backtrack(start: Way, levels: Sequence[Level], extend: Callable[[Way, Level], Iterator[Way]]) -> Iterator[Way]:
+    """Each way to extend `start` through all the levels, depth first. There may be more levels than Python nests.
+
+    >>> list(backtrack("", ["ab", "xy"], lambda word, letters: (word + letter for letter in letters)))
+    ['ax', 'ay', 'bx', 'by']
+    """
+    stack = [iter([start])]
+    while stack:
+        for way in stack[-1]:
+            if len(stack) <= len(levels):
+                stack.append(extend(way, levels[len(stack) - 1]))
+                break
+            yield way
+        else:
+            stack.pop()
 
 
 def match(pattern: Term, value: Value, binding: dict[Variable, Value]) -> bool:

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple, TypeAlias
 
-from hcpn.binding import match
+from hcpn.binding import Definition, Take, backtrack, match
 from hcpn.colours import Value
 from hcpn.errors import FiringError, LimitError
 from hcpn.evaluation import Binding, evaluate, evaluate_tokens
 from hcpn.flattening import FlatNet, FlatTransition
 from hcpn.multiset import EMPTY, Multiset
+from hcpn.progress import checkpoint
 from hcpn.terms import Term, Variable
 
 #: The tokens of each place, by its position in the flat net.
 Tokens: TypeAlias = Sequence[Multiset]
 
-MAX_COMBINATIONS = 10_000_000
+#: Of one transition in one marking: the bindings that are tried, and those that are enabled.
+MAX_COMBINATIONS, MAX_BINDINGS = 10_000_000, 1_000_000
+#: In a list, with the binding element that is made of it.
+_BYTES_A_BINDING = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,16 +48,26 @@ class BindingElement:
 
 def bindings(transition: FlatTransition, tokens: Tokens) -> list[Binding]:
     """The bindings that the marking and the guard allow, priorities aside."""
-    places = transition.instance.places
+    found: list[Binding] = []
+    for binding in each_binding(transition, tokens):
+        found.append(binding)
+        checkpoint(_BYTES_A_BINDING * len(found))
+    return found
+
+
+def each_binding(transition: FlatTransition, tokens: Tokens) -> Iterator[Binding]:
+    """Those bindings one at a time, so that the caller can stop before there are too many to hold."""
+    places, plan, guard = transition.instance.places, transition.transition.plan, transition.transition.guard
     if any(arc.kind == "inhibitor" and tokens[places[arc.place]] for arc in transition.transition.arcs):
-        return []
+        return
+    tries, found = count(1), count(1)
     try:
-        return [
-            binding
-            for matched, taken in token_matches(transition, tokens)
-            for binding in _completions(transition, matched)
-            if _holds(transition.transition.guard, binding) and _demands_are_met(transition, binding, taken, tokens)
-        ]
+        for matched, taken in token_matches(transition, tokens, tries):
+            for binding in _completions(transition, matched, tries) if plan.definitions else [matched]:
+                if _holds(guard, binding) and _demands_are_met(transition, binding, taken, tokens):
+                    if next(found) > MAX_BINDINGS:
+                        raise LimitError(f"more than {MAX_BINDINGS:,} of its bindings are enabled in one marking")
+                    yield binding
     except (FiringError, LimitError) as error:
         raise type(error)(f"transition {transition.name}: {error}") from None
 
@@ -119,40 +134,63 @@ def _by_priority(flat: FlatNet) -> dict[int, list[FlatTransition]]:
     return levels
 
 
+_Partial: TypeAlias = dict[Variable, Value]
 _Taken: TypeAlias = dict[tuple[int, Value], int]
+_Match: TypeAlias = tuple[_Partial, _Taken]
+#: A definition, and the items of the guard that can be tested after it.
+_Level: TypeAlias = tuple[Definition, list[Term]]
 
 
-def token_matches(transition: FlatTransition, tokens: Tokens) -> list[tuple[dict[Variable, Value], _Taken]]:
+def token_matches(transition: FlatTransition, tokens: Tokens, tries: Iterator[int] | None = None) -> Iterator[_Match]:
     """Each way to give every pattern its own tokens. Places with few colours go first, as they rule out the most."""
-    ways: list[tuple[dict[Variable, Value], _Taken]] = [({}, {})]
-    places, takes = transition.instance.places, transition.transition.plan.takes
-    for place, pattern, copies in sorted(takes, key=lambda take: len(tokens[places[take.place]])):
-        position = places[place]
-        extended = []
-        for binding, taken in ways:
-            for token, present in tokens[position].items():
-                needed = taken.get((position, token), 0) + copies
-                if needed <= present and match(pattern, token, wider := binding.copy()):
-                    extended.append((wider, {**taken, (position, token): needed}))
-        ways = extended
-    return ways
+    places, tries = transition.instance.places, tries or count(1)
+
+    def extended(way: _Match, take: Take) -> Iterator[_Match]:
+        (binding, taken), position = way, places[take.place]
+        for token, present in tokens[position].items():
+            needed = taken.get((position, token), 0) + take.copies
+            if needed <= present and match(take.pattern, token, wider := binding.copy()):
+                _count_try(tries)
+                yield wider, {**taken, (position, token): needed}
+
+    takes = sorted(transition.transition.plan.takes, key=lambda take: len(tokens[places[take.place]]))
+    return backtrack(({}, {}), takes, extended)
 
 
-def _completions(transition: FlatTransition, matched: dict[Variable, Value]) -> list[dict[Variable, Value]]:
+def _completions(transition: FlatTransition, matched: _Partial, tries: Iterator[int]) -> Iterable[_Partial]:
     """Each way to bind the variables that no token binds. A way ends as soon as an item of the guard is false."""
-    ways, guard, bound = [matched], transition.transition.guard, set(matched)
-    for pattern, definition in transition.transition.plan.definitions:
-        if definition is None and isinstance(pattern, Variable) and len(ways) * pattern.colour.size > MAX_COMBINATIONS:
-            raise LimitError(f"its free variables have more than {MAX_COMBINATIONS:,} combinations: bind some by arcs")
-        bound |= pattern.variables
-        testable = [item for item in guard if item.variables <= bound] if definition is None else []
-        ways = [
-            wider
-            for binding in ways
-            for value in _values_for(pattern, definition, binding, guard)
-            if match(pattern, value, wider := binding.copy()) and _may_hold(testable, wider)
-        ]
-    return ways
+    guard, bound, levels = transition.transition.guard, set(matched), []
+    for definition in transition.transition.plan.definitions:
+        bound |= definition.pattern.variables
+        levels.append((definition, [item for item in guard if item.variables <= bound and definition.value is None]))
+    if _untested_choices(levels) > MAX_COMBINATIONS:
+        raise LimitError(f"its free variables have more than {MAX_COMBINATIONS:,} combinations: bind some by arcs")
+
+    def extended(binding: _Partial, level: _Level) -> Iterator[_Partial]:
+        (pattern, value), testable = level
+        for candidate in _values_for(pattern, value, binding, guard):
+            _count_try(tries)
+            if match(pattern, candidate, wider := binding.copy()) and _may_hold(testable, wider):
+                yield wider
+
+    return backtrack(matched, levels, extended)
+
+
+def _untested_choices(levels: Sequence[_Level]) -> float:
+    """The combinations of free variables that are sure to be tried, as nothing rules one out sooner."""
+    choices = 1.0
+    for (pattern, value), testable in levels:
+        if value is None and isinstance(pattern, Variable):
+            choices *= pattern.colour.size
+        if value is not None or testable:
+            break
+    return choices
+
+
+def _count_try(tries: Iterator[int]) -> None:
+    checkpoint()
+    if next(tries) > MAX_COMBINATIONS:
+        raise LimitError(f"its variables have more than {MAX_COMBINATIONS:,} combinations in one marking")
 
 
 def _may_hold(items: Sequence[Term], binding: Binding) -> bool:
@@ -191,7 +229,7 @@ def _holds(guard: Sequence[Term], binding: Binding) -> bool:
 def _demands_are_met(transition: FlatTransition, binding: Binding, taken: _Taken, tokens: Tokens) -> bool:
     needed = taken.copy()
     for place, demand in transition.transition.plan.demands:
-        for token, count in evaluate_tokens(demand, binding).items():
+        for token, copies in evaluate_tokens(demand, binding).items():
             key = (transition.instance.places[place], token)
-            needed[key] = needed.get(key, 0) + count
-    return all(count <= tokens[position][token] for (position, token), count in needed.items())
+            needed[key] = needed.get(key, 0) + copies
+    return all(copies <= tokens[position][token] for (position, token), copies in needed.items())

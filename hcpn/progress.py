@@ -1,4 +1,4 @@
-"""How long work reports its progress. Nothing is shown unless a caller installs a reporter."""
+"""How long work reports its progress, and is stopped. Neither happens unless a caller asks for it."""
 
 from __future__ import annotations
 
@@ -14,6 +14,11 @@ Item = TypeVar("Item")
 Reporter: TypeAlias = Callable[[str, int | None], AbstractContextManager[Callable[..., None]]]
 
 _reporter: ContextVar[Reporter] = ContextVar("reporter", default=lambda *_: nullcontext(lambda *_: None))
+
+#: Stops the work by raising. It gets the bytes that the work holds for the moment.
+Watcher: TypeAlias = Callable[[int], None]
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
 @contextmanager
@@ -34,3 +39,18 @@ def track(items: Collection[Item], description: str) -> Iterator[Item]:
         for item in items:
             yield item
             advance()
+
+
+@contextmanager
+def watched_by(watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def checkpoint(held: int = 0) -> None:
+    """Let the watcher stop the work here. Every loop whose length a net decides calls this, with its tables whole."""
+    if watcher := _watcher.get():
+        watcher(held)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from hcpn.arguments import check_count, check_whole
 from hcpn.errors import FiringError
 from hcpn.evaluation import Binding, evaluate_tokens
-from hcpn.firing import BindingElement, bindings, occur, resolve
+from hcpn.firing import BindingElement, bindings, each_binding, occur, resolve
 from hcpn.flattening import FlatTransition
 from hcpn.multiset import Multiset
 from hcpn.net import Net, require_net
@@ -52,7 +52,7 @@ class Simulator:
     def trace(self) -> Trace:
         """Everything that has happened so far."""
         try:
-            dead = not self._ready_groups()
+            dead = self._is_dead()
         except FiringError:  # the next step will report it
             dead = False
         return Trace(self._initial, tuple(self._steps), self.marking, dead, self._net)
@@ -80,6 +80,13 @@ class Simulator:
                 self._stale.update(dict.fromkeys(self._rivalries.waiting_on[position]))
         self._steps.append(Step(transition.name, BindingElement.of(transition, binding).binding, changes))
         return self._steps[-1]
+
+    def _is_dead(self) -> bool:
+        """Whether nothing is enabled. One binding refutes that, so the others are not listed."""
+        if any(elements for group, elements in self._elements.items() if group not in self._stale):
+            return False
+        transitions = (transition for group in self._stale for transition in group.candidates(self._tokens))
+        return all(next(each_binding(transition, self._tokens), None) is None for transition in transitions)
 
     def _ready_groups(self) -> list[Rivals]:
         """The groups of the highest priority that has an enabled binding element."""

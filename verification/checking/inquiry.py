@@ -7,11 +7,13 @@ that the shared search has not met soon gets a reduced search of its own, where 
 from __future__ import annotations
 
 import math
+import time
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
 from hcpn import FiringError, LimitError, Net
+from hcpn.progress import watched_by
 from hcpn.wording import abridged, counted
 from verification.checking.bounds import greatest, rising_loop
 from verification.checking.clock import SharedClock
@@ -23,7 +25,7 @@ from verification.checking.witness import StatePath, count, witnessed
 from verification.statespace.exploration import Exploration
 from verification.statespace.formulas import AtMost, Bound, Formula, Not, Question, Summand
 from verification.statespace.graph import Graph
-from verification.statespace.limits import GENERAL_STATES, Limits
+from verification.statespace.limits import GENERAL_STATES, Limits, OutOfBudget
 from verification.statespace.predicates import satisfying
 from verification.statespace.pumping import find_pump
 
@@ -35,21 +37,27 @@ _SMALL, _PUMP_WINDOW = 200_000, 48
 _RAISES = 16
 #: States times operators that are still labelled when the time is up.
 _LATE_WORK = 2_000_000
+#: What a search has found is still examined and replayed for so long after the time is up, and in so much more memory.
+_LATE_SECONDS, _SPARE_SHARE, _SPARE_BYTES = 2.0, 0.2, 2**18
+#: A longer pause between two checkpoints is other work, such as importing SciPy.
+_LONGEST_STEP = 0.25
 #: The shared search may take so many states for each one of the reduced searches, which are slower and not shared.
 _STATES_FOR_A_REDUCED_ONE = 4
 
 
 class Inquiry:
     def __init__(self, net: Net, questions: Sequence[Question], limits: Limits, may_reduce: bool) -> None:
-        self._agenda, self._may_reduce = Agenda(questions, net.flat), may_reduce
+        self._questions, self._may_reduce = questions, may_reduce
         self._clock = SharedClock(limits.timeout)
         self._shared = Exploration(net, replace(limits, interrupted=self._clock))
         self._unbounded: list[str] = []
         self._reduced_states = self._late_work = 0
+        self._late_seconds, self._last_seen = 0.0, math.inf
 
     def findings(self) -> list[Finding]:
-        if tasks := self._agenda.open_tasks():
-            with self._shared.limits.heeding_interrupts():
+        with self._shared.limits.heeding_interrupts(), watched_by(self._watch):
+            self._agenda = Agenda(self._questions, self._shared.net.flat)
+            if tasks := self._agenda.open_tasks():
                 self._widen(_FIRST_ROUND)
                 self._take_turns([None, *(task for task in tasks if task.goal)])
         unbounded = f"the net is unbounded, in {abridged(self._unbounded)}; " if self._unbounded else ""
@@ -157,6 +165,18 @@ class Inquiry:
             self._late_work += _FIRST_ROUND + self._shared.search.size
             if self._late_work > _LATE_WORK:
                 raise LimitError(why)
+
+    def _watch(self, held: int) -> None:
+        """Stops the work between the searches, which watch themselves."""
+        limits, size = self._shared.limits, self._shared.search.memory + held
+        if not limits.has_room_for((1 - _SPARE_SHARE) * size - _SPARE_BYTES):
+            raise OutOfBudget(limits.out_of_memory)
+        if why := self._clock.why_over:
+            now = time.monotonic()
+            self._late_seconds += min(max(now - self._last_seen, 0), _LONGEST_STEP)
+            self._last_seen = now
+            if self._late_seconds >= _LATE_SECONDS:
+                raise OutOfBudget(why)
 
 
 def _shown(value: float, exploration: Exploration, route: StatePath, method: str = _REPLAYED) -> Finding:

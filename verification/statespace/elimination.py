@@ -9,10 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from hcpn.progress import checkpoint
 from verification.budget import Budget
 
 #: Its non-zero entries, by position.
 Vector: TypeAlias = Mapping[int, int]
+
+_BYTES_A_ROW, _BYTES_AN_ENTRY = 600, 100
 
 
 class _Row(NamedTuple):
@@ -21,6 +24,10 @@ class _Row(NamedTuple):
     weights: Vector
     total: Vector
 
+    @property
+    def memory(self) -> int:
+        return _BYTES_A_ROW + _BYTES_AN_ENTRY * (len(self.weights) + len(self.total))
+
 
 def minimal_combinations(vectors: Sequence[Vector], budget: int) -> list[Vector]:
     """By Farkas' algorithm. No combination uses only some of the vectors of another; there may be very many."""
@@ -28,7 +35,7 @@ def minimal_combinations(vectors: Sequence[Vector], budget: int) -> list[Vector]
     for column in table.columns():
         rows = table.rows_with(column)
         above, below = [r for r in rows if r.total[column] > 0], [r for r in rows if r.total[column] < 0]
-        pairs = [pair for pair in itertools.product(above, below) if table.are_adjacent(*pair)]
+        pairs = (pair for pair in itertools.product(above, below) if table.are_adjacent(*pair))
         table.replace(column, [table.cancelled(column, *pair) for pair in pairs])
     return table.weights()
 
@@ -47,14 +54,14 @@ class _Table:
 
     def __init__(self, vectors: Sequence[Vector], budget: int) -> None:
         self._budget = Budget(budget, "the elimination needs more work than it was allowed")
-        self._numbers = itertools.count()
+        self._numbers, self._memory = itertools.count(), 0
         self._rows: dict[int, _Row] = {}
         self._by_column: dict[int, set[int]] = defaultdict(set)
         self._by_first_weight: dict[int, set[int]] = defaultdict(set)
         self._positives: dict[int, int] = defaultdict(int)
         self._changed: set[int] = set()
         for position, vector in enumerate(vectors):
-            self._add(_Row({position: 1}, vector))
+            self._add(self._counted(_Row({position: 1}, vector)))
 
     def columns(self) -> Iterator[int]:
         """Those that are not yet all zero, each time the one that makes the fewest new rows."""
@@ -74,6 +81,7 @@ class _Table:
         """Whether no third row uses only their vectors. Just then their combination is minimal."""
         used = one.weights.keys() | other.weights.keys()
         self._budget.spend(len(used))
+        checkpoint(self._memory)
         for position in used:
             for number in self._by_first_weight.get(position, ()):
                 row = self._rows[number]
@@ -89,12 +97,14 @@ class _Table:
         self._budget.spend(sum(map(len, (*row, *other))) * (1 + (ours * theirs).bit_length() // 64))
         weights, total = (_combined(factors, *pair) for pair in zip(row, other, strict=True))
         divisor = math.gcd(*weights.values())
-        return _Row(*({position: entry // divisor for position, entry in own.items()} for own in (weights, total)))
+        lowest = ({position: entry // divisor for position, entry in own.items()} for own in (weights, total))
+        return self._counted(_Row(*lowest))
 
     def replace(self, column: int, rows: Sequence[_Row]) -> None:
         """Put these in the place of the rows that have an entry in the column."""
         for number in list(self._by_column[column]):
             old = self._rows.pop(number)
+            self._memory -= old.memory
             self._by_first_weight[min(old.weights)].remove(number)
             for position, entry in old.total.items():
                 self._by_column[position].remove(number)
@@ -105,6 +115,11 @@ class _Table:
 
     def weights(self) -> list[Vector]:
         return [dict(entries) for entries in sorted(sorted(row.weights.items()) for row in self._rows.values())]
+
+    def _counted(self, row: _Row) -> _Row:
+        self._memory += row.memory
+        checkpoint(self._memory)
+        return row
 
     def _add(self, row: _Row) -> None:
         number = next(self._numbers)

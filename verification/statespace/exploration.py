@@ -14,7 +14,7 @@ from itertools import pairwise
 from hcpn import BindingElement, FiringError, LimitError, Net
 from hcpn.collector import paused_collector
 from hcpn.flattening import FlatNet
-from hcpn.progress import task
+from hcpn.progress import task, watched_by
 from verification.budget import Undecided, out_of_time
 from verification.evidence import Run
 from verification.statespace.formulas import Formula
@@ -90,7 +90,7 @@ class Exploration:
     @paused_collector()
     def _run(self, is_over: Callable[[], bool]) -> None:
         self._started = time.monotonic() - self._seconds
-        with task("Exploring markings") as report:
+        with task("Exploring markings") as report, watched_by(self._watch):
             shown = 0
             while True:
                 try:
@@ -116,8 +116,7 @@ class Exploration:
 
                 self._restart(UnfoldedSearch(self.net, unfolding, seen=self.search.extremes()))
         search, limits = self.search, self.limits
-        if not limits.has_room_for(search.memory):
-            raise Undecided(f"the search needs more than {limits.max_memory:,.0f} MB: raise max_memory")
+        self._watch(0)
         most = min(
             limits.max_states or (GENERAL_STATES if isinstance(search, GeneralSearch) else math.inf), UNFOLDED_STATES
         )
@@ -136,6 +135,11 @@ class Exploration:
         if time.monotonic() - self._started >= self.limits.timeout:
             raise Undecided(out_of_time(self.limits.timeout))
 
+    def _watch(self, held: int) -> None:
+        self._poll()
+        if not self.limits.has_room_for(self.search.memory + held):
+            raise Undecided(self.limits.out_of_memory)
+
     def _effort(self) -> float:
         return self.search.effort if isinstance(self.search, GeneralSearch) else math.inf
 
@@ -146,7 +150,8 @@ class Exploration:
         most, outcomes = int(min(most, self.limits.max_memory * 2**19 / BYTES_A_WORK)), flat.cached(_unfoldings)
         if most not in outcomes:
             try:
-                unfolding = unfold(flat, most, self._poll)
+                with watched_by(lambda _: self._poll()):
+                    unfolding = unfold(flat, most)
                 outcomes[most] = None if _is_sparse(unfolding) else unfolding
             except LimitError:
                 outcomes[most] = None

@@ -20,9 +20,10 @@ from hcpn import FiringError, Multiset, Net
 from hcpn.binding import variables_of
 from hcpn.colours import Value
 from hcpn.evaluation import Binding
-from hcpn.firing import PlaceChange, Tokens, bindings, moves
+from hcpn.firing import PlaceChange, Tokens, each_binding, moves
 from hcpn.flattening import FlatTransition
 from hcpn.multiset import EMPTY
+from hcpn.progress import checkpoint
 from hcpn.structure.rivals import Rivalries, Rivals
 from hcpn.values import weight_of
 from verification.statespace.formulas import Summand
@@ -34,7 +35,7 @@ Chooser: TypeAlias = Callable[[Tokens, Collection[Rivals]], Collection[Rivals]]
 
 #: Effort is counted in edges.
 _EFFORT_OF_BINDINGS, _EFFORT_OF_MOVE, _EFFORT_AT_ONCE = 40, 10, 50_000
-_BYTES_AN_ENTRY, _CELLS_AT_ONCE = 220, 2**16
+_BYTES_AN_ENTRY, _CELLS_AT_ONCE, _STATES_AT_ONCE = 220, 2**16, 256
 
 
 @dataclass(slots=True)
@@ -47,6 +48,7 @@ class _Costs:
     def charge(self, effort: int, size: int) -> None:
         self.effort += effort
         self.size += size
+        checkpoint()
 
 
 class _Contents(dict[Multiset, int]):
@@ -149,6 +151,8 @@ class GeneralSearch(Search):
                 if target is None:
                     if self.size >= max_states:
                         return False
+                    if not self.size % _STATES_AT_ONCE:
+                        checkpoint()
                     target = numbers[successor] = self.size
                     self._markings.append(successor)
                     self._parents.append(state)
@@ -182,7 +186,7 @@ class GeneralSearch(Search):
         for transition in rivals.candidates(tokens):
             self._costs.effort += _EFFORT_OF_BINDINGS + sum(map(len, tokens.values())) + 4 * free_choices(transition)
             try:
-                effects += [self._effect(transition, binding) for binding in bindings(transition, tokens)]
+                effects += [self._effect(transition, binding) for binding in each_binding(transition, tokens)]
             except FiringError as error:
                 raise _Failed(transition, error) from None
         self._costs.charge(2 + 4 * len(effects), _BYTES_AN_ENTRY + 8 * (len(tokens) + len(effects)))

@@ -12,9 +12,11 @@ from hcpn import BindingElement, LimitError
 from hcpn.arguments import check_count
 from hcpn.collector import paused_collector
 from hcpn.colours import Value
+from hcpn.progress import watched_by
 from verification.budget import Undecided
 from verification.documents import versioned
 from verification.statespace.elimination import Vector, basis_of_combinations, minimal_combinations
+from verification.statespace.limits import MAX_MEMORY, TIMEOUT, Limits
 from verification.statespace.naming import NamedUnfolding
 from verification.statespace.unfolding import UnfoldedStep
 
@@ -79,10 +81,13 @@ class Invariants:
 
 
 @paused_collector()
-def invariants(net: object, *, budget: int = BUDGET) -> Invariants:
+def invariants(
+    net: object, *, budget: int = BUDGET, timeout: float = TIMEOUT, max_memory: float = MAX_MEMORY
+) -> Invariants:
     """The place and transition invariants of a net, a model or a file of either, once it is unfolded.
 
     They are the minimal semi-positive ones if `budget` integer operations find them all, and otherwise a basis.
+    Past `timeout` seconds or `max_memory` megabytes it raises a `LimitError`.
 
     >>> import hcpn
     >>> builder = hcpn.Builder()
@@ -93,10 +98,14 @@ def invariants(net: object, *, budget: int = BUDGET) -> Invariants:
     off + on = 1
     """
     check_count("budget", budget)
-    named = NamedUnfolding(as_net(net).flat)
+    limits = Limits(None, timeout, max_memory)
+    flat, watch = as_net(net).flat, limits.watcher()
+    with watched_by(watch):
+        named = NamedUnfolding(flat)
     steps = [step for step in named.unfolding.steps if not step.is_trap]  # a trap never occurs
-    places, places_are_minimal = _of_places(named, steps, budget)
-    transitions, transitions_are_minimal = _of_transitions(named, steps, budget)
+    with watched_by(lambda held: watch(named.unfolding.memory + held)):
+        places, places_are_minimal = _of_places(named, steps, budget)
+        transitions, transitions_are_minimal = _of_transitions(named, steps, budget)
     return Invariants(tuple(places), tuple(transitions), places_are_minimal, transitions_are_minimal)
 
 

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from typing import NamedTuple, TypeAlias
 
 from hcpn import FiringError, Variable
-from hcpn.binding import Definition, match
+from hcpn.binding import Definition, backtrack, match
 from hcpn.colours import Value
 from hcpn.evaluation import evaluate
 from hcpn.flattening import FlatTransition
+from hcpn.progress import checkpoint
 from hcpn.terms import Term
 from verification.statespace.loosening import loosened
 
@@ -52,37 +53,39 @@ class Join:
             return
         for keys, matches in self._indexes[position].items():
             matches[tuple([own[key] for key in keys])].append(own)
-        partial = [own] if _may_hold(self._completed(set(), own.keys()), own) else []
-        for keys, matches, tests in self._lookups[position]:
-            extended = []
-            for binding in partial:
-                others = matches.get(tuple([binding[key] for key in keys]), ())
-                self._spend(1 + len(others))
-                extended += [wider for other in others if _may_hold(tests, wider := binding | other)]
-            partial = extended
-        for binding in partial:
-            yield from self.completions(binding)
+        if _may_hold(self._completed(set(), own.keys()), own):
+            for binding in backtrack(own, self._lookups[position], self._joined):
+                yield from self.completions(binding)
 
     def completions(self, matched: _Partial) -> Iterator[Found]:
         """Each way to bind the variables that no token binds."""
-        partial, bound = [matched], set(matched)
+        bound, levels = set(matched), []
         for definition in self._plan.definitions:
-            tests, extended = self._completed(bound, definition.pattern.variables), []
-            for binding in partial:
-                try:
-                    values = _values_for(definition, binding)
-                except FiringError:
-                    yield binding, True
-                    continue
-                self._spend(len(values))
-                for value in values:
-                    if match(definition.pattern, value, wider := binding.copy()) and _may_hold(tests, wider):
-                        extended.append(wider)
-            partial, bound = extended, bound | definition.pattern.variables
-        for binding in partial:
-            outcomes = [_outcome(item, binding) for item in self._guard]
+            levels.append((definition, self._completed(bound, definition.pattern.variables)))
+            bound |= definition.pattern.variables
+        for binding, is_undefined in backtrack((matched, False), levels, self._defined):
+            outcomes = [None] if is_undefined else [_outcome(item, binding) for item in self._guard]
             if False not in outcomes:
                 yield binding, None in outcomes
+
+    def _joined(self, binding: _Partial, lookup: _Lookup) -> Iterator[_Partial]:
+        others = lookup.matches.get(tuple([binding[key] for key in lookup.keys]), ())
+        self._spend(1 + len(others))
+        return (wider for other in others if _may_hold(lookup.tests, wider := binding | other))
+
+    def _defined(self, found: Found, level: tuple[Definition, list[Term]]) -> Iterator[Found]:
+        (binding, is_undefined), (definition, tests) = found, level
+        try:
+            values = None if is_undefined else _values_for(definition, binding)
+        except FiringError:
+            values = None
+        if values is None:
+            yield binding, True
+            return
+        self._spend(len(values))
+        for value in values:
+            if match(definition.pattern, value, wider := binding.copy()) and _may_hold(tests, wider):
+                yield wider, False
 
     def _order(self, first: int) -> list[_Lookup]:
         """The other patterns, each time the one that adds the fewest variables."""
@@ -110,6 +113,7 @@ def _values_for(definition: Definition, binding: _Partial) -> Sequence[Value]:
 
 
 def _outcome(item: Term, binding: _Partial) -> bool | None:
+    checkpoint()
     try:
         return bool(evaluate(item, binding))
     except FiringError:

@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from numbers import Real
 
-from hcpn import NetError
+from hcpn import LimitError, NetError
 from hcpn.arguments import check_count, check_timeout
+from hcpn.progress import Watcher
+from verification.budget import out_of_time
 
 TIMEOUT = 300.0
 MAX_MEMORY = 4096
 #: Without `max_states`. The general engine is far slower, and the kernel numbers its states in 32 bits.
 GENERAL_STATES, UNFOLDED_STATES = 1_000_000, 2**30
+
+
+class OutOfBudget(LimitError):
+    """The time or the memory that the user gave has run out, so the net is not at fault."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +41,28 @@ class Limits:
         if not (isinstance(self.max_memory, Real) and self.max_memory > 0):
             raise NetError(f"max_memory must be above 0, or math.inf for no limit, not {self.max_memory!r}")
 
-    def has_room_for(self, size: int) -> bool:
+    def __reduce__(self) -> tuple[object, ...]:
+        """An event cannot be pickled, and a copy has no search to stop."""
+        return Limits, (self.max_states, self.timeout, self.max_memory)
+
+    @property
+    def out_of_memory(self) -> str:
+        return f"the search needs more than {self.max_memory:,.0f} MB: raise max_memory"
+
+    def has_room_for(self, size: float) -> bool:
         return size <= self.max_memory * 2**20
+
+    def watcher(self) -> Watcher:
+        """For work that has no partial result. Its time starts now."""
+        deadline = time.monotonic() + self.timeout
+
+        def watch(held: int) -> None:
+            if time.monotonic() >= deadline:
+                raise OutOfBudget(out_of_time(self.timeout))
+            if not self.has_room_for(held):
+                raise OutOfBudget(self.out_of_memory)
+
+        return watch
 
     @contextmanager
     def heeding_interrupts(self) -> Iterator[None]:

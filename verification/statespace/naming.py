@@ -8,6 +8,7 @@ from hcpn import BindingElement, LimitError
 from hcpn.colours import UNIT
 from hcpn.flattening import FlatNet
 from hcpn.ml.printer import Printer
+from verification.statespace.limits import OutOfBudget
 from verification.statespace.unfolding import MAX_WORK, UnfoldedStep, unfold
 
 #: A net with an infinite colour set rarely unfolds, so it is given up sooner.
@@ -22,6 +23,8 @@ class NamedUnfolding:
         endless = next((place for place in flat.places if place.colour.size == math.inf), None)
         try:
             self.unfolding = unfold(flat, _SHORT_WORK if endless else MAX_WORK)
+        except OutOfBudget:
+            raise
         except LimitError as error:
             mend = f"{endless.name} holds {endless.colour}: give each place a finite colour set" if endless else ""
             raise LimitError(f"{error}. {mend or 'Make its colour sets smaller'}") from None

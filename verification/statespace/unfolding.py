@@ -7,7 +7,7 @@ enabled binding element is in the result, and perhaps more.
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -17,6 +17,7 @@ from hcpn.colours import Value
 from hcpn.evaluation import Binding, evaluate, evaluate_tokens
 from hcpn.firing import moves
 from hcpn.flattening import FlatNet, FlatTransition
+from hcpn.progress import checkpoint
 from hcpn.values import weight_of
 from verification.statespace.formulas import Summand
 from verification.statespace.joining import Join
@@ -73,14 +74,16 @@ class Unfolding:
         return weights
 
 
-def unfold(flat: FlatNet, max_work: int = MAX_WORK, poll: Callable[[], None] = lambda: None) -> Unfolding:
-    """Raises LimitError past `max_work`, as on a net whose colours never end. `poll` may stop it by raising."""
-    return _Unfolder(flat, max_work, poll).unfolding()
+def unfold(flat: FlatNet, max_work: int = MAX_WORK) -> Unfolding:
+    """Raises LimitError past `max_work`, as on a net whose colours never end."""
+    return _Unfolder(flat, max_work).unfolding()
 
 
 class _Unfolder:
-    def __init__(self, flat: FlatNet, max_work: int, poll: Callable[[], None]) -> None:
-        self._flat, self._work_left, self._poll = flat, max_work, poll
+    def __init__(self, flat: FlatNet, max_work: int) -> None:
+        self._flat, self._max_work = flat, max_work
+        #: The work so far, and the part of it that made something which is kept.
+        self._work = self._kept = 0
         self._numbers: dict[Slot, int] = {}
         self._slots: list[Slot] = []
         self._steps: list[UnfoldedStep] = []
@@ -108,15 +111,18 @@ class _Unfolder:
         return Unfolding(flat, self._slots, [counts.get(slot, 0) for slot in range(len(self._slots))], self._steps)
 
     def _spend(self, work: int) -> None:
-        if self._work_left >> 12 != (self._work_left - work) >> 12:
-            self._poll()
-        self._work_left -= work
-        if self._work_left < 0:
+        self._work += work
+        if self._work > self._max_work:
             raise LimitError("the net has too many colours or bindings to unfold")
+        checkpoint(BYTES_A_WORK * self._kept)
+
+    def _keep(self, work: int) -> None:
+        self._kept += work
+        self._spend(work)
 
     def _slot(self, place: int, colour: Value) -> int:
         if (place, colour) not in self._numbers:
-            self._spend(4 + weight_of(colour) // 8)
+            self._keep(4 + weight_of(colour) // 8)
             self._numbers[place, colour] = len(self._slots)
             self._slots.append((place, colour))
         return self._numbers[place, colour]
@@ -134,7 +140,7 @@ class _Unfolder:
                 demanded, is_undefined = [], True
             for place, tokens in demanded:
                 needs.update({(places[place], colour): count for colour, count in tokens.items()})
-            self._spend(8 + len(needs))
+            self._keep(8 + len(needs))
             self._add(number, {v: binding[v] for v in plan.variables if v in binding}, needs, is_undefined)
 
     def _add(self, number: int, binding: Binding, needs: Counter[Slot], is_undefined: bool) -> None:
@@ -156,7 +162,7 @@ class _Unfolder:
             if not move.is_reset:
                 gives.subtract({self._numbers[place, colour]: count for colour, count in move.taken.items()})
             gives.update({self._slot(place, colour): count for colour, count in move.given.items()})
-        self._spend(len(gives))
+        self._keep(len(gives))
         self._steps.append(UnfoldedStep(number, binding, takes, +gives, inhibitors, resets))
 
 

@@ -1,0 +1,129 @@
+"""Budgets and Ctrl-C hold where a single marking has more bindings than anyone could list."""
+
+import json
+import signal
+import tracemalloc
+from itertools import count, permutations
+
+import pytest
+
+import hcpn
+import verification
+from hcpn import firing
+from hcpn.progress import watched_by
+from verification.checking import inquiry
+
+
+def triples(size=300, guard=(), colour="INT"):
+    builder = hcpn.Builder()
+    builder.declare(f"colset SOME = int with 0..{size}; var n, m, k : {colour};")
+    page = builder.module("Triples")
+    pool, kept = page.place("pool", colour, f"List.tabulate({size}, fn x => x)"), page.place("kept", colour)
+    page.transition("pick", guard=guard, inputs={pool: "1`n ++ 1`m ++ 1`k"}, outputs={kept: "n"})
+    return builder.build()
+
+
+NETS = {"all enabled": triples, "none enabled": lambda: triples(guard="n + m + k < 0")}
+
+
+@pytest.fixture(autouse=True)
+def _no_overtime(monkeypatch):
+    monkeypatch.setattr(inquiry, "_LATE_SECONDS", 0.0)
+
+
+def explored(net, **limits):
+    return verification.explore(net, **limits).reason
+
+
+def checked(formula):
+    return lambda net, **limits: verification.check(net, formula, **limits).reason
+
+
+def without_invariants(net, **limits):
+    with pytest.raises(hcpn.LimitError) as refusal:
+        verification.invariants(net, **limits)
+    return str(refusal.value)
+
+
+SEARCHES = {"explore": explored} | {text: checked(text) for text in ("AG not dead", "AG EF dead", "enabled(pick)")}
+ANALYSES = SEARCHES | {"invariants": without_invariants}
+
+
+@pytest.mark.parametrize("net", NETS.values(), ids=NETS)
+@pytest.mark.parametrize("reason", ANALYSES.values(), ids=ANALYSES)
+def test_time_runs_out(net, reason):
+    assert "did not end in 0.02 s" in reason(net(), timeout=0.02)
+
+
+def test_verify_shows_what_it_can_in_its_time():
+    report = verification.verify(triples(), timeout=0.02)
+    assert [verdict.status for verdict in report.properties] == ["violated", "unknown", "unknown"]
+    assert "did not end in 0.02 s" in report["terminates"].reason
+
+
+@pytest.mark.parametrize("reason", ANALYSES.values(), ids=ANALYSES)
+def test_memory_runs_out(reason):
+    net = triples()
+    reason(net, max_memory=1)  # loads the modules
+    tracemalloc.start()
+    why = reason(net, max_memory=1)
+    peak = tracemalloc.get_traced_memory()[1] / 2**20
+    tracemalloc.stop()
+    assert ("raise max_memory" in why, peak < 2) == (True, True), (why, peak)
+
+
+@pytest.mark.parametrize("net", NETS.values(), ids=NETS)
+@pytest.mark.parametrize("reason", SEARCHES.values(), ids=SEARCHES)
+def test_the_first_ctrl_c_is_heeded(net, reason, ctrl_c, monkeypatch):
+    calls, match = count(), firing.match
+
+    def interrupting(*arguments):
+        if next(calls) == 500:
+            signal.raise_signal(signal.SIGINT)
+        return match(*arguments)
+
+    monkeypatch.setattr(firing, "match", interrupting)
+    assert "was interrupted" in reason(net())
+    assert next(calls) < 600
+
+
+@pytest.mark.parametrize(
+    ("limit", "net", "complaint"),
+    [("MAX_BINDINGS", "all enabled", "of its bindings"), ("MAX_COMBINATIONS", "none enabled", "combinations")],
+)
+def test_a_simulation_refuses_a_marking_past_the_limits(monkeypatch, limit, net, complaint):
+    monkeypatch.setattr(firing, limit, 1000)
+    with pytest.raises(hcpn.LimitError, match=f"transition pick: .*more than 1,000 {complaint}"):
+        hcpn.simulate(NETS[net]())
+
+
+def test_bindings_come_in_the_order_of_the_tokens():
+    found = [tuple(element.binding[name] for name in "nmk") for element in hcpn.Simulator(triples(4)).enabled()]
+    assert found == list(permutations(range(4), 3))
+
+
+def test_a_search_that_is_stopped_inside_a_marking_can_go_on():
+    """Stopped at each checkpoint in turn, it still counts what a search that runs through does."""
+    from verification.statespace.general import GeneralSearch
+
+    search, calls, stops = GeneralSearch(triples(6)), count(), 0
+
+    def stop_ever_later(_):
+        if next(calls) > 7 * stops:
+            raise InterruptedError
+
+    while not search.complete:
+        try:
+            with watched_by(stop_ever_later):
+                search.advance(100, 10**6)
+        except InterruptedError:
+            calls, stops = count(), stops + 1
+    whole = verification.explore(triples(6))
+    assert stops > 20
+    assert (search.size, search.edge_count, search.dead_count) == (whole.states, whole.edges, whole.dead_markings)
+
+
+def test_the_command_gives_its_budget_to_the_invariants(command):
+    hcpn.write(triples(), "net.pnml")
+    status, output, errors = command("explore net.pnml --invariants --max-memory 1 --json")
+    assert (status, json.loads(output)["invariants"], "invariants are unknown" in errors) == (3, None, True)
