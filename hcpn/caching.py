@@ -13,6 +13,10 @@ class Caching:
 
     _cache: dict[Callable[[Any], Any], Any]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy derives what it needs anew, since much of that is closures."""
+        return vars(self) | {"_cache": {}}
+
     def cached(self, derive: Callable[[Self], Derived]) -> Derived:
         """`derive(self)`, computed once. A net never changes, so the result cannot go stale."""
         if derive not in self._cache:
