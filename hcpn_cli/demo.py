@@ -14,7 +14,8 @@ import boosting
 import hcpn
 from hcpn.files import atomic_output
 from hcpn.operators import Op
-from hcpn_cli.terminal import EXIT_OF_STATUS, Exit, show
+from hcpn_cli.statuses import EXIT_OF_STATUS, Exit
+from hcpn_cli.terminal import show
 from verification import verify
 
 _TREE = "s_DT_2_1"

@@ -29,6 +29,10 @@ class Mark:
             raise ModelError("--sample and --data both choose the input: give one of them")
         if (self.data is None) != (self.row is None):
             raise ModelError("--data and --row go together: --row 0 is the first row of the data")
+        if self.data is None and (self.encoding != "utf-8" or self.decimal is not None):
+            raise ModelError(
+                "--encoding and --decimal say how to read the file of --data, and have no effect without it"
+            )
 
     @property
     def is_given(self) -> bool:

@@ -9,7 +9,7 @@ from itertools import chain, repeat
 from typing import TYPE_CHECKING
 
 from hcpn import ModelError
-from hcpn_cli.tables.spelling import MISSING
+from hcpn_cli.tables.spelling import MISSING, is_number
 
 if TYPE_CHECKING:
     from boosting.rows import Categories
@@ -40,6 +40,27 @@ def parse_sample(
     if len(named) < len(values):
         raise ModelError(f"{option} must name every value, each once, or none of them")
     return named
+
+
+def parse_eps(texts: Sequence[str]) -> list[float | str] | dict[str, float | str]:
+    """The sizes of every `--eps`, each written as a row is. Several are merged if they name different features."""
+    merged: dict[str, float | str] = {}
+    for text in texts:
+        sizes = parse_sample(text, option="--eps")
+        if isinstance(sizes, dict):
+            if twice := sizes.keys() & merged.keys():
+                raise ModelError(f"--eps is given twice for {min(twice)!r}")
+            merged |= sizes
+        elif len(texts) > 1:
+            raise ModelError("--eps may be repeated only with names, as in --eps age=2 --eps dose=0.5")
+        elif len(sizes) > 1 and is_number(text.strip()):
+            raise ModelError(
+                f"--eps {text} may be one number or {len(sizes)}: write one like 50000 or 0.5, "
+                "and several with their features' names, or in brackets"
+            )
+        else:
+            return sizes
+    return merged
 
 
 def _label(text: str, labels: Sequence[object]) -> str:

@@ -3,26 +3,18 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from enum import IntEnum
 from functools import partial
 from typing import Any, NoReturn, Protocol
 
 import typer
 
-
-class Exit(IntEnum):
-    DONE = 0
-    VIOLATED = 1
-    BAD_INPUT = 2
-    UNKNOWN = 3
-
-
-EXIT_OF_STATUS = {"proved": Exit.DONE, "violated": Exit.VIOLATED, "unknown": Exit.UNKNOWN}
+from hcpn import FormatError
+from hcpn_cli.statuses import EXIT_OF_STATUS, Finished
+from hcpn_cli.streams import silence, write_error
 
 _COLOUR_OF_STATUS = {"proved": "green", "violated": "red", "unknown": "yellow"}
 _STATUS = re.compile(r"(?im)^(Status: |  |)(proved|violated|unknown)(?=$|:|  )")
@@ -42,7 +34,7 @@ def conclude(result: Conclusion, as_json: bool) -> NoReturn:
         show_json(result.to_dict())
     else:
         show(result)
-    raise typer.Exit(EXIT_OF_STATUS[result.status])
+    raise Finished(EXIT_OF_STATUS[result.status])
 
 
 def show(result: object) -> None:
@@ -51,24 +43,31 @@ def show(result: object) -> None:
     def coloured(found: re.Match[str]) -> str:
         return found[1] + typer.style(found[2], fg=_COLOUR_OF_STATUS[found[2].lower()], bold=True)
 
-    typer.echo(_STATUS.sub(coloured, inert(str(result))))
+    _write([_STATUS.sub(coloured, inert(str(result))) + "\n"])
 
 
 def show_json(result: object) -> None:
-    typer.echo(json.dumps(result, indent=2, allow_nan=False))
+    _write([json.dumps(result, indent=2, allow_nan=False) + "\n"])
 
 
 def show_data(chunks: Iterable[str]) -> None:
-    """Print a file's content, as UTF-8. A reader that has seen enough, such as `head`, is no error."""
+    """Print a file's content, as UTF-8."""
+    _write(chunk.encode(errors="backslashreplace") for chunk in chunks)
+
+
+def _write(chunks: Iterable[str | bytes]) -> None:
+    """A reader that has seen enough, such as `head`, is no error, and leaves the exit status as it is."""
     try:
         for chunk in chunks:
-            typer.echo(chunk.encode(errors="backslashreplace"), nl=False)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
+            typer.echo(chunk, nl=False)
+    except OSError as error:
+        silence(sys.stdout)
+        if not isinstance(error, BrokenPipeError):
+            raise FormatError(f"cannot write the output: {error.strerror}") from None
 
 
 def tell(message: str) -> None:
-    typer.echo(inert(message), err=True)
+    write_error(inert(message))
 
 
 def inert(text: str) -> str:

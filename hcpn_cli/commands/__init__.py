@@ -17,6 +17,7 @@ from hcpn_cli.commands.report import report
 from hcpn_cli.commands.robust import robust
 from hcpn_cli.commands.simulate import simulate
 from hcpn_cli.commands.train import train
+from hcpn_cli.commands.usage import StrictCommand
 from hcpn_cli.commands.verify import verify
 from hcpn_cli.terminal import show
 
@@ -30,9 +31,10 @@ app = typer.Typer(
 )
 
 for _command in (verify, report, export, draw, simulate, explore, check, train, predict, demo):
-    app.command()(_command)
+    app.command(cls=StrictCommand)(_command)
 for _question in (robust, labels, score_range, monotone, fair):
-    app.command(_question.__name__.removeprefix("score_"), rich_help_panel="Questions about sets of inputs")(_question)
+    _name = _question.__name__.removeprefix("score_")
+    app.command(_name, cls=StrictCommand, rich_help_panel="Questions about sets of inputs")(_question)
 
 
 def _show_version(wanted: bool) -> None:

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
+
+from hcpn_cli.statuses import Finished
 
 
 def demo(
@@ -13,4 +14,4 @@ def demo(
     """Train a model, prove its net, catch a planted fault, and write the files and figures."""
     from hcpn_cli.demo import run_demo
 
-    raise typer.Exit(run_demo(output))
+    raise Finished(run_demo(output))

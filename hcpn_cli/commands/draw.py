@@ -4,7 +4,6 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 import hcpn
@@ -21,7 +20,8 @@ from hcpn_cli.commands.options import (
     Sample,
 )
 from hcpn_cli.inputs import Mark, open_net
-from hcpn_cli.terminal import EXIT_OF_STATUS, show
+from hcpn_cli.statuses import EXIT_OF_STATUS, Finished
+from hcpn_cli.terminal import show
 
 
 class View(StrEnum):
@@ -75,4 +75,4 @@ def _draw_counterexample(net: hcpn.Net, output: Path, fold: int | None) -> None:
             break
     else:
         show(f"Wrote nothing: there is no counterexample, and the net's status is {report.status}")
-    raise typer.Exit(EXIT_OF_STATUS[report.status])
+    raise Finished(EXIT_OF_STATUS[report.status])

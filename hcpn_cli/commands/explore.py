@@ -1,9 +1,9 @@
 """`hcpn explore`."""
 
+import time
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from hcpn.files import check_destination
@@ -20,7 +20,8 @@ from hcpn_cli.commands.options import (
     SearchTime,
 )
 from hcpn_cli.inputs import Mark, open_net
-from hcpn_cli.terminal import Exit, show, show_json, tell
+from hcpn_cli.statuses import Exit, Finished
+from hcpn_cli.terminal import show, show_json, tell
 
 
 def explore(
@@ -39,16 +40,24 @@ def explore(
     """Count the markings that the initial one leads to."""
     import verification
     from verification.documents import unversioned
+    from verification.statespace.limits import OutOfBudget
     from verification.statespace.standard_report import as_text
 
     if draw:
         check_destination(draw, [file])
     net, _ = open_net(file, Mark(sample), compact, allow_pickle)
-    found = verification.invariants(net) if invariants else None  # first, so that a refusal does not waste the search
+    found = None
+    if invariants:  # first, so that a refusal does not waste the search
+        deadline = time.monotonic() + timeout
+        try:
+            found = verification.invariants(net, timeout=timeout, max_memory=max_memory)
+        except OutOfBudget as reason:
+            tell(f"The invariants are unknown: {reason}")
+        timeout = max(round(deadline - time.monotonic(), 2), 0)
     space = verification.explore(net, max_states=max_states, timeout=timeout, max_memory=max_memory)
     facts = space.to_dict(report=report)
     if json:
-        show_json(facts | ({"invariants": unversioned(found.to_dict())} if found else {}))
+        show_json(facts | ({"invariants": found and unversioned(found.to_dict())} if invariants else {}))
     else:
         show(as_text(facts) if report else space)
         if found:
@@ -56,5 +65,5 @@ def explore(
     if draw:
         space.draw(draw)
         tell(f"Wrote {draw}")
-    is_unknown = not space.complete or (report and facts["report"]["unknown_because"])
-    raise typer.Exit(Exit.UNKNOWN if is_unknown else Exit.DONE)
+    is_unknown = not space.complete or (report and facts["report"]["unknown_because"]) or (invariants and not found)
+    raise Finished(Exit.UNKNOWN if is_unknown else Exit.DONE)

@@ -45,9 +45,12 @@ def export(
 ) -> None:
     """Write the net as PNML, or as a .cpn file for CPN Tools."""
     check_destination(output, [file, data])
-    net, model = open_net(file, Mark(sample, data, row, encoding, decimal), compact, allow_pickle)
     if dialect:
-        _export_for_checkers(net, output, dialect)
+        check_destination(output.with_suffix(".formulas.xml"), [file, data])
+    mark = Mark(sample, data, row, encoding, decimal)
+    net, model = open_net(file, mark, compact, allow_pickle)
+    if dialect:
+        _export_for_checkers(net, output, dialect, mark)
         return
     hcpn.write(net, output)
     show(f"Wrote {output}")
@@ -58,12 +61,14 @@ def export(
         tell(f"CPN Tools will need about {minutes:.0f} minutes to load this: --compact makes it much quicker")
 
 
-def _export_for_checkers(net: hcpn.Net, output: Path, dialect: Dialect) -> None:
+def _export_for_checkers(net: hcpn.Net, output: Path, dialect: Dialect, mark: Mark) -> None:
     from verification.abstraction.export import export
 
     _, *formulas = export(net, output, dialect=dialect.value)
     if formulas:
         show(f"Wrote {output}: the net's finite abstraction, with every input and no scores")
         show(f"Wrote {formulas[0]}: contest formulas, which all hold if each stage fires exactly one rule")
+        if mark.is_given:
+            tell("warning: the abstraction has every input, so the row that was given has no effect")
     else:
         show(f"Wrote {output}: a net with the same state space from the initial marking")

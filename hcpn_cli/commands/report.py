@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from hcpn.files import check_destination
 from hcpn_cli.commands.options import AllowPickle, Compact, DataOption, Decimal, Encoding, File, MaxStates, Row, Sample
 from hcpn_cli.commands.verify import MAX_STATES, TIMEOUT, InputPlace, Model, OutputPlace, Timeout, verified
 from hcpn_cli.inputs import Mark
-from hcpn_cli.terminal import EXIT_OF_STATUS, show
+from hcpn_cli.statuses import EXIT_OF_STATUS, Finished
+from hcpn_cli.terminal import show
 
 
 def report(
@@ -37,4 +37,4 @@ def report(
     result = verified(file, model, Mark(sample, data, row, encoding, decimal), compact, allow_pickle, options)
     result.save(output)
     show(f"Scope: {result.scope}\nStatus: {result.status}\nWrote {output}")
-    raise typer.Exit(EXIT_OF_STATUS[result.status])
+    raise Finished(EXIT_OF_STATUS[result.status])

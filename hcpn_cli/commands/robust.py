@@ -7,7 +7,7 @@ from typer import Option
 from hcpn import ModelError
 from hcpn_cli.commands.options import AllowPickle, Data, Decimal, Encoding, File, Json, Tolerance
 from hcpn_cli.inputs import rows_and_labels
-from hcpn_cli.samples import parse_sample
+from hcpn_cli.samples import parse_eps
 from hcpn_cli.terminal import conclude
 
 
@@ -15,7 +15,10 @@ def robust(
     file: File,
     data: Data,
     eps: Annotated[
-        str | None, Option(metavar="E", help="How far features may move: 0.1, or one each, or age=2,dose=0.5.")
+        list[str] | None,
+        Option(
+            metavar="E", help="How far features may move: 0.1, or one each, or age=2,dose=0.5, which may be repeated."
+        ),
     ] = None,
     target: Annotated[str | None, Option(metavar="COLUMN", help="The true labels, for certified accuracy.")] = None,
     smallest: Annotated[
@@ -33,11 +36,11 @@ def robust(
     import verification
     from boosting.sources import as_net, opened
 
-    if eps is None and not smallest:
+    if not eps and not smallest:
         raise ModelError("say with --eps how far a feature may move, or ask for the --smallest change")
     if smallest and target is not None:
         raise ModelError("--target is for certified accuracy within --eps, and does not go with --smallest")
-    sizes = parse_sample("1" if eps is None else eps, option="--eps")
+    sizes = parse_eps(eps or ["1"])
     net = as_net(opened(file, allow_pickle=allow_pickle))
     X, y = rows_and_labels(net, data, target, encoding, decimal)
     if smallest:

@@ -23,6 +23,8 @@ def simulate(
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Fire the net at random, and print the trace. With --data and --row, explain that row rule by rule."""
+    if data is not None and (seed or max_steps is not None):
+        raise hcpn.ModelError("--seed and --max-steps are for a random run, and --data explains a row: use --sample")
     net, _ = open_net(file, Mark(sample, data, row, encoding, decimal), compact, allow_pickle)
     if data is None:
         show(hcpn.simulate(net, seed=seed, max_steps=max_steps))

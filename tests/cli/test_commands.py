@@ -145,7 +145,7 @@ def test_the_demo_proves_refutes_and_leaves_its_files(run):
 
 def test_the_command_starts_without_a_heavy_library():
     heavy = {"numpy", "numba", "pyarrow", "sklearn", "z3", "lxml", "pygraphviz"}
-    script = f"import sys, hcpn_cli.main; print(*{heavy} & set(sys.modules))"
+    script = f"import sys, hcpn_cli.main, hcpn_cli.commands; print(*{heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
 
 

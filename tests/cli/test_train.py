@@ -102,7 +102,9 @@ def with_cell(column, value):
 def test_bad_input_is_named_and_leaves_no_file(command, frame, options, complaint):
     frame.to_csv("data.csv", index=False)
     FRAME.to_csv("held.csv", index=False)
-    status, out, err = command(f"{TRAIN} data.csv {options}")
+    status, out, err = command(
+        f"{TRAIN.replace('-o model.json', '') if '-o ' in options else TRAIN} data.csv {options}"
+    )
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert complaint in err
     assert {path.name for path in Path().iterdir()} == {"data.csv", "held.csv"}
