@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hcpn import ModelError, Net
-from hcpn_cli.samples import parse_sample
+from hcpn_cli.samples import parse_categories, parse_sample
 
 if TYPE_CHECKING:
-    from boosting.rows import Categories
+    from boosting.rows import Schema
 
 
 @dataclass(frozen=True)
@@ -38,48 +38,63 @@ class Mark:
     def is_given(self) -> bool:
         return self.sample is not None or self.data is not None
 
-    def values(self, names: Sequence[str], may_be_missing: Collection[str], categories: Categories) -> object:
+    def values(self, schema: Schema) -> object:
         if self.data is None:
-            return None if self.sample is None else parse_sample(self.sample, names, categories)
-        from hcpn_cli.tables.features import Wanted
+            return None if self.sample is None else parse_sample(self.sample, schema)
+        from hcpn_cli.tables.features import read_rows, sought_for
         from hcpn_cli.tables.reading import read_table
 
-        wanted = Wanted(names, may_be_missing, categories)
-        return wanted.rows(read_table(self.data, self.encoding, self.decimal, wanted.labels), self.row)[0]
+        return read_rows(read_table(self.data, sought_for(schema), self.encoding, self.decimal), schema, self.row)[0]
 
 
-def open_net(file: Path, mark: Mark, compact: bool, allow_pickle: bool) -> tuple[Net, object]:
+def open_file(file: Path, categories: Sequence[str] | None, allow_pickle: bool) -> object:
+    """The net or the model in a file. A model that is given categories becomes an ensemble with them."""
+    from boosting.sources import opened
+
+    return _labelled(file, opened(file, allow_pickle=allow_pickle), categories)
+
+
+def open_net(
+    file: Path, mark: Mark, compact: bool, categories: Sequence[str] | None, allow_pickle: bool
+) -> tuple[Net, object]:
     """The net in a file or compiled from it, and the model if it held one."""
+    from boosting.ensemble import schema_of
     from boosting.readers import to_ensemble
     from boosting.signature import Features
     from boosting.sources import opened, to_net, with_sample
 
-    source = opened(file, allow_pickle=allow_pickle)
+    model = opened(file, allow_pickle=allow_pickle)
+    source = _labelled(file, model, categories)
     if not isinstance(source, Net):
         ensemble = to_ensemble(source)
-        row = mark.values(ensemble.features, ensemble.may_be_missing, ensemble.categories)
-        return to_net(ensemble, sample=row, compact=compact), source
+        return to_net(ensemble, sample=mark.values(schema_of(ensemble)), compact=compact), model
     if compact:
         raise ModelError(f"--compact changes how a model is compiled, and {file} is a net already")
-    if not mark.is_given:
-        return source, None
-    features = Features.of(source)
-    return with_sample(source, mark.values(features.names, features.may_be_missing, features.categories)), None
+    return with_sample(source, mark.values(Features.of(source).schema)) if mark.is_given else source, None
+
+
+def _labelled(file: Path, source: object, categories: Sequence[str] | None) -> object:
+    from boosting.ensemble import labelled
+    from boosting.readers import to_ensemble
+
+    if not categories:
+        return source
+    if isinstance(source, Net):
+        raise ModelError(f"--categories labels a model, and {file} is a net already: compile the model anew with it")
+    return labelled(to_ensemble(source), parse_categories(categories))
 
 
 def rows_and_labels(net: Net, data: Path, target: str | None, encoding: str, decimal: str | None) -> tuple[Any, Any]:
     """A data file's rows as the net takes them, and the labels in its target column, if one is named."""
-    from boosting.signature import Features
-    from hcpn_cli.tables.features import Wanted
+    from boosting.signature import Features, declared_classes
+    from hcpn_cli.tables.features import read_rows, sought_for
     from hcpn_cli.tables.labels import read_labels
-    from hcpn_cli.tables.matching import columns_named
     from hcpn_cli.tables.reading import read_table
 
-    features = Features.of(net)
-    wanted = Wanted(features.names, features.may_be_missing, features.categories)
-    table = read_table(data, encoding, decimal, wanted.labels)
+    schema = Features.of(net).schema
+    table = read_table(data, sought_for(schema, target), encoding, decimal)
     if target is None:
-        return wanted.rows(table), None
-    (column,) = columns_named(table, [target])
-    others = [other for other in table.columns if other is not column]
-    return wanted.rows(replace(table, columns=others)), read_labels(table, column)
+        return read_rows(table, schema), None
+    (column,) = table.columns_named([target])
+    others = replace(table, columns=[other for other in table.columns if other is not column])
+    return read_rows(others, schema), read_labels(table, column, declared_classes(net) or ())

@@ -2,46 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boosting.prediction import Predictor
-from boosting.readers.features import estimator_features, features_by_position
+from boosting.readers.features import estimator_features, features_by_position, has_names
+from boosting.rows import Schema
 from boosting.signature import declared_classes
 from boosting.sources import as_net
 from hcpn import ModelError, Net
-from hcpn_cli.tables.features import Wanted
-from hcpn_cli.tables.table import Table
 
 #: The answers, the classes, and a column of probabilities for each.
 _Predicted: TypeAlias = tuple[NDArray[Any], Sequence[object], NDArray[np.float64]]
-#: Reads the data, given the labels of the model's categories.
-_Reader: TypeAlias = Callable[[Container[object]], Table]
+#: Reads the rows that a model asks for.
+_Reader: TypeAlias = Callable[[Schema], NDArray[np.float64]]
 
 
 def predictions(source: Any, read: _Reader) -> tuple[list[str], list[NDArray[Any]]]:
     """The header and the columns: the prediction, then each class's probability."""
     is_pkboost = type(source).__module__.startswith("boosting.pkboost.")
-    answers, classes, probabilities = _ask(source, read(())) if is_pkboost else _fire(as_net(source), read)
+    answers, classes, probabilities = _ask(source, read) if is_pkboost else _fire(as_net(source), read)
     return ["prediction", *(f"probability_{label}" for label in classes)], [answers, *probabilities.T]
 
 
-def _ask(model: Any, data: Table) -> _Predicted:
+def _ask(model: Any, read: _Reader) -> _Predicted:
     """Our own model gives the same as its net, without the wait for compiling it."""
     names = estimator_features(model)
-    rows = Wanted(names, names, {}).rows(data)
+    rows = read(Schema(names, names, has_names=has_names(model)))
     with features_by_position():
         return model.predict(rows), model.classes_.tolist(), model.predict_proba(rows)
 
 
 def _fire(net: Net, read: _Reader) -> _Predicted:
     predictor, classes = net.cached(Predictor), declared_classes(net)
-    features = predictor.features
-    wanted = Wanted(features.names, features.may_be_missing, features.categories)
-    outcome = predictor.fire(wanted.rows(read(wanted.labels)), None)
+    outcome = predictor.fire(read(predictor.features.schema), None)
     if classes is None or net.function("probability") is None:
         return outcome.answers, (), np.empty((0, 0))
     probabilities = outcome.probabilities(net)

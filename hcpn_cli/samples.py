@@ -1,4 +1,4 @@
-"""A row as it is typed on the command line."""
+"""What is typed on the command line: a row, the sizes of moves, and the labels of categories."""
 
 from __future__ import annotations
 
@@ -6,45 +6,42 @@ import csv
 import math
 from collections.abc import Sequence
 from itertools import chain, repeat
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hcpn import ModelError
 from hcpn_cli.tables.spelling import MISSING, is_number
 
 if TYPE_CHECKING:
-    from boosting.rows import Categories
+    from boosting.rows import Schema
 
 
-def parse_sample(
-    text: str, names: Sequence[str] = (), categories: Categories | None = None, option: str = "--sample"
-) -> list[float | str] | dict[str, float | str]:
+def parse_sample(text: str, schema: Schema | None = None, option: str = "--sample") -> list[Any] | dict[str, Any]:
     """One row: numbers in feature order, or name=number pairs, between commas, semicolons, tabs or spaces.
 
     An empty item, or a word such as NA, is a missing value. One separator at the end is not an item.
-    A feature that has `categories` takes the label of one.
+    With a schema, each name must be a feature's, and a feature that has categories takes the label of one.
     """
+    from boosting.naming import by_feature
+
     line = " ".join(text.splitlines()).strip()
     if line[:1] + line[-1:] in ("[]", "()"):
         line = line[1:-1].strip()
     separator = next((mark for mark in ";\t," if mark in line), "," if line.count("=") == 1 else " ")
-    (items,) = csv.reader([line.removesuffix(separator)], delimiter=separator, skipinitialspace=True)
+    items = _items(line.removesuffix(separator), separator, option)
     pairs = [item.rpartition("=") for item in items]
-    features = [name.strip() or own for (name, _, _), own in zip(pairs, chain(names, repeat("")), strict=False)]
-    values: list[float | str] = [
-        _label(value.strip(), labels) if (labels := (categories or {}).get(feature)) else _number(value, option)
-        for feature, (_, _, value) in zip(features, pairs, strict=True)
-    ]
     if not any(equals for _, equals, _ in pairs):
-        return values
-    named = {name.strip(): value for (name, equals, _), value in zip(pairs, values, strict=True) if equals}
-    if len(named) < len(values):
+        features = chain(schema.features if schema else (), repeat(""))
+        return [_value(item, feature, schema, option) for item, feature in zip(items, features, strict=False)]
+    named = {name.strip(): value for name, equals, value in pairs if equals}
+    if len(named) < len(items):
         raise ModelError(f"{option} must name every value, each once, or none of them")
-    return named
+    named = by_feature(named, schema.features, option) if schema else named
+    return {feature: _value(item, feature, schema, option) for feature, item in named.items()}
 
 
-def parse_eps(texts: Sequence[str]) -> list[float | str] | dict[str, float | str]:
+def parse_eps(texts: Sequence[str]) -> list[float] | dict[str, float]:
     """The sizes of every `--eps`, each written as a row is. Several are merged if they name different features."""
-    merged: dict[str, float | str] = {}
+    merged: dict[str, float] = {}
     for text in texts:
         sizes = parse_sample(text, option="--eps")
         if isinstance(sizes, dict):
@@ -63,10 +60,38 @@ def parse_eps(texts: Sequence[str]) -> list[float | str] | dict[str, float | str
     return merged
 
 
-def _label(text: str, labels: Sequence[object]) -> str:
-    from hcpn_cli.tables.categories import untrimmed
+def parse_categories(texts: Sequence[str]) -> dict[str, list[Any]]:
+    """The labels of every `--categories`, by feature. A label in quotes keeps its commas and its leading spaces."""
+    from hcpn_cli.tables.labels import labels_from
 
-    return untrimmed([text], labels).get(text, text)
+    categories: dict[str, list[Any]] = {}
+    for text in texts:
+        feature, _, line = (part.strip() for part in text.partition("="))
+        labels = _items(line, ",", "--categories")
+        if not (feature and labels and all(labels)):
+            raise ModelError(f"--categories has {text!r}: write a feature and its labels, as in job=clerk,cook,nurse")
+        if feature in categories:
+            raise ModelError(f"--categories is given twice for {feature!r}")
+        categories[feature] = labels_from(labels)
+    return categories
+
+
+def _items(line: str, separator: str, option: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise ModelError(f"{option} cannot be read: {error}") from None
+
+
+def _value(text: str, feature: str, schema: Schema | None, option: str) -> float | str:
+    if schema:
+        schema.require_labels(feature)
+    if not (labels := schema and schema.categories.get(feature)):
+        return _number(text, option)
+    from hcpn_cli.tables.categories import missing_among, untrimmed
+
+    text = text.strip()
+    return math.nan if missing_among([text], labels) else untrimmed([text], labels).get(text, text)
 
 
 def _number(text: str, option: str) -> float:

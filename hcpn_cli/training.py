@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 import boosting
 from hcpn import ModelError
 from hcpn_cli.tables.labels import read_labels
-from hcpn_cli.tables.matching import columns_named
 from hcpn_cli.tables.numbers import read_numbers
 from hcpn_cli.tables.spelling import TRUTH
 from hcpn_cli.tables.table import Column, Table, listed, quoted
@@ -31,17 +30,16 @@ def train_and_save(
     parameters: Mapping[str, Any],
     output: Path,
 ) -> None:
-    (target_column,) = columns_named(data, [target])
+    (target_column,) = data.columns_named([target])
     labels = read_labels(data, target_column)
     counts = _two_classes(data, target_column, labels)
-    names = _feature_names(data, [target_column, *columns_named(data, ignored)])
+    names = _feature_names(data, [target_column, *data.columns_named(ignored)])
     features = _features(data, names)
     eval_set = None
     if validation is not None:
         eval_set = (_features(validation, names), _validation_labels(validation, target_column.name, list(counts)))
 
-    first, second = counts
-    positive = None if pos_label is None else _class_spelled(pos_label, [first, second])
+    positive = None if pos_label is None else _class_spelled(pos_label, list(counts))
     model = boosting.PKBoostClassifier(pos_label=positive, **parameters).fit(features, labels, eval_set=eval_set)
     model.save(output)
     show(f"Rows: {len(labels):,} ({', '.join(f'{count:,} of class {quoted(c)}' for c, count in counts.items())})")
@@ -52,8 +50,6 @@ def train_and_save(
     elif model.early_stopping:
         tell("There are too few rows to hold some out, so training did not stop early")
     show(f"Wrote {output}")
-    if pos_label is None and counts[second] > 2 * counts[first]:
-        tell(f"The positive class is the common one, {quoted(second)}: to find {quoted(first)}, give it to --pos-label")
 
 
 def _two_classes(table: Table, column: Column, labels: NDArray[Any]) -> dict[Any, int]:
@@ -94,13 +90,13 @@ def _feature_names(table: Table, excluded: Sequence[Column]) -> list[str]:
 
 
 def _features(table: Table, names: Sequence[str]) -> pa.Table:
-    rows = read_numbers(table, columns_named(table, names), _ADVICE_ON_TEXT)
+    rows = read_numbers(table, table.columns_named(names), _ADVICE_ON_TEXT)
     return pa.table(list(rows.T), names=names)
 
 
 def _validation_labels(table: Table, target: str, classes: Sequence[Any]) -> NDArray[Any]:
-    (column,) = columns_named(table, [target])
-    labels = read_labels(table, column)
+    (column,) = table.columns_named([target])
+    labels = read_labels(table, column, classes)
     for row, label in enumerate(labels.tolist()):
         if label not in classes:
             raise ModelError(

@@ -9,6 +9,7 @@ from hcpn_cli.commands.options import (
     SEARCH_MEGABYTES,
     SEARCH_SECONDS,
     AllowPickle,
+    Categories,
     Compact,
     File,
     Json,
@@ -37,12 +38,13 @@ def check(
     json: Json = False,
     sample: Sample = None,
     compact: Compact = False,
+    categories: Categories = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Answer formulas about reachability, bounds and CTL, with the runs that show it."""
     from verification.checking.checker import answer
     from verification.statespace.limits import Limits
 
-    net, _ = open_net(file, Mark(sample), compact, allow_pickle)
+    net, _ = open_net(file, Mark(sample), compact, categories, allow_pickle)
     answers = answer(net, file, texts or (), formulas, Limits(max_states, timeout, max_memory), reduce)
     conclude(answers, json)

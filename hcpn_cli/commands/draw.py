@@ -11,6 +11,7 @@ from hcpn.drawing.folding import DEFAULT_FOLD
 from hcpn.files import check_destination
 from hcpn_cli.commands.options import (
     AllowPickle,
+    Categories,
     Compact,
     DataOption,
     Decimal,
@@ -49,13 +50,14 @@ def draw(
     encoding: Encoding = "utf-8",
     decimal: Decimal = None,
     compact: Compact = False,
+    categories: Categories = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Draw a page of the net or another view of it, a run, or a counterexample."""
     if counterexample and (run or page is not None or view is not View.PAGE):
         raise hcpn.NetError("--counterexample chooses the page and the run itself: leave out --page, --view and --run")
     check_destination(output, [file, data])
-    net, _ = open_net(file, Mark(sample, data, row, encoding, decimal), compact, allow_pickle)
+    net, _ = open_net(file, Mark(sample, data, row, encoding, decimal), compact, categories, allow_pickle)
     if counterexample:
         _draw_counterexample(net, output, fold or None)
     else:

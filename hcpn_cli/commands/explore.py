@@ -11,6 +11,7 @@ from hcpn_cli.commands.options import (
     SEARCH_MEGABYTES,
     SEARCH_SECONDS,
     AllowPickle,
+    Categories,
     Compact,
     File,
     Json,
@@ -35,6 +36,7 @@ def explore(
     json: Json = False,
     sample: Sample = None,
     compact: Compact = False,
+    categories: Categories = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Count the markings that the initial one leads to."""
@@ -45,7 +47,7 @@ def explore(
 
     if draw:
         check_destination(draw, [file])
-    net, _ = open_net(file, Mark(sample), compact, allow_pickle)
+    net, _ = open_net(file, Mark(sample), compact, categories, allow_pickle)
     found = None
     if invariants:  # first, so that a refusal does not waste the search
         deadline = time.monotonic() + timeout

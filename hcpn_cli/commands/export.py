@@ -10,6 +10,7 @@ import hcpn
 from hcpn.files import check_destination
 from hcpn_cli.commands.options import (
     AllowPickle,
+    Categories,
     Compact,
     DataOption,
     Decimal,
@@ -41,6 +42,7 @@ def export(
     encoding: Encoding = "utf-8",
     decimal: Decimal = None,
     compact: Compact = False,
+    categories: Categories = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Write the net as PNML, or as a .cpn file for CPN Tools."""
@@ -48,7 +50,7 @@ def export(
     if dialect:
         check_destination(output.with_suffix(".formulas.xml"), [file, data])
     mark = Mark(sample, data, row, encoding, decimal)
-    net, model = open_net(file, mark, compact, allow_pickle)
+    net, model = open_net(file, mark, compact, categories, allow_pickle)
     if dialect:
         _export_for_checkers(net, output, dialect, mark)
         return

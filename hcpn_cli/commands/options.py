@@ -20,6 +20,10 @@ Sample = Annotated[str | None, Option(help="The row for the input place: 5.1,NA,
 DataOption = Annotated[Path | None, Option(metavar="DATA", help="A table with the row for the input place.")]
 Row = Annotated[int | None, Option(min=0, metavar="N", help="That row's number; the first is 0.")]
 Compact = Annotated[bool, Option("--compact", help="Compile each tree into one transition, not one a leaf.")]
+Categories = Annotated[
+    list[str] | None,
+    Option(metavar="FEATURE=A,B", help="The labels that a model lacks, in the order of training. May be repeated."),
+]
 AllowPickle = Annotated[bool, Option("--allow-pickle", help="Load .pkl and .joblib files, which can run any code.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 MaxStates = Annotated[int, Option(min=1, help="Give up past this many states.")]

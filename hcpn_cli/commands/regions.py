@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hcpn_cli.commands.options import AllowPickle, File, Json, Tolerance
+from hcpn_cli.commands.options import AllowPickle, Categories, File, Json, Tolerance
+from hcpn_cli.inputs import open_file
 from hcpn_cli.terminal import conclude
 
 Where = Annotated[
@@ -23,13 +24,13 @@ def labels(
     missing: Missing = True,
     timeout: Timeout = 60.0,
     json: Json = False,
+    categories: Categories = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """List the labels that the inputs of a region get, with an example of each."""
     import verification
-    from boosting.sources import opened
 
-    net = opened(file, allow_pickle=allow_pickle)
+    net = open_file(file, categories, allow_pickle)
     if never is None:
         conclude(verification.reachable_labels(net, where, missing=missing, timeout=timeout), json)
     conclude(verification.never(net, never, where, missing=missing, timeout=timeout), json)
@@ -42,13 +43,13 @@ def score_range(
     missing: Missing = True,
     timeout: Timeout = 60.0,
     json: Json = False,
+    categories: Categories = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Find the least and the greatest raw score in a region."""
     import verification
-    from boosting.sources import opened
 
-    net = opened(file, allow_pickle=allow_pickle)
+    net = open_file(file, categories, allow_pickle)
     conclude(verification.score_range(net, where, label=label, missing=missing, timeout=timeout), json)
 
 
@@ -61,13 +62,13 @@ def monotone(
     missing: Missing = True,
     timeout: Timeout = 60.0,
     json: Json = False,
+    categories: Categories = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Prove that the raw score goes only one way as a feature rises, within the region."""
     import verification
-    from boosting.sources import opened
 
-    net = opened(file, allow_pickle=allow_pickle)
+    net = open_file(file, categories, allow_pickle)
     ask = partial(verification.monotone, increasing=increasing, label=label, missing=missing, timeout=timeout)
     conclude(ask(net, feature, where), json)
 
@@ -80,11 +81,11 @@ def fair(
     missing: Missing = True,
     timeout: Timeout = 60.0,
     json: Json = False,
+    categories: Categories = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Prove that changing only these features within the region never changes the label."""
     import verification
-    from boosting.sources import opened
 
-    net = opened(file, allow_pickle=allow_pickle)
+    net = open_file(file, categories, allow_pickle)
     conclude(verification.fair(net, features, where, tolerance=tolerance, missing=missing, timeout=timeout), json)

@@ -6,7 +6,18 @@ from typing import Annotated
 from typer import Option
 
 from hcpn.files import check_destination
-from hcpn_cli.commands.options import AllowPickle, Compact, DataOption, Decimal, Encoding, File, MaxStates, Row, Sample
+from hcpn_cli.commands.options import (
+    AllowPickle,
+    Categories,
+    Compact,
+    DataOption,
+    Decimal,
+    Encoding,
+    File,
+    MaxStates,
+    Row,
+    Sample,
+)
 from hcpn_cli.commands.verify import MAX_STATES, TIMEOUT, InputPlace, Model, OutputPlace, Timeout, verified
 from hcpn_cli.inputs import Mark
 from hcpn_cli.statuses import EXIT_OF_STATUS, Finished
@@ -27,6 +38,7 @@ def report(
     encoding: Encoding = "utf-8",
     decimal: Decimal = None,
     compact: Compact = False,
+    categories: Categories = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Verify, and write the verdicts, the net and its runs as one self-contained page."""
@@ -34,7 +46,9 @@ def report(
 
     check_destination(output, [file, model, data], REPORT_SUFFIXES)
     options = {"input_place": input_place, "output_place": output_place, "max_states": max_states, "timeout": timeout}
-    result = verified(file, model, Mark(sample, data, row, encoding, decimal), compact, allow_pickle, options)
+    result = verified(
+        file, model, Mark(sample, data, row, encoding, decimal), compact, categories, allow_pickle, options
+    )
     result.save(output)
     show(f"Scope: {result.scope}\nStatus: {result.status}\nWrote {output}")
     raise Finished(EXIT_OF_STATUS[result.status])

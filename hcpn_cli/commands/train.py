@@ -14,9 +14,7 @@ def train(
     target: Annotated[str, Option(metavar="COLUMN", help="The column with the labels, of two classes.")],
     output: Annotated[Path, Option("-o", "--output", help="The model's .json file.")],
     ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Not a feature. May be repeated.")] = None,
-    pos_label: Annotated[
-        str | None, Option(metavar="CLASS", help="The class to find; else the second, sorted.")
-    ] = None,
+    pos_label: Annotated[str | None, Option(metavar="CLASS", help="The class to find; else the rarer one.")] = None,
     validation: Annotated[Path | None, Option(metavar="DATA", help="Stop early on this, not a fifth of DATA.")] = None,
     no_early_stopping: Annotated[bool, Option("--no-early-stopping", help="Grow and keep every tree.")] = False,
     n_estimators: Annotated[int, Option(min=1, metavar="N", help="The most trees to grow.")] = 1000,
@@ -28,6 +26,7 @@ def train(
     decimal: Decimal = None,
 ) -> None:
     """Train a PKBoost classifier on a table, and save it."""
+    from hcpn_cli.tables.header import Sought
     from hcpn_cli.tables.reading import read_table
     from hcpn_cli.training import train_and_save
 
@@ -40,6 +39,6 @@ def train(
         "random_state": seed,
         "n_jobs": n_jobs,
     }
-    table = read_table(data, encoding, decimal)
-    held_out = None if validation is None else read_table(validation, encoding, decimal)
+    table = read_table(data, Sought([target]), encoding, decimal)
+    held_out = None if validation is None else read_table(validation, Sought([target]), encoding, decimal)
     train_and_save(table, held_out, target, ignore or [], pos_label, parameters, output)

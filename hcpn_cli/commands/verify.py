@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from hcpn_cli.commands.options import AllowPickle, Compact, File, Json, MaxStates, Sample
+from hcpn_cli.commands.options import AllowPickle, Categories, Compact, File, Json, MaxStates, Sample
 from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.terminal import conclude
 
@@ -30,22 +30,29 @@ def verify(
     json: Json = False,
     sample: Sample = None,
     compact: Compact = False,
+    categories: Categories = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Prove the properties for every input, or show a counterexample."""
     options = {"input_place": input_place, "output_place": output_place, "max_states": max_states, "timeout": timeout}
-    report = verified(file, model, Mark(sample), compact, allow_pickle, options)
+    report = verified(file, model, Mark(sample), compact, categories, allow_pickle, options)
     conclude(report, json)
 
 
 def verified(
-    file: Path, model: Path | None, mark: Mark, compact: bool, allow_pickle: bool, options: dict[str, Any]
+    file: Path,
+    model: Path | None,
+    mark: Mark,
+    compact: bool,
+    categories: list[str] | None,
+    allow_pickle: bool,
+    options: dict[str, Any],
 ) -> "Report":
     """`options` are the keywords of `verification.verify`."""
     import boosting
     import verification
     from verification.verifier import with_files
 
-    net, own_model = open_net(file, mark, compact, allow_pickle)
+    net, own_model = open_net(file, mark, compact, categories, allow_pickle)
     compared = own_model if model is None else boosting.load(model, allow_pickle=allow_pickle)
     return with_files(verification.verify(net, compared, **options), file, model)

@@ -1,42 +1,38 @@
-"""A column of labels as the codes that a model gives them."""
+"""Cells as the labels that a model knows, in spite of what CSV does to them."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from boosting.rows import codes_of
 from hcpn import ModelError
 from hcpn_cli.tables.numbers import read_numbers
-from hcpn_cli.tables.spelling import MISSING
-from hcpn_cli.tables.table import Column, Table, listed, quoted
+from hcpn_cli.tables.spelling import AMBIGUOUS, MISSING
+from hcpn_cli.tables.table import Column, Table, listed
 
 
-def read_codes(table: Table, column: Column, labels: Sequence[Any]) -> NDArray[np.float64]:
-    """NaN for a missing cell and, with a warning, for a label that the model does not know."""
+def read_categories(table: Table, column: Column, labels: Sequence[Any]) -> list[Any]:
+    """A column's labels, with None or NaN for a missing cell."""
     cells = column.cells.to_pylist()
-    distinct = list(dict.fromkeys(cell for cell in cells if isinstance(cell, str)))
-    if not any(isinstance(label, str) for label in labels) and any("," in cell for cell in distinct):
-        cells = read_numbers(table, [column])[:, 0].tolist()
-    elif table.separator:
-        meant = untrimmed(distinct, labels)
-        cells = [meant.get(cell, cell) for cell in cells]
-    codes = codes_of(cells, labels)
-    unknown = (row for row in np.flatnonzero(np.isnan(codes)).tolist() if str(cells[row]).lower() not in MISSING)
-    if (row := next(unknown, None)) is not None:
-        warnings.warn(
-            f"{table.locate(row, column)}: the model has no category {quoted(cells[row])}, and takes such a value "
-            f"as missing; it knows {listed(labels)}",
-            stacklevel=1,
-        )
-    return codes
+    texts = [cell for cell in dict.fromkeys(cells) if isinstance(cell, str)]
+    if not isinstance(labels[0], str) and any("," in text or re.match(AMBIGUOUS, text) for text in texts):
+        return list(read_numbers(table, [column])[:, 0].tolist())
+    meant = missing_among(texts, labels) | (untrimmed(texts, labels) if table.separator else {})
+    return [meant.get(cell, cell) for cell in cells]
 
 
-def untrimmed(cells: Sequence[str], labels: Sequence[Any]) -> dict[str, str]:
+def missing_among(texts: Iterable[str], labels: Sequence[Any]) -> dict[str, str | None]:
+    """None for each text that spells a missing value, unless a label looks like it.
+
+    >>> missing_among(["NA", "None", "red"], ["none", "red"])
+    {'NA': None}
+    """
+    words = MISSING - {str(label).strip().lower() for label in labels}
+    return dict.fromkeys(text for text in texts if text.lower() in words)
+
+
+def untrimmed(cells: Iterable[str], labels: Sequence[Any]) -> dict[str, str]:
     """The labels of cells that were read without the spaces around them.
 
     >>> untrimmed(["Private"], [" Private", " State"])
@@ -47,7 +43,7 @@ def untrimmed(cells: Sequence[str], labels: Sequence[Any]) -> dict[str, str]:
     for label in labels:
         if isinstance(label, str) and label.strip() in wanted and found.setdefault(label.strip(), label) != label:
             raise ModelError(
-                f"the model's categories {listed([found[label.strip()], label])} differ only in spaces, which are "
+                f"the model's labels {listed([found[label.strip()], label])} differ only in spaces, which are "
                 "not read: give the data as Parquet"
             )
     return found

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Container
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -16,31 +15,30 @@ from pyarrow import csv
 
 from hcpn.errors import FormatError, LimitError
 from hcpn_cli.tables import limits
+from hcpn_cli.tables.header import Sought
 from hcpn_cli.tables.layout import CsvLayout, find_layout
 from hcpn_cli.tables.table import Column, Table, quoted
 from hcpn_cli.tables.text import line_at, read_text
 
 #: What pandas calls an unnamed index once it has read it back.
 _REREAD_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?")
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|average):?")
 
 
-def read_delimited(path: Path, file: BinaryIO, encoding: str, decimal: str | None, labels: Container[object]) -> Table:
+def read_delimited(path: Path, file: BufferedReader, sought: Sought, encoding: str, decimal: str | None) -> Table:
     text = read_text(path, file, encoding)
     head = text[: limits.MAX_ROW_BYTES].decode(errors="ignore")  # the cut may fall inside a character
-    layout = find_layout(path, head)
+    layout = find_layout(path, head, sought)
     limits.check_shape(path, text.count(b"\n"), layout.width)
 
     text += b"\n\n"  # so that an open quote always holds a line break
     cells, lines = _parse(path, text, layout)
     if b' "' in text:  # pyarrow takes a quote after a space for part of the cell
         cells = [pc.replace_substring_regex(column, r'^ +"([^"]*)" *$', r"\1") for column in cells]
-    cells, lines = _without_empty_rows(path, [pc.utf8_trim_whitespace(column) for column in cells], lines)
+    cells, lines = _without_empty_rows(path, text, [pc.utf8_trim_whitespace(column) for column in cells], lines)
     header_line = layout.header.first_line if layout.header else None
     table = Table(path, _named(cells, layout), decimal, layout.separator, lines, header_line)
     if len(lines):
         _refuse_cells_past_the_header(table, layout)
-        _refuse_totals(table, labels)
     return table
 
 
@@ -104,18 +102,25 @@ def _ragged_row(path: Path, text: bytearray, layout: CsvLayout, row: csv.Invalid
 
 
 def _without_empty_rows(
-    path: Path, cells: list[pa.ChunkedArray], lines: NDArray[np.int64]
+    path: Path, text: bytearray, cells: list[pa.ChunkedArray], lines: NDArray[np.int64]
 ) -> tuple[list[pa.ChunkedArray], NDArray[np.int64]]:
+    """A row of empty cells gets a warning, since pandas writes a row whose every value is missing like that."""
     is_filled = np.zeros(len(lines), dtype=bool)
     for column in cells:
         is_filled |= pc.binary_length(column).to_numpy() > 0
-    kept = np.flatnonzero(is_filled)
-    gaps = np.flatnonzero(np.diff(kept) > 1)
-    if not len(gaps):
-        rows = slice(kept[0], kept[-1] + 1) if len(kept) else slice(0)
-        return [column[rows] for column in cells], lines[rows]
-    # The user may have meant a row whose every value is missing.
-    warnings.warn(f"{path}: empty rows are skipped, the first on line {lines[kept[gaps[0]] + 1]}", stacklevel=1)
+    kept, empty = np.flatnonzero(is_filled), lines[~is_filled]
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+    is_blank = np.diff(ends, prepend=-1)[empty - 1] == 1
+    if len(cells) == 1 and len(kept):  # there, an empty cell is a blank line
+        is_blank &= empty > lines[kept[-1]]
+    if len(doubtful := empty[~is_blank]):
+        warnings.warn(
+            f"{path}: empty rows are skipped, the first on line {doubtful[0]} ({len(doubtful):,} in all): "
+            "write NA in a row whose every value is missing",
+            stacklevel=1,
+        )
+    if len(kept) and kept[-1] - kept[0] < len(kept):  # a slice copies nothing
+        return [column[kept[0] : kept[-1] + 1] for column in cells], lines[kept]
     return [column.filter(is_filled) for column in cells], lines[kept]
 
 
@@ -147,11 +152,3 @@ def _refuse_cells_past_the_header(table: Table, layout: CsvLayout) -> None:
             f"{table.locate(row, last)}: {quoted(last.cells[row].as_py())} has no name above it in the header, "
             f"line {table.header_line}: name the column, or put quotes round a cell that holds {table.separator!r}"
         )
-
-
-def _refuse_totals(table: Table, labels: Container[object]) -> None:
-    for column in table.columns:
-        word = column.cells[-1].as_py()
-        is_mark = _TOTAL.fullmatch(word) and word not in labels
-        if is_mark and pc.index(column.cells, word).as_py() == len(column.cells) - 1:
-            raise FormatError(f"{table.locate(-1, column)}: {quoted(word)} marks a row of totals: delete that row")

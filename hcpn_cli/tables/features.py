@@ -2,50 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import warnings
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from boosting.rows import Categories, default_feature_names
+from boosting.naming import are_default, columns_for
+from boosting.rows import Coder, Schema
 from hcpn import ModelError
-from hcpn_cli.tables.categories import read_codes
-from hcpn_cli.tables.matching import columns_for_unnamed, columns_named
+from hcpn_cli.tables.categories import read_categories
+from hcpn_cli.tables.header import Sought
 from hcpn_cli.tables.numbers import read_numbers
-from hcpn_cli.tables.table import Table
+from hcpn_cli.tables.table import Column, Table, listed
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """What a model or a net asks of its input."""
+def sought_for(schema: Schema, target: str | None = None) -> Sought:
+    """What the header of a file for this model holds."""
+    may_be_absent = are_default(schema.features)
+    if target is not None:
+        return Sought([target] if may_be_absent else [*schema.features, target])
+    labels = {str(label).strip() for own in schema.categories.values() for label in own}
+    return Sought(schema.features, may_be_absent, labels)
 
-    names: Sequence[str]
-    may_be_missing: Collection[str]
-    categories: Categories
 
-    @property
-    def labels(self) -> set[str]:
-        return {str(label).strip() for labels in self.categories.values() for label in labels}
+def read_rows(table: Table, schema: Schema, only: int | None = None) -> NDArray[np.float64]:
+    """All the rows, or just one. A column of categories holds their labels."""
+    for feature in schema.categories:
+        schema.require_labels(feature)
+    columns, coder = _feature_columns(table, schema), Coder(schema)
+    rows = np.empty((len(columns[0].cells), len(columns)))
+    if only is not None and only >= len(rows):
+        raise ModelError(f"--row is {only}, but the rows of {table.path} are 0 to {len(rows) - 1}")
+    if numeric := [position for position, name in enumerate(schema.features) if not schema.categories.get(name)]:
+        rows[:, numeric] = read_numbers(table, [columns[position] for position in numeric])
+    for values, name, column in zip(rows.T, schema.features, columns, strict=True):
+        if labels := schema.categories.get(name):
+            values[:] = coder.codes(name, read_categories(table, column, labels), partial(table.locate, column=column))
 
-    def rows(self, table: Table, only: int | None = None) -> NDArray[np.float64]:
-        """All the rows, or just one. A column of categories holds their labels."""
-        has_names = list(self.names) != default_feature_names(len(self.names))
-        columns = columns_named(table, self.names) if has_names else columns_for_unnamed(table, len(self.names))
-        rows = np.empty((len(columns[0].cells), len(columns)))
-        if only is not None and only >= len(rows):
-            raise ModelError(f"--row is {only}, but the rows of {table.path} are 0 to {len(rows) - 1}")
-        if numeric := [position for position, name in enumerate(self.names) if not self.categories.get(name)]:
-            rows[:, numeric] = read_numbers(table, [columns[position] for position in numeric])
-        for values, name, column in zip(rows.T, self.names, columns, strict=True):
-            if self.categories.get(name):
-                values[:] = read_codes(table, column, self.categories[name])
+    rows = rows if only is None else rows[only : only + 1]
+    optional = set(schema.may_be_missing)
+    for row, position in np.argwhere(np.isnan(rows) & [name not in optional for name in schema.features])[:1]:
+        raise ModelError(
+            f"{table.locate(row + (only or 0), columns[position])}: the value is missing, and this model needs "
+            "one: fill it in, or delete the row"
+        )
+    coder.warn()
+    return rows
 
-        rows = rows if only is None else rows[only : only + 1]
-        is_required = [name not in self.may_be_missing for name in self.names]
-        for row, position in np.argwhere(np.isnan(rows) & is_required)[:1]:
-            raise ModelError(
-                f"{table.locate(row + (only or 0), columns[position])}: the value is missing, and this model needs "
-                "one: fill it in, or delete the row"
-            )
-        return rows
+
+def _feature_columns(table: Table, schema: Schema) -> list[Column]:
+    columns = [column for column in table.columns if not (column.is_index and are_default(schema.features))]
+    names = [column.name for column in columns]
+    has_names = schema.has_names if table.has_header else False
+    positions, by_name = columns_for(schema.features, names, str(table.path), has_names)
+    chosen = [columns[position] for position in positions]
+    if not by_name:
+        used = listed(column.name or column.position for column in chosen)
+        warnings.warn(f"the model has no feature names, so it gets these columns, in this order: {used}", stacklevel=1)
+    return chosen

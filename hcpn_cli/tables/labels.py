@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hcpn import ModelError
+from hcpn_cli.tables.categories import untrimmed
 from hcpn_cli.tables.spelling import MISSING, TRUTH
 from hcpn_cli.tables.table import Column, Table, is_text
 
@@ -21,7 +23,8 @@ _NO_LABEL = MISSING - {"none", "missing"}
 _NUMBER = re.compile(r"(?i)[+-]?(0|[1-9][0-9]*)(\.[0-9]*)?(e[+-]?[0-9]{1,2})?")
 
 
-def read_labels(table: Table, column: Column) -> NDArray[Any]:
+def read_labels(table: Table, column: Column, classes: Sequence[object] = ()) -> NDArray[Any]:
+    """CSV cannot tell the text "1" from the number, so there a cell that spells one of `classes` is that class."""
     cells = column.cells.cast(pa.large_string()) if is_text(column.cells) else column.cells
     kind = cells.type
     tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null)
@@ -30,14 +33,16 @@ def read_labels(table: Table, column: Column) -> NDArray[Any]:
     distinct = pc.unique(cells)
     codes = pc.index_in(cells, distinct).to_numpy()
     labels = distinct.to_pylist()
-    is_absent = np.array([_is_absent(label, table) for label in labels])[codes]
+    known = untrimmed(labels, classes) if table.separator else {}
+    is_absent = np.array([label not in known and _is_absent(label, table) for label in labels])[codes]
     if is_absent.any():
         raise ModelError(
             f"{table.locate(int(is_absent.argmax()), column)} has no label: give it one, or delete the row "
             f"(rows with no label: {is_absent.sum():,} of {len(codes):,})"
         )
-    typed = _typed(labels) if table.separator else labels
-    found: NDArray[Any] = _as_array(typed)[codes]
+    if table.separator:
+        labels = [known.get(label, label) for label in labels] if known else _typed(labels)
+    found: NDArray[Any] = _as_array(labels)[codes]
     return found
 
 
@@ -48,7 +53,13 @@ def _is_absent(label: object, table: Table) -> bool:
     return label is None or label != label
 
 
+def labels_from(words: list[str]) -> list[Any]:
+    """The labels that a column with these cells would have."""
+    return list(_as_array(_typed(words)).tolist())
+
+
 def _typed(words: list[str]) -> list[Any]:
+    """Truth values or numbers, if that is what all the words spell."""
     if all(word.lower() in TRUTH for word in words):
         return [TRUTH[word.lower()] for word in words]
     return list(map(Decimal, words)) if all(map(_NUMBER.fullmatch, words)) else words

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -16,13 +15,11 @@ from hcpn_cli.tables.spelling import AMBIGUOUS, GROUP_MARKS, MISSING, TRUTH, is_
 from hcpn_cli.tables.table import Column, Table, is_text, quoted
 
 _ROWS_TO_JUDGE_BY = 1000
-_FEWEST_ROWS_WITH_TOTALS = 4
 
 
 def read_numbers(table: Table, columns: Sequence[Column], advice_on_text: str = "") -> NDArray[np.float64]:
     """A row for each of the table's, of finite numbers and NaN for a missing cell."""
-    # Spreadsheets avoid the comma as a separator where it is the decimal mark, so there a point is not presumed.
-    decimal = table.decimal or _shown_decimal(columns) or (None if table.separator in (";", "\t") else ".")
+    decimal = table.decimal or _shown_decimal(columns) or ("." if _has_only_points(table) else None)
     rows = np.empty((len(columns[0].cells), len(columns)), order="F")
     for values, column in zip(rows.T, columns, strict=True):
         cells = _parsed(table, column, decimal, advice_on_text) if is_text(column.cells) else _cast(table, column)
@@ -32,8 +29,6 @@ def read_numbers(table: Table, columns: Sequence[Column], advice_on_text: str = 
                 f"{table.locate(row, column)}: {quoted(column.cells[row].as_py())} is infinite: "
                 "write a finite number, or leave the cell empty if the value is missing"
             )
-    if table.separator and _ends_in_totals(rows):
-        warnings.warn(f"{table.locate(-1)} is the sum of the rows above: if it holds totals, delete it", stacklevel=1)
     return rows
 
 
@@ -57,6 +52,19 @@ def _shown_decimal(columns: Sequence[Column]) -> str | None:
     # A cell that reads with either mark counts for both.
     points, commas = (pc.match_substring_regex(cells, number_pattern(mark)).true_count for mark in ".,")
     return None if points == commas else "." if points > commas else ","
+
+
+def _has_only_points(table: Table) -> bool:
+    """Whether nothing speaks for a decimal comma: neither a separator that avoids it, nor a number in any column."""
+    if table.separator not in (",", None):
+        return False
+    for column in table.columns:
+        if is_text(column.cells) and table.separator:
+            cells = column.cells.filter(pc.match_substring(column.cells, ","))
+            as_point, as_comma = (pc.match_substring_regex(cells, number_pattern(mark)) for mark in ".,")
+            if pc.any(pc.and_not(as_comma, as_point)).as_py():
+                return False
+    return True
 
 
 def _parsed(table: Table, column: Column, decimal: str | None, advice_on_text: str) -> pa.ChunkedArray:
@@ -101,13 +109,3 @@ def _not_a_number(table: Table, column: Column, row: int, decimal: str, advice_o
     else:
         problem = f"is text, and a feature must be a number{advice_on_text}"
     return ModelError(f"{table.locate(row, column)}: {quoted(cell)} {problem}")
-
-
-def _ends_in_totals(rows: NDArray[np.float64]) -> bool:
-    last = rows[-1]
-    if len(rows) < _FEWEST_ROWS_WITH_TOTALS:
-        return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        totals = np.array([np.nansum(values[:-1]) for values in rows.T])
-        is_total = np.isclose(last, totals, rtol=1e-6, atol=0)
-    return bool((is_total & (last != 0)).any() and (is_total | np.isnan(last)).all())

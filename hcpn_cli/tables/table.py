@@ -10,6 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from boosting.naming import pair
+from hcpn import ModelError
 from hcpn.wording import abridged
 
 _LONGEST_QUOTE = 60
@@ -42,6 +44,19 @@ class Table:
     @property
     def has_header(self) -> bool:
         return self.separator is None or self.header_line is not None
+
+    def columns_named(self, names: Sequence[str]) -> list[Column]:
+        """The one column that each distinct name means."""
+        present = [column.name for column in self.columns]
+        distinct = list(dict.fromkeys(names))
+        found = pair(distinct, present)
+        for name, positions in zip(distinct, found, strict=True):
+            if not positions:
+                raise ModelError(f"{self.path} has no column {quoted(name)}: its columns are {listed(present)}")
+            if len(positions) > 1:
+                both = " and ".join(str(self.columns[position].position) for position in positions[:2])
+                raise ModelError(f"{self.path}: columns {both} are both named {quoted(name)}: rename one")
+        return [self.columns[position] for (position,) in found]
 
     def locate(self, row: int, column: Column | None = None) -> str:
         place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"

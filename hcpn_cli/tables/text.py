@@ -6,20 +6,30 @@ import codecs
 import gzip
 import io
 import os
+import re
 import zlib
 from pathlib import Path
-from typing import BinaryIO
 
 from hcpn import FormatError
 from hcpn_cli.tables import limits
 
 _CHUNK = 2**20
+#: How the files begin that people give for CSV, so that the refusal does not blame their encoding.
+_NOT_TEXT = {
+    rb"\x1f\x8b": "is compressed with gzip: end its name with .gz",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "is compressed, and only gzip is read: unpack it",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "is a compressed archive or a workbook: unpack it, or save it as CSV",
+    rb"PAR1\x15": "is Parquet: end its name with .parquet",
+}
 
 
-def read_text(path: Path, file: BinaryIO, encoding: str) -> bytearray:
+def read_text(path: Path, file: io.BufferedReader, encoding: str) -> bytearray:
     """The whole text as UTF-8, with no byte-order mark and with \\n for every line end."""
     limits.check_bytes(path, os.fstat(file.fileno()).st_size)
     is_packed = path.suffix.lower() == ".gz"
+    for start, fault in _NOT_TEXT.items():
+        if not is_packed and re.match(start, file.peek()):
+            raise FormatError(f"{path} {fault}")
     text = bytearray()
     try:
         with io.TextIOWrapper(gzip.GzipFile(fileobj=file) if is_packed else file, encoding) as stream:

@@ -1,6 +1,8 @@
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import math
 import random
 import struct
@@ -10,11 +12,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from boosting.naming import default_feature_names
+from boosting.rows import Schema
 from hcpn import HcpnError
 from hcpn.errors import LimitError
 from hcpn_cli.tables import limits
+from hcpn_cli.tables.features import read_rows, sought_for
+from hcpn_cli.tables.header import Sought
 from hcpn_cli.tables.labels import read_labels
-from hcpn_cli.tables.matching import columns_for_unnamed, columns_named
 from hcpn_cli.tables.numbers import read_numbers
 from hcpn_cli.tables.reading import read_table
 
@@ -25,19 +30,26 @@ SEMICOLONS = CLEAN.replace(",", ";")
 
 @pytest.fixture
 def table_of(tmp_path):
-    def read(content, name="data.csv", **options):
+    def read(content, name="data.csv", names=("age", "daily dose"), **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / name, **options)
+        return read_table(tmp_path / name, names if isinstance(names, Sought) else Sought(names), **options)
 
     return read
 
 
 def numbers(table, names=("age", "daily dose")):
-    return read_numbers(table, columns_named(table, names))
+    return read_numbers(table, table.columns_named(names))
 
 
 def labels(table):
-    return read_labels(table, *columns_named(table, ["label"])).tolist()
+    return read_labels(table, *table.columns_named(["label"])).tolist()
+
+
+def unnamed(table_of, content, count):
+    """The rows for a model that has no names for its features."""
+    features = default_feature_names(count)
+    schema = Schema(features, features, has_names=False)
+    return read_rows(table_of(content, names=sought_for(schema)), schema)
 
 
 def each_line(pattern, text=CLEAN):
@@ -57,7 +69,10 @@ SAME = {
     "all quoted": each_line('"{}"').replace(",", '","'),
     "quoted and padded": each_line('"{}"').replace(",", '", "'),
     "padded": each_line(" {}\u00a0").replace(",", " , "),
-    "empty rows at the ends": "\n,,\n" + CLEAN + ",,\n \n\n,,,,,\n",
+    "empty rows": "\n,,\n" + CLEAN.replace("35", "\n35") + " \n\n,,,,,\n",
+    "title that fills its row": "Trial 7,spring,2024\n" + CLEAN,
+    "title with another separator": "a;b\n" * 9 + CLEAN,
+    "title that is a name": "age\n" + CLEAN,
     "empty last columns": each_line("{},,"),
     "empty first column": each_line(",{}"),
     "separator after the data only": each_line("{},").replace("label,", "label"),
@@ -116,7 +131,11 @@ REFUSED = [
     *[(CLEAN.replace("2.5", cell), f"line 2, .*'{cell}' is infinite") for cell in ("inf", "-Infinity", "1e999")],
     (CLEAN.replace("label\n", "label\nyears,mg,\n"), "line 2, column 'age': 'years' is not a number"),
     ("age,daily dose\n61,low\n35,NA\n", "line 2, column 'daily dose': 'low' is text"),
-    (CLEAN + "143,1236.875,Total\n", "line 5, column 'label': 'Total' marks a row of totals"),
+    (CLEAN + "Total,1236.875,\n", "line 5, column 'age': 'Total' is not a number"),
+    ("35,2.5,no\n" + CLEAN, "line 1 looks like data, but is above the header, line 2"),
+    ('age,daily dose,kg\n61,1.250,"70,5"\n', "'1.250' may be 1250"),
+    ("age,daily dose,kg\n" + "61,1.250,70\n" * 2000 + '61,1,"70,5"\n', "line 2, .*'1.250' may be 1250"),
+    ("age|daily dose\n61|1.250\n", "'1.250' may be 1250"),
     (CLEAN.replace("no", "né").encode("cp1252"), "not utf-8 text: .*--encoding cp1252"),
     (CLEAN.encode("utf-16"), "not utf-8 text"),
     (CLEAN.encode("utf-16-le"), "not utf-8 text"),
@@ -134,6 +153,11 @@ def test_what_cannot_be_read_for_certain_is_named(table_of, content, complaint):
     [
         (b"PK\3\4", "data.XLSX", {}, "save this .xlsx file as CSV"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "data.csv.gz", {}, "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "data.csv", {}, "end its name with .gz"),
+        (bz2.compress(CLEAN.encode(), 1), "data.csv.bz2", {}, "is compressed"),
+        (lzma.compress(CLEAN.encode()), "data.csv.xz", {}, "is compressed"),
+        (pd.DataFrame({"age": [1]}).to_parquet(), "data.csv", {}, "is Parquet"),
+        (b"PK\3\4", "data.csv", {}, "archive or a workbook"),
         (CLEAN, "data.csv.gz", {}, "not gzip"),
         (CLEAN, "data.parquet", {}, "as Parquet"),
         (CLEAN, "data.csv", {"encoding": "zlib"}, "--encoding zlib is unknown"),
@@ -157,22 +181,50 @@ def test_a_decimal_is_the_double_that_python_reads(table_of, separator, decimal)
     doubles = [value for value in struct.unpack("2000d", rng.randbytes(16_000)) if math.isfinite(value)]
     cells = [*map(repr, doubles), *(f"{rng.getrandbits(60)}.{rng.getrandbits(90)}" for _ in range(2000))]
     cells += ["9007199254740993", "9007199254740993.0000000001", "2.4703282292062328e-324", "-0.0", "1e-999"]
-    table = table_of(each_line("{}" + separator + "1", "\n".join(["x", *cells])).replace(".", decimal))
+    table = table_of(each_line("{}" + separator + "1", "\n".join(["x", *cells])).replace(".", decimal), names="x")
     assert numbers(table, ["x"]).tobytes() == np.array(list(map(float, cells))).tobytes()
 
 
 def test_missing_cells_and_truth_values(table_of):
     spellings = ["", "NA", "n/a", "#N/A", "NaN", "NULL", "None", "?", "<NA>"]
-    table = table_of("a,b\n1,TRUE\n" + "".join(f"{cell},false\n" for cell in spellings) + "2,\n")
+    table = table_of("a,b\n1,TRUE\n" + "".join(f"{cell},false\n" for cell in spellings) + "2,\n", names="ab")
     expected = [[1, 1], *[[np.nan, 0]] * len(spellings), [2, np.nan]]
     np.testing.assert_array_equal(numbers(table, "ab"), expected)
 
 
-def test_a_skipped_row_or_a_row_of_sums_gets_a_warning(table_of):
-    with pytest.warns(UserWarning, match="empty rows are skipped, the first on line 3"):
-        assert numbers(table_of(CLEAN.replace("35", ",,\n35"))).tolist() == ROWS
-    with pytest.warns(UserWarning, match="line 5 is the sum of the rows above"):
-        numbers(table_of(CLEAN + "143,1236.875,\n"))
+@pytest.mark.parametrize("position", range(1, 5))
+def test_a_row_of_empty_cells_is_never_skipped_in_silence(table_of, position):
+    lines = CLEAN.splitlines()
+    lines.insert(position, ",,")
+    with pytest.warns(UserWarning, match=rf"empty rows are skipped, the first on line {position + 1} \(1 in all"):
+        assert numbers(table_of("\n".join(lines))).tolist() == ROWS
+
+
+@pytest.mark.parametrize("content", ['age\n""\n1\n', "age\n\n1\n", 'age\n1\n""\n'])
+def test_nor_is_the_empty_cell_of_a_single_column(table_of, content):
+    with pytest.warns(UserWarning, match="empty rows are skipped"):
+        table_of(content, names=["age"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_last_row_is_data_whatever_it_says_or_adds_up_to(table_of):
+    assert numbers(table_of(CLEAN + "143,1236.875,average\n")).tolist() == [*ROWS, [143, 1236.875]]
+
+
+@pytest.mark.parametrize("names", [["410", "400"], ["NA", "true"]])
+def test_a_name_may_look_like_a_value(table_of, names):
+    table = table_of(f"Spectra\n{names[1]},{names[0]}\n1,2\n", names=names)
+    assert numbers(table, names).tolist() == [[2, 1]]
+
+
+def test_three_decimals_after_a_point_are_a_fraction_where_nothing_speaks_against_it(table_of):
+    assert numbers(table_of('age,daily dose,note\n61,1.250,"tall, 1,85 m"\n')).tolist() == [[61, 1.25]]
+
+
+@pytest.mark.parametrize("classes", [["0", "1"], [" <=50K", " >50K"], ["True", "false"], ["NA", "EU"], [0, 1]])
+def test_a_label_that_spells_a_class_is_that_class(table_of, classes):
+    table = table_of(pd.DataFrame({"label": classes}).to_csv(index=False), names=["label"])
+    assert repr(read_labels(table, table.columns[0], classes).tolist()) == repr(classes)
 
 
 @pytest.mark.filterwarnings("ignore:.*empty rows")
@@ -187,7 +239,7 @@ def test_cells_and_lines_are_those_of_pythons_csv_module(table_of, seed):
         note = "a" + "".join(rng.choices(',;|\t\n"é ', k=rng.randrange(5))) + "z"
         expected.append((stream.getvalue().count("\n") + 1, note))
         writer.writerow([number, note, rng.random()])
-    table = table_of(stream.getvalue())
+    table = table_of(stream.getvalue(), names="xy")
     assert list(zip(table.lines, table.columns[1].cells.to_pylist(), strict=True)) == expected
 
 
@@ -204,7 +256,7 @@ def test_cells_and_lines_are_those_of_pythons_csv_module(table_of, seed):
     ],
 )
 def test_labels_keep_their_kind(table_of, cells, expected):
-    assert repr(labels(table_of("label\n" + cells.replace(" ", "\n")))) == repr(expected)
+    assert repr(labels(table_of("label\n" + cells.replace(" ", "\n"), names=["label"]))) == repr(expected)
 
 
 @pytest.mark.parametrize("cell", ["", "NA"])
@@ -214,15 +266,18 @@ def test_a_row_with_no_label_is_named(table_of, cell):
 
 
 def test_an_exact_name_wins_and_no_column_serves_twice(table_of):
-    assert numbers(table_of("a,A\n1,2\n"), "Aa").tolist() == [[2, 1]]
-    with pytest.raises(HcpnError, match="cannot be both 'A' and 'a'"):
-        numbers(table_of("a,b\n1,2\n"), "Aa")
+    assert numbers(table_of("a,A\n1,2\n", names="Aa"), "Aa").tolist() == [[2, 1]]
+    with pytest.raises(HcpnError, match="has no column 'A'"):
+        table_of("a,b\n1,2\n", names="Aa")
 
 
 @pytest.mark.parametrize(
     "content",
     [
-        "x1,x0,proba\n2,1,9\n",
+        "x0,x1,proba\n1,2,9\n",
+        "Trial 7,spring\nExported:,2024\n\na,b\n1,2\n",
+        "a;b;2024\n1;2;9\n",
+        "0,1,2\n1.0,2.0,9.5\n",
         "a,b\n1,2\n",
         "a,b,label\n1,2,yes\n",
         "1,2\n",
@@ -231,30 +286,33 @@ def test_an_exact_name_wins_and_no_column_serves_twice(table_of):
     ],
 )
 def test_a_model_without_names_says_which_columns_it_takes(table_of, content):
-    table = table_of(content)
     with pytest.warns(UserWarning, match="in this order"):
-        assert read_numbers(table, columns_for_unnamed(table, 2)).tolist() == [[1, 2]]
+        assert unnamed(table_of, content, 2).tolist() == [[1, 2]]
 
 
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
         ("x0,x1,x2\n1,2,3\n", "both x0 and x2"),
-        ("x2,label\n1,0\n", "no column 'x1'"),
-        ("x0,label\n1,0\n", "no column 'x1'"),
-        ("a\n1\n", "takes 2 features"),
-        ("1.5,2.5,id1\n3.5,4.5,id2\n", "line 1 may be a header or data"),
+        ("x2,label,id\n1,0,7\n", "no value for 'x1'"),
+        ("a\n1\n", "takes 2|header or data"),
+        ("400,410,label\n3.5,4.5,0\n", "line 1 may be a header or data"),
+        ("0,1\n3.5,4.5\n", "line 1 may be a header or data"),
+        (",0,1\n0,3.5,4.5\n", "line 1 may be a header or data"),
+        ("0,1,2\n3,4,5\n", "line 1 may be a header or data"),
+        ("12%,1\n3,4\n", "line 1 may be a header or data"),
+        ("1,2\nsee,below\n3,4\n", "line 1 looks like data"),
     ],
 )
 def test_a_model_without_names_never_takes_shifted_columns(table_of, content, complaint):
     with pytest.raises(HcpnError, match=complaint):
-        columns_for_unnamed(table_of(content), 2)
+        unnamed(table_of, content, 2)
 
 
 @pytest.mark.filterwarnings("ignore:the model has no feature names")
 def test_a_sparse_first_row_is_not_taken_for_a_title(table_of):
-    table = table_of("1,,\n4,5,6\n7,8,9\n")
-    assert read_numbers(table, columns_for_unnamed(table, 3))[:, 0].tolist() == [1, 4, 7]
+    assert unnamed(table_of, "1,,\n4,5,6\n7,8,9\n", 3)[:, 0].tolist() == [1, 4, 7]
+    assert unnamed(table_of, "1.5,2.5,id1\n3.5,4.5,id2\n", 2)[:, 0].tolist() == [1.5, 3.5]
 
 
 def test_a_gzip_bomb_is_refused_quickly(table_of):

@@ -11,6 +11,7 @@ from pyarrow import parquet
 from hcpn import HcpnError
 from hcpn.errors import LimitError
 from hcpn_cli.tables import limits
+from hcpn_cli.tables.header import Sought
 from hcpn_cli.tables.labels import read_labels
 from hcpn_cli.tables.numbers import read_numbers
 from hcpn_cli.tables.reading import read_table
@@ -20,7 +21,7 @@ from hcpn_cli.tables.reading import read_table
 def table_of(tmp_path):
     def read(cells):
         parquet.write_table(pa.table({"a": cells, "b": [[1]] * len(cells)}), tmp_path / "d.PARQUET", row_group_size=2)
-        return read_table(tmp_path / "d.PARQUET")
+        return read_table(tmp_path / "d.PARQUET", Sought("a"))
 
     return read
 
@@ -75,7 +76,7 @@ def test_a_row_with_no_label_is_named(table_of, cells):
 @pytest.mark.parametrize("name", [None, "id"])
 def test_the_index_of_a_data_frame_is_known_as_one(tmp_path, name):
     pd.DataFrame({"a": [1, 2, 3]}, index=pd.Index([5, 3, 9], name=name)).to_parquet(tmp_path / "d.parquet")
-    assert [column.is_index for column in read_table(tmp_path / "d.parquet").columns] == [False, True]
+    assert [column.is_index for column in read_table(tmp_path / "d.parquet", Sought("a")).columns] == [False, True]
 
 
 def test_a_table_past_the_limit_is_refused(table_of, monkeypatch):
