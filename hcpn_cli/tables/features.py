@@ -16,6 +16,8 @@ from hcpn_cli.tables.header import Sought
 from hcpn_cli.tables.numbers import read_numbers
 from hcpn_cli.tables.table import Column, Table, listed
 
+_ADVICE_ON_TEXT = ": if the model was trained on its codes, give their labels with --categories"
+
 
 def sought_for(schema: Schema, target: str | None = None) -> Sought:
     """What the header of a file for this model holds."""
@@ -35,7 +37,7 @@ def read_rows(table: Table, schema: Schema, only: int | None = None) -> NDArray[
     if only is not None and only >= len(rows):
         raise ModelError(f"--row is {only}, but the rows of {table.path} are 0 to {len(rows) - 1}")
     if numeric := [position for position, name in enumerate(schema.features) if not schema.categories.get(name)]:
-        rows[:, numeric] = read_numbers(table, [columns[position] for position in numeric])
+        rows[:, numeric] = read_numbers(table, [columns[position] for position in numeric], _ADVICE_ON_TEXT)
     for values, name, column in zip(rows.T, schema.features, columns, strict=True):
         if labels := schema.categories.get(name):
             values[:] = coder.codes(name, read_categories(table, column, labels), partial(table.locate, column=column))

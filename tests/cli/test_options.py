@@ -72,6 +72,12 @@ def test_what_would_be_dropped_or_misread_is_refused(command, line, complaint):
     assert (status, output, complaint in errors) == (2, "", True), errors
 
 
+@pytest.mark.parametrize("line", ["verify", "export net.pnml", "train rows.csv -o model.json", "fair net.pnml"])
+def test_what_a_command_needs_is_asked_for(command, line):
+    status, _, errors = command(line)
+    assert (status, "Missing" in errors) == (2, True)
+
+
 def test_a_row_is_of_no_use_to_an_abstraction(command):
     assert "has no effect" in command("export net.pnml -o out.pnml --dialect pt --sample 1,2")[2]
 

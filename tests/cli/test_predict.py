@@ -51,8 +51,10 @@ def test_a_regressor_without_names_gives_its_own_values(command, file):
     status, out, err = command(f"predict {file} data.csv")
     assert (status, parsed(out).astype(float).to_dict("list")) == (0, expected)
     assert "in this order: 'age', 'daily dose', 'weight'" in err
-    FRAME.set_axis(["x1", "x2", "x3"], axis=1).iloc[:, ::-1].to_parquet("data.parquet")
+    FRAME.set_axis(["x1", "x2", "x3"], axis=1).to_parquet("data.parquet")
     assert command(f"predict {file} data.parquet") == (0, out, "")
+    FRAME.set_axis(["x3", "x2", "x1"], axis=1).to_parquet("data.parquet")
+    assert "either the names or the order could be meant" in command(f"predict {file} data.parquet")[2]
 
 
 def test_labels_come_out_as_inert_text(command):

@@ -65,9 +65,18 @@ def test_the_smallest_change_is_in_units_of_eps(command):
 
 def test_the_target_is_no_feature_of_a_model_without_names(command):
     stump = [Rule([("x1", "<", 5)], -1.0), Rule([("x1", ">=", 5)], 1.0)]
-    hcpn.write(boosting.to_net(Ensemble(["x1"], [Channel(0.0, [stump])], classes=[0, 1])), "net.pnml")
+    hcpn.write(boosting.to_net(Ensemble(["x1"], [Channel(0.0, [stump])], classes=[0, 1], has_names=False)), "net.pnml")
     Path("rows.csv").write_text("label;size\n0;1,5\n1;9,5\n")
     assert "Certified accuracy: 100.00%" in command("robust net.pnml rows.csv --eps 1 --target label")[1]
+
+
+@pytest.mark.parametrize("classes", [["0", "1"], [" <=50K", " >50K"]])
+def test_the_target_may_spell_classes_that_are_text(command, classes):
+    hcpn.write(
+        boosting.to_net(Ensemble(["age"], [Channel(0.0, [BY_AGE])], classes=classes, may_be_missing=["age"])), "m.pnml"
+    )
+    Path("rows.csv").write_text("age,y\n30,{0}\n80,{1}\n90,{0}\n20,{0}\n".format(*classes))
+    assert json.loads(command("robust m.pnml rows.csv --eps 1 --target y --json")[1])["accuracy"] == 0.75
 
 
 @pytest.mark.parametrize(

@@ -99,9 +99,63 @@ def test_labels_that_a_file_cannot_tell_apart_are_refused_and_unknown_ones_warne
     status, _, err = command("predict lookup.pnml data.csv")
     assert (status, "differ only in spaces" in err) == (2, True)
     Path("data.csv").write_text("kind,n\nb,1\nB,1\n")
+    status, _, err = command("predict lookup.pnml data.csv")
+    assert (status, "line 3, column 'kind': the model has no category 'B' of kind, but has 'b'" in err) == (2, True)
+    Path("data.csv").write_text("kind,n\nb,1\nc,1\nNA,1\nd,1\nc,1\n")
     status, out, err = command("predict lookup.pnml data.csv")
-    assert (status, out.split()[1:], "line 3, column 'kind': the model has no category 'B'" in err) == (
-        0,
-        ["2.0", "-1.0"],
-        True,
-    )
+    assert (status, out.split()[1:], err.count("\n")) == (0, ["2.0", *["-1.0"] * 4], 1)
+    assert "no category for 3 values" in err
+
+
+def test_a_sample_names_features_and_labels_as_a_table_does(command):
+    lookup(["a", "b"])
+    assert "P_out: 1`1.0" in command("simulate lookup.pnml --sample N=1,Kind=b")[1]
+    assert command("simulate lookup.pnml --sample NA,1")[::2] == (0, "")
+    assert "but has 'b'" in command("simulate lookup.pnml --sample B,1")[2]
+    assert "no feature 'm'" in command("simulate lookup.pnml --sample kind=a,n=1,m=2")[2]
+
+
+@pytest.fixture
+def unlabelled(model):
+    """Saves the model without its labels, and gives the options that supply them."""
+    text = Path("model.txt").read_text()
+    Path("bare.txt").write_text(text[: text.index("pandas_categorical:")] + "pandas_categorical:null\n")
+    return "--categories Colour=blue,green,red --categories zip=1,10,30"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "predict {} data.csv",
+        "predict {} data.parquet",
+        "simulate {} --sample 0.5,green,10",
+        "range {} --where colour=red",
+        "robust {} data.csv --eps 0.01 --target target",
+    ],
+)
+def test_categories_give_a_model_the_labels_that_it_lacks(command, unlabelled, line):
+    expected = command(line.format("model.txt"))
+    assert expected[0] in (0, 1)
+    assert command(f"{line.format('bare.txt')} {unlabelled}")[:2] == expected[:2]
+
+
+def test_a_net_with_given_labels_is_still_the_model(command, unlabelled):
+    status, out, _ = command("verify bare.txt --categories colour=blue,green,red")
+    assert (status, "proved    matches_model" in out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ("predict bare.txt data.csv", "--categories"),
+        ("predict model.pnml data.csv --categories zip=1,10,30", "a net already"),
+        ("predict model.txt data.csv --categories zip=30,10,1", "own categories"),
+        ("predict bare.txt data.csv --categories zip", "write a feature and its labels"),
+        ("predict bare.txt data.csv --categories zip=1,,30", "write a feature and its labels"),
+        ("predict bare.txt data.csv --categories zip=1,10 --categories zip=30", "given twice"),
+        ("predict bare.txt data.csv --categories code=1,10,30", "no feature 'code'"),
+    ],
+)
+def test_labels_that_are_lacking_or_misgiven_are_named(command, unlabelled, line, complaint):
+    status, out, err = command(line)
+    assert (status, out, complaint in err) == (2, "", True), err

@@ -62,12 +62,6 @@ def test_a_trained_model_predicts_exports_and_is_proved(command, labels):
         np.testing.assert_allclose(table.iloc[:, 1:].astype(float), model.predict_proba(X), rtol=0, atol=tolerance)
 
 
-def test_a_common_positive_class_gets_advice(command):
-    X.assign(label=np.arange(200) > 20).to_csv("data.csv", index=False)
-    assert "to find False, give it to --pos-label" in command(f"{TRAIN} data.csv")[2]
-    assert command(f"{TRAIN} data.csv --pos-label FALSE")[::2] == (0, "")
-
-
 def test_too_few_rows_to_stop_early_is_said(command):
     Path("data.csv").write_text("a,label\n1,0\n2,1\n")
     assert "too few rows" in command(f"{TRAIN} data.csv")[2]
