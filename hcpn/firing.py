@@ -62,7 +62,7 @@ def each_binding(transition: FlatTransition, tokens: Tokens) -> Iterator[Binding
         return
     tries, found = count(1), count(1)
     try:
-        for matched, taken in _token_matches(transition, tokens, tries):
+        for matched, taken in token_matches(transition, tokens, tries):
             for binding in _completions(transition, matched, tries) if plan.definitions else [matched]:
                 if _holds(guard, binding) and _demands_are_met(transition, binding, taken, tokens):
                     if next(found) > MAX_BINDINGS:
@@ -141,11 +141,7 @@ _Match: TypeAlias = tuple[_Partial, _Taken]
 _Level: TypeAlias = tuple[Definition, list[Term]]
 
 
-def token_matches(transition: FlatTransition, tokens: Tokens) -> list[_Match]:
-    return list(_token_matches(transition, tokens))
-
-
-def _token_matches(transition: FlatTransition, tokens: Tokens, tries: Iterator[int] | None = None) -> Iterator[_Match]:
+def token_matches(transition: FlatTransition, tokens: Tokens, tries: Iterator[int] | None = None) -> Iterator[_Match]:
     """Each way to give every pattern its own tokens. Places with few colours go first, as they rule out the most."""
     places, tries = transition.instance.places, tries or count(1)
 
