@@ -79,4 +79,7 @@ def prove(subject: Subject, model: object, ensemble: Ensemble | None, max_states
     dead_rules = tuple(rule.name for rule in rules if rule not in obligations.enabled)
     places = subject.flat.places
     output = None if subject.output is None else places[subject.output].name
-    return Report("all inputs", verdicts, subject.net, places[subject.input].name, output, dead_rules, tuple(notes))
+    fixed = subject.roles.fixed(with_accumulators=ensemble is not None)
+    return Report(
+        "all inputs", verdicts, subject.net, places[subject.input].name, output, dead_rules, tuple(notes), fixed=fixed
+    )

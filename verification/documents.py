@@ -22,6 +22,11 @@ def unversioned(document: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in document.items() if key not in stamp}
 
 
+def if_any(**entries: Any) -> dict[str, Any]:
+    """The entries that are not empty, in the types of JSON."""
+    return {key: as_json(value) for key, value in entries.items() if value}
+
+
 def as_json(value: Any) -> Any:
     """JSON has no tuples and no infinities; the latter become "inf" and "-inf". A missing value becomes null."""
     if isinstance(value, dict):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -10,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 from hcpn import Net, NetError
 from hcpn.drawing.tables import Table, Tabulated
 from hcpn.files import PathLike, atomic_output, check_destination
-from verification.documents import versioned
+from verification.documents import if_any, versioned
 from verification.evidence import Counterexample
 from verification.provenance import Provenance
 from verification.report_text import report_table, report_text
@@ -67,12 +68,19 @@ class Report(Result, Tabulated):
     #: Rules that no input enables. They are no failure.
     dead_rules: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    #: What the proof takes from the initial marking and does not vary: each value as CPN ML, by name.
+    fixed: Mapping[str, str] = field(default_factory=dict, hash=False, kw_only=True)
     _provenance: Provenance = field(default_factory=Provenance, compare=False)
 
     @property
     def status(self) -> Status:
         """`violated` if any property is, and `proved` only if all are."""
         return overall(verdict.status for verdict in self.properties)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Those that reading the net's file gave."""
+        return self.net.warnings
 
     def __getitem__(self, name: str) -> Verdict:
         for verdict in self.properties:
@@ -93,7 +101,7 @@ class Report(Result, Tabulated):
             "dead_rules": list(self.dead_rules),
             "notes": list(self.notes),
         }
-        return versioned(content)
+        return versioned(content | if_any(fixed=dict(self.fixed), warnings=self.warnings))
 
     def save(self, path: PathLike) -> None:
         """Write `.html`, one self-contained file in which to browse the net and its runs, or `to_dict` as `.json`.

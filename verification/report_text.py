@@ -12,6 +12,7 @@ from hcpn.categories import Labels, label_of
 from hcpn.drawing.tables import Column, Table
 from hcpn.wording import abridged, ends_of
 from verification.evidence import Counterexample, Run, features_of
+from verification.results import starting_values, warning_lines
 
 if TYPE_CHECKING:
     from verification.report import Report
@@ -26,21 +27,21 @@ _COLUMNS = (Column("Property", 0.37), Column("Status", 0.19), Column("Method", 0
 def report_text(report: Report) -> str:
     width = max((len(verdict.name) for verdict in report.properties), default=0)
     table = [f"  {verdict.status:<8}  {verdict.name:<{width}}  {verdict.method}" for verdict in report.properties]
-    dead = [f"No input enables {abridged(report.dead_rules)}. That is no failure."] if report.dead_rules else []
-    places = [("Input place", report.input_place), ("Output place", report.output_place)]
     paragraphs = [
-        [f"Scope: {report.scope}", f"Status: {report.status}", *(f"{role}: {name}" for role, name in places if name)],
+        [f"Scope: {scope_text(report)}", f"Status: {report.status}", *_places(report)],
+        *map(_prose, warning_lines(report.warnings)),
         table,
         *_violations(report),
         *_unknowns(report),
-        *(_prose(note) for note in (*dead, *report.notes)),
+        *(_prose(note) for note in _notes(report)),
     ]
     return "\n\n".join(map("\n".join, paragraphs))
 
 
 def report_table(report: Report) -> Table:
     """Nothing that qualifies a verdict is left out, and an input has all its digits."""
-    notes, shown = [f"Scope: {report.scope}. Status: {report.status}."], ""
+    summary = [f"Scope: {scope_text(report)}", f"Status: {report.status}", *_places(report)]
+    notes, shown = [". ".join(summary) + ".", *warning_lines(report.warnings)], ""
     for verdict in report.properties:
         if found := verdict.counterexample:
             inputs = " ".join(dict.fromkeys(_input_sentence(report.net, found, run) for run in found.runs))
@@ -49,7 +50,21 @@ def report_table(report: Report) -> Table:
             shown = inputs
     notes += [f"{', '.join(names)}: {reason}." for reason, names in _reasons(report).items()]
     rows = [(verdict.name, verdict.status, verdict.method) for verdict in report.properties]
-    return Table(_COLUMNS, rows, [*notes, *report.notes])
+    return Table(_COLUMNS, rows, [*notes, *_notes(report)])
+
+
+def scope_text(report: Report) -> str:
+    return report.scope + starting_values(report.fixed)
+
+
+def _places(report: Report) -> list[str]:
+    places = [("Input place", report.input_place), ("Output place", report.output_place)]
+    return [f"{role}: {name}" for role, name in places if name]
+
+
+def _notes(report: Report) -> list[str]:
+    dead = [f"No input enables {abridged(report.dead_rules)}. That is no failure."] if report.dead_rules else []
+    return [*dead, *report.notes]
 
 
 def _input_sentence(net: Net, counterexample: Counterexample, run: Run) -> str:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from hcpn.wording import abridged
 
 Status: TypeAlias = Literal["proved", "violated", "unknown"]
 
@@ -12,6 +14,29 @@ def overall(statuses: Iterable[Status]) -> Status:
     """Proved only if there is something, and all of it is."""
     seen = set(statuses)
     return "violated" if "violated" in seen else "proved" if seen == {"proved"} else "unknown"
+
+
+def qualified(statement: str, status: Status) -> str:
+    """A statement, worded so that only a proved one reads as a fact.
+
+    >>> qualified("No place holds two tokens.", "violated")
+    'Refuted: No place holds two tokens.'
+    """
+    return {"proved": "", "violated": "Refuted: ", "unknown": "Undecided: "}[status] + statement
+
+
+def warning_lines(warnings: Iterable[str]) -> list[str]:
+    """The warnings that reading a net's file gave, as a result shows them."""
+    return [f"Warning: {warning}" for warning in warnings]
+
+
+def starting_values(fixed: Mapping[str, str], most: int = 8) -> str:
+    """What a claim about all inputs takes from the initial marking, as a clause to append to it.
+
+    >>> starting_values({"Limit": "7.0"}), starting_values({})
+    (', with Limit starting at 7.0', '')
+    """
+    return f", with {abridged((f'{name} starting at {value}' for name, value in fixed.items()), most)}" if fixed else ""
 
 
 class Result:

@@ -79,14 +79,31 @@ def test_each_verdict_is_readable_without_a_script(text_of, tmp_path):
     assert "x2 = 5.0" in text("violated-rules_exhaustive")
 
 
+def test_only_a_proved_property_is_described_as_a_fact(text_of, tmp_path):
+    for report, prefix in [(verify(net_with_gap()), "Refuted"), (verify(counter(), max_states=2), "Undecided")]:
+        text_of(report)
+        rows = parsed(tmp_path / "report.html").xpath("//section[@id='verdicts']//tbody/tr")
+        assert [row[2].text.startswith(f"{prefix}: ") for row in rows] == [not own.ok for own in report.properties]
+        assert not report.ok
+
+
+def test_what_a_proof_does_not_vary_is_part_of_its_scope(text_of):
+    report, scope = replace(verify(worked_example(2)), fixed={"Limit": "7.0"}), "all inputs, with Limit starting at 7.0"
+    assert report.to_dict()["fixed"] == {"Limit": "7.0"}
+    latex = report.to_latex().replace("\\ ", " ").replace("{,}", ",")
+    for shown in (str(report), report._repr_html_(), latex, text_of(report)("overview")):
+        assert scope in shown
+
+
 def test_the_words_claim_no_more_than_was_proved(text_of):
     builder = hcpn.Builder()
     module = builder.module("Sink")
-    module.transition("take", inputs={module.place("a", hcpn.UNIT, ()): ()})
+    start, end, _ = module.place("a", hcpn.UNIT, ()), module.place("b", hcpn.UNIT), module.place("c", hcpn.UNIT)
+    module.transition("take", inputs={start: ()}, outputs={end: ()})
     text = text_of(verify(builder.build()))
     assert "from the initial marking" in text("overview")
     assert "every input" not in (text("overview") + text("assumptions")).lower()
-    assert "nothing is said of a result" in text("verdicts")
+    assert "one token in all, in a place that nothing takes from" in text("verdicts")
     assert "No model was given" in text("assumptions")
 
     report = verify(counter(), max_states=2)

@@ -6,14 +6,16 @@ from collections import Counter
 from collections.abc import Iterator
 
 from verification.report import Report
+from verification.results import starting_values
 
 _MEANINGS = {
     "rules_exclusive": "No two rules of a stage, nor two bindings of one rule, are enabled together.",
     "rules_exhaustive": "A stage that is reached has an enabled rule.",
     "one_rule_per_stage": "In every run each stage fires exactly one rule.",
     "stage_order": "The stages of a channel fire in one fixed order, all before its result appears.",
-    "input_unchanged": "Rules test the input as it was given, or copies of its parts, besides control values and "
-    "their own score.",
+    "input_unchanged": "A rule that takes a token of the input's colour set gets the input itself, apart from a sum "
+    "that the token carries. Otherwise a rule tests only copies of the input's parts, constants that it compares them "
+    "with, control values not computed from them, and a score that its stage computes with.",
     "safe": "No place ever holds two tokens.",
     "terminates": "Every run ends, without an error, with exactly one token in the output place.",
     "deterministic": "All runs end, and in the same marking.",
@@ -23,8 +25,8 @@ _MEANINGS = {
 
 
 def meaning(report: Report, name: str) -> str:
-    if name == "terminates" and report.output_place is None and report[name].status != "unknown":
-        return "Every run ends, without an error. No single output place was found, so nothing is said of a result."
+    if name == "terminates" and report.output_place is None and report.scope == "initial marking":
+        return "Every run ends, without an error, with one token in all, in a place that nothing takes from."
     return _MEANINGS[name]
 
 
@@ -65,13 +67,13 @@ def assumptions(report: Report) -> Iterator[tuple[str, str]]:
 
 def _scope(report: Report) -> str:
     if report.scope == "initial marking":
-        return "The net has no input place. The verdicts cover every run from its initial marking, and no other."
+        return "The net has no input place. The verdicts are about every run from its initial marking, and no other."
     if report.input_place is None:
         return "The question was about every input, but the check could not begin."
     return (
         f"Every input means every colour of the place {report.input_place}, as its one token, with all other places "
-        "marked as at the start. For a real that is every double but NaN, infinities included, and the missing "
-        "value where the colour set has one."
+        f"marked as at the start{starting_values(report.fixed, len(report.fixed))}. For a real that is every double "
+        "but NaN, infinities included, and the missing value where the colour set has one."
     )
 
 

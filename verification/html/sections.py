@@ -11,8 +11,8 @@ from verification.evidence import Counterexample
 from verification.html import glossary
 from verification.html.markup import Content, facts, tag
 from verification.report import Report, Verdict
-from verification.report_text import input_items, step_items
-from verification.results import Status
+from verification.report_text import input_items, scope_text, step_items
+from verification.results import Status, qualified
 
 _SIGNS: dict[Status, str] = {"proved": "✓", "violated": "✗", "unknown": "?"}
 #: A longer list is folded.
@@ -23,15 +23,20 @@ _MOST_DEAD_RULES = 1000
 def overview(report: Report) -> Iterator[Element]:
     yield tag(
         "div",
-        facts([("Scope", report.scope), ("Status", _badge(report.status))]),
+        facts([("Scope", scope_text(report)), ("Status", _badge(report.status))]),
         tag("p", glossary.summary(report)),
         id="overview",
         class_=report.status,
     )
+    if report.warnings:
+        about = tag(
+            "p", tag("strong", "Reading the net's file gave warnings."), " The verdicts are about the net as read."
+        )
+        yield tag("div", about, tag("ul", *(tag("li", warning) for warning in report.warnings)), id="warnings")
 
 
 def verdicts(report: Report) -> Iterator[Element]:
-    head = tag("tr", *(tag("th", name, scope="col") for name in ("Property", "Status", "What it claims", "Method")))
+    head = tag("tr", *(tag("th", name, scope="col") for name in ("Property", "Status", "Claim", "Method")))
     rows = (_verdict_row(report, verdict) for verdict in report.properties)
     yield tag("table", tag("thead", head), tag("tbody", *rows), class_="verdicts")
     if any(verdict.name == "stage_order" for verdict in report.properties):
@@ -83,7 +88,7 @@ def provenance(report: Report, record: Mapping[str, Any]) -> Iterator[Element]:
 
 
 def _verdict_row(report: Report, verdict: Verdict) -> Element:
-    claim: list[Content] = [glossary.meaning(report, verdict.name)]
+    claim: list[Content] = [qualified(glossary.meaning(report, verdict.name), verdict.status)]
     if verdict.reason:
         claim.append(tag("p", tag("strong", "Why unknown: "), verdict.reason, class_="reason"))
     if verdict.counterexample:
