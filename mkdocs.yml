@@ -18,7 +18,7 @@ plugins:
             docstring_style: null
             extensions: [docs/reference.py]
             filters: ["!^_", "^__version__$"]
-            inherited_members: [components, high, low, ok, parent, to_latex]
+            inherited_members: [claim, components, high, low, ok, parent, question, to_latex, warnings]
             show_if_no_docstring: true
             show_attribute_values: false
             separate_signature: true

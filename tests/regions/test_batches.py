@@ -79,7 +79,12 @@ def test_the_json_of_version_1_is_still_written():
         "robust": verification.robust(model, [[2, 7], [3.5, 7]], 1.0, y=[1, 1]),
         "smallest_change": verification.smallest_change(model, [[2, 7]]),
     }
+    claims = {
+        "never": "Refuted: No input with x1 > 4 gets the label 1",
+        "monotone": "Refuted: Between two inputs that differ only in x2, the score for 1 never falls as that rises",
+    }
     sample = json.loads((Path(__file__).parent / "answers-version-1.json").read_text())
     for name, answer in answers.items():
         written = json.loads(json.dumps(answer.to_dict(), allow_nan=False))
-        assert written | {"hcpn_version": ""} == sample[name] | {"hcpn_version": ""}
+        reworded = {"hcpn_version": hcpn.__version__} | ({"claim": claims[name]} if name in claims else {})
+        assert {key: written[key] for key in sample[name]} == sample[name] | reworded

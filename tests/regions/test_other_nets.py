@@ -177,7 +177,7 @@ def test_a_fault_beyond_the_nearest_change_does_not_hide_it():
     near, far, within = verification.smallest_change(net, [[0.5], [1.875], [2.5]])
     assert (near.status, near.distance) == ("proved", 0.5)
     assert (far.status, far.at_least, "no rule" in far.reason) == ("unknown", math.nextafter(2, 3) - 1.875, True)
-    assert (within.status, within.claim) == ("unknown", "The smallest move that changes the label")
+    assert (within.status, within.claim) == ("unknown", "Undecided: The smallest move that changes the label")
 
 
 def test_no_question_is_answered_across_a_gap():

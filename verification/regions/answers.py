@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,11 +14,30 @@ from boosting.kernels import Reals
 from hcpn import ModelError
 from hcpn.colours import Value
 from hcpn.wording import abridged, counted, plural
-from verification.documents import as_json, unversioned, versioned
-from verification.results import Result, Status, overall
+from verification.documents import as_json, if_any, versioned
+from verification.results import Result, Status, overall, qualified, warning_lines
 
 METHOD = "branch and bound"
 _ROWS_SHOWN = 10
+
+
+class Question(NamedTuple):
+    """What was asked. An answer shows all of it."""
+
+    statement: str
+    arguments: Mapping[str, Any]
+    #: Sentences on how the arguments were taken.
+    notes: tuple[str, ...]
+    #: The clause that says whose the scores of an example are, if that is known.
+    whose_scores: str
+    fixed: Mapping[str, str]
+    warnings: tuple[str, ...]
+
+    def lines(self, status: Status) -> list[str]:
+        return [f"Status: {status}", qualified(self.statement, status), *self.notes, *warning_lines(self.warnings)]
+
+    def to_dict(self) -> dict[str, Any]:
+        return if_any(question=dict(self.arguments), fixed=dict(self.fixed), warnings=self.warnings)
 
 
 class Example(NamedTuple):
@@ -33,18 +52,38 @@ class Example(NamedTuple):
         """The fields, with the row as a list."""
         return {**self._asdict(), "row": self.row.tolist()}
 
-    def lines(self, known: Mapping[str, Any]) -> list[str]:
+    def lines(self, known: Mapping[str, Any], whose_scores: str) -> list[str]:
         """Of the features, only those that differ from the known ones."""
         values = [
             f"{name} = {_shown(own)}" for name, own in self.features.items() if _shown(known.get(name)) != _shown(own)
         ]
-        scores = f"{plural(len(self.scores), 'score')} {abridged(map(repr, self.scores), 20)}"
         listed = ", ".join(values) or "nothing"
-        return [f"  Gives {self.prediction!r}, {scores}", f"    {'changing' if known else 'at'} {listed}"]
+        return [f"  Gives {_outcome(self, whose_scores)}", f"    {'changing' if known else 'at'} {listed}"]
+
+
+class _Asked(Result):
+    """What the answers to one question and to a table of them share."""
+
+    _question: Question
+
+    @property
+    def claim(self) -> str:
+        """What the status is about, in words. Unless it is proved, it starts with "Refuted:" or "Undecided:"."""
+        return qualified(self._question.statement, self.status)
+
+    @property
+    def question(self) -> dict[str, Any]:
+        """The function's `name`, and its arguments as they were understood, such as `eps` by feature."""
+        return dict(self._question.arguments)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Those that reading the net's file gave."""
+        return self._question.warnings
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class RegionAnswer(Result):
+class RegionAnswer(_Asked):
     """Whether a claim about a set of inputs holds. It is true only if that is proved.
 
     `witness` is the row that refutes it, or two rows if it takes a pair. `examples` has what the net makes of them.
@@ -57,13 +96,13 @@ class RegionAnswer(Result):
     ('violated', [65.0], 'yes')
     """
 
-    claim: str
+    _question: Question
     status: Status
     examples: tuple[Example, ...] = ()
     reason: str | None = None
     method: str = METHOD
-    #: The row that the question is about, if there is one.
-    origin: Mapping[str, Any] = field(default_factory=dict)
+    #: The row that the question is about, if there is one and the net decides on it.
+    origin: Example | None = None
 
     @property
     def witness(self) -> Reals | None:
@@ -75,22 +114,27 @@ class RegionAnswer(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """The answer in the types of JSON."""
+        return versioned(self._content() | self._question.to_dict())
+
+    def __repr__(self) -> str:
+        return "\n".join([*self._question.lines(self.status), *self._lines()])
+
+    def _content(self) -> dict[str, Any]:
         summary = {"claim": self.claim, "status": self.status, "method": self.method, "reason": self.reason}
         witness = None if self.witness is None else self.witness.tolist()
         evidence = {"witness": witness, "examples": [example.to_dict() for example in self.examples]}
-        return versioned(as_json(summary | self._figures() | evidence))
-
-    def __repr__(self) -> str:
-        return "\n".join([f"Status: {self.status}", self.claim, *self._lines()])
+        return {key: as_json(value) for key, value in (summary | self._figures() | evidence).items()}
 
     def _figures(self) -> dict[str, Any]:
         return {}
 
     def _lines(self) -> list[str]:
         lines = [f"  {self.reason}"] if self.reason else []
-        known = self.origin
+        known, whose_scores = self.origin.features if self.origin else {}, self._question.whose_scores
+        if self.origin and self.examples:
+            lines.append(f"  The row gives {_outcome(self.origin, whose_scores)}")
         for example in self.examples:
-            lines += example.lines(known)
+            lines += example.lines(known, whose_scores)
             known = example.features if self.status == "violated" else known
         return lines
 
@@ -147,7 +191,7 @@ class SmallestChange(RegionAnswer):
         return {"distance": self.distance, "at_least": self.at_least}
 
     def _lines(self) -> list[str]:
-        exact = f"  Distance {self.distance!r}" if self.examples else "  No change does"
+        exact = f"  Distance {self.distance!r}" if self.examples else "  No finite move does"
         return [exact if self.ok else f"  Distance from {self.at_least!r} to {self.distance!r}", *super()._lines()]
 
 
@@ -155,7 +199,7 @@ Own = TypeVar("Own", bound=RegionAnswer)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class RowAnswers(Result, Generic[Own]):
+class RowAnswers(_Asked, Generic[Own]):
     """A `RegionAnswer` for each row of a table, by position. It is true only if all are proved.
 
     >>> from boosting import Channel, Ensemble, Rule
@@ -167,6 +211,7 @@ class RowAnswers(Result, Generic[Own]):
     (['proved', 'violated', 'proved', 'proved'], 0.5)
     """
 
+    _question: Question
     rows: tuple[Own, ...]
     #: For each row, whether the net gives it its true label.
     is_correct: tuple[bool, ...] | None = None
@@ -200,16 +245,17 @@ class RowAnswers(Result, Generic[Own]):
 
     def to_dict(self) -> dict[str, Any]:
         """The answers in the types of JSON."""
-        rows = [unversioned(answer.to_dict()) for answer in self]
-        return versioned({"status": self.status, **self._counts(), **self._accuracies(), "rows": rows})
+        summary = {"claim": self.claim, "status": self.status, **self._counts(), **self._accuracies()}
+        return versioned(summary | self._question.to_dict() | {"rows": [answer._content() for answer in self]})
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count:,} {status}" for status, count in self._counts().items())
-        lines = [f"Status: {self.status}", f"{counted(len(self), 'row')}: {counts}"]
-        lines += [f"{name.replace('_', ' ').capitalize()}: {share:.2%}" for name, share in self._accuracies().items()]
+        lines = [*self._question.lines(self.status), f"{counted(len(self), 'row')}: {counts}"]
+        for name, share in self._accuracies().items():
+            lines.append(f"{name.replace('_', ' ').capitalize()}: {'unknown' if share is None else f'{share:.2%}'}")
         notable = [(number, answer) for number, answer in enumerate(self) if answer._lines()]
         for number, answer in notable[:_ROWS_SHOWN]:
-            lines += ["", f"Row {number}, {answer.status}: {answer.claim}", *answer._lines()]
+            lines += ["", f"Row {number}: {answer.status}", *answer._lines()]
         if len(notable) > _ROWS_SHOWN:
             lines += ["", f"({len(notable) - _ROWS_SHOWN:,} more rows)"]
         return "\n".join(lines)
@@ -218,10 +264,21 @@ class RowAnswers(Result, Generic[Own]):
         counts = Counter(answer.status for answer in self)
         return {"proved": counts["proved"], "violated": counts["violated"], "unknown": counts["unknown"]}
 
-    def _accuracies(self) -> dict[str, float]:
+    def _accuracies(self) -> dict[str, float | None]:
         if self.is_correct is None:
             return {}
-        return {"accuracy": sum(self.is_correct) / len(self), "certified_accuracy": self.certified_accuracy}
+        accuracy = sum(self.is_correct) / len(self) if all(answer.origin for answer in self) else None
+        return {"accuracy": accuracy, "certified_accuracy": self.certified_accuracy}
+
+
+def status_of(counterexamples: Sequence[Example], obstacle: str | None) -> Status:
+    """Of a claim that a search tried to refute."""
+    return "violated" if counterexamples else "unknown" if obstacle else "proved"
+
+
+def _outcome(example: Example, whose_scores: str) -> str:
+    scores = f"{plural(len(example.scores), 'score')} {abridged(map(repr, example.scores), 20)}{whose_scores}"
+    return f"{example.prediction!r}, {scores}"
 
 
 def _shown(value: object) -> str:

@@ -8,6 +8,8 @@ from numbers import Real
 
 from hcpn import ModelError
 from verification.regions.decider import Decision
+from verification.regions.scores import known_classes
+from verification.regions.subject import Subject
 
 
 @dataclass(frozen=True)
@@ -29,5 +31,16 @@ class Change:
             return bool(one.prediction != other.prediction)
         return any(abs(ours - theirs) > self.tolerance for ours, theirs in zip(one.scores, other.scores, strict=True))
 
-    def __str__(self) -> str:
-        return "the label" if self.tolerance is None else f"a score by more than {self.tolerance!r}"
+    def require_possible(self, subject: Subject) -> None:
+        if self.tolerance is None:
+            subject.labels("say with tolerance (--tolerance) by how much its score may change")
+        else:
+            subject.score_count()
+
+    def text(self, subject: Subject) -> str:
+        """What changes, for a claim."""
+        if self.tolerance is None:
+            return "the label"
+        owners = known_classes(subject) or ()
+        score = f"the score for {owners[0]!r}" if len(owners) == 1 else "a score"
+        return f"{score} by more than {self.tolerance!r}"

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from hcpn.colours import Value
 from hcpn.structure.boxes import Box
 from verification.budget import Undecided
-from verification.regions.answers import Example, ReachableLabels, RegionAnswer
+from verification.regions.answers import Example, ReachableLabels, RegionAnswer, status_of
 from verification.regions.decider import Decision
-from verification.regions.options import inputs_in, position_of
+from verification.regions.options import label_among
+from verification.regions.queries import RegionQuery
 from verification.regions.search import TIMEOUT, Case, Clock
 from verification.regions.subject import Subject
+from verification.regions.witnesses import require_inside
 
 _FOR_REGRESSORS = "score_range (hcpn range) gives its least and greatest score"
 
@@ -29,18 +31,18 @@ def never(
     >>> never(Ensemble(["age"], [Channel(0.0, [stump])], classes=["no", "yes"]), "yes", "18 <= age < 65").status
     'proved'
     """
-    subject = Subject.of(net, timeout)
+    query = RegionQuery("never", net, where, missing, timeout)
+    subject, boxes = query.subject, query.boxes
     if subject.classes:
-        label = subject.classes[position_of(label, subject.classes)]
-    boxes, claim = subject.region(where, missing), f"No {inputs_in(where, missing)} gets the label {label!r}"
+        label = label_among(label, subject.classes)
     try:
-        labels, clock = subject.labels(_FOR_REGRESSORS), Clock(timeout)
-        label = labels[position_of(label, labels)]
+        label, clock = label_among(label, subject.labels(_FOR_REGRESSORS)), Clock(timeout)
         subject.decider.require_function(subject.domains(boxes), clock)
-        examples = _example_of(subject, label, boxes, clock)
+        examples, reason = _example_of(subject, label, boxes, clock), None
     except Undecided as obstacle:
-        return RegionAnswer(claim, "unknown", reason=str(obstacle))
-    return RegionAnswer(claim, "violated" if examples else "proved", examples)
+        examples, reason = (), str(obstacle)
+    question = query.question(f"No {query.input}{query.within} gets the label {label!r}", label=label)
+    return RegionAnswer(question, status_of(examples, reason), examples, reason)
 
 
 def reachable_labels(
@@ -56,13 +58,14 @@ def reachable_labels(
     >>> answer.labels, answer.excluded
     (('yes',), ('no',))
     """
-    subject = Subject.of(net, timeout)
-    boxes, claim = subject.region(where, missing), f"The labels of every {inputs_in(where, missing)}"
+    query = RegionQuery("reachable_labels", net, where, missing, timeout)
+    subject, boxes = query.subject, query.boxes
+    question = query.question(f"The labels of every {query.input}{query.within}")
     try:
         labels = subject.labels(_FOR_REGRESSORS)
         subject.decider.require_function(subject.domains(boxes), Clock(timeout))
     except Undecided as obstacle:
-        return ReachableLabels(claim, "unknown", reason=str(obstacle), undecided=tuple(subject.classes or ()))
+        return ReachableLabels(question, "unknown", reason=str(obstacle), undecided=tuple(subject.classes or ()))
     found, reasons = {}, {}
     for label in labels:
         try:
@@ -70,7 +73,7 @@ def reachable_labels(
         except Undecided as obstacle:
             reasons[label] = str(obstacle)
     return ReachableLabels(
-        claim,
+        question,
         "unknown" if reasons else "proved",
         tuple(example for examples in found.values() for example in examples),
         next(iter(reasons.values()), None),
@@ -85,5 +88,7 @@ def _example_of(subject: Subject, label: Value, boxes: Sequence[Box[int]], clock
 
     goals = subject.decider.goals_for(label, True)
     cases = (Case(goal, domain) for domain in subject.domains(boxes) for goal in goals)
-    rows = subject.decider.find(cases, has_label, clock)
-    return () if rows is None else subject.replayed(rows, has_label)
+    if (rows := subject.decider.find(cases, has_label, clock)) is None:
+        return ()
+    require_inside(rows, boxes)
+    return subject.replayed(rows, has_label)

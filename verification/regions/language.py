@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import difflib
 import math
 import re
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from functools import cache, partial
 from itertools import chain, product
 from typing import NamedTuple, NoReturn
 
+from boosting.naming import feature_named, position_of
 from boosting.rows import codes_of
 from boosting.signature import Features
 from hcpn import LimitError, ModelError
@@ -40,27 +40,6 @@ def boxes_of(text: str, features: Features) -> list[Box[int]]:
     return _Reader(text, features).boxes()
 
 
-def column_of(name: str, names: Sequence[str]) -> int:
-    """Letter case, outer spaces, and a space for an underscore matter only where they tell two features apart."""
-    if (column := _column(str(name), names)) is None:
-        close = difflib.get_close_matches(str(name)[:200], names, n=1)
-        advice = f"did you mean {close[0]!r}?" if close else f"the features are {abridged(names)}"
-        raise ModelError(f"there is no feature {name!r}: {advice}")
-    return column
-
-
-def _column(name: str, names: Sequence[str]) -> int | None:
-    if name in names:
-        return names.index(name)
-    alike = [column for column, own in enumerate(names) if _folded(own) == _folded(name)]
-    return alike[0] if len(alike) == 1 else None
-
-
-def _folded(name: str) -> str:
-    """LightGBM calls a column "a b" `a_b`."""
-    return name.strip().casefold().replace("_", " ")
-
-
 class _Word(NamedTuple):
     text: str
     is_quoted: bool
@@ -72,7 +51,7 @@ class _Reader:
     def __init__(self, text: str, features: Features) -> None:
         self._text, self._features = text, features
         self._words: list[_Word] = []
-        self._column = cache(partial(_column, names=features.names))
+        self._column = cache(partial(feature_named, features=features.names))
 
     def boxes(self) -> list[Box[int]]:
         try:
@@ -85,7 +64,7 @@ class _Reader:
         """A known name needs no quotes, unless it is a sign or a keyword."""
         labels = (str(label) for own in self._features.categories.values() for label in own)
         names, text = {name.strip() for name in (*self._features.names, *labels)} - _SIGNS.keys(), self._text.casefold()
-        spaced = map(_folded, self._features.names)
+        spaced = (name.strip().casefold().replace("_", " ") for name in self._features.names)
         names |= {name for name in spaced if name.strip() == name and _SIGNS.keys().isdisjoint(name.split())}
         odd = {name for name in names if not re.fullmatch(f"{_WORD}*", name) and name.casefold() in text}
         known = "".join(f"{re.escape(name)}(?!{_WORD})|" for name in sorted(odd, key=len, reverse=True))
@@ -155,7 +134,7 @@ class _Reader:
         word = self._word(node)
         if not self._is_quoted(node) and (rest := _NEGATION.fullmatch(word)) and self._column(rest[1]) is not None:
             raise ModelError(f"{word!r} and {rest[1]!r} are both features: put the one meant in quotes")
-        return column_of(word, self._features.names)
+        return position_of(word, self._features.names)
 
     def _require_categories(self, column: int) -> None:
         if not self._features.categories.get(name := self._features.names[column]):
@@ -163,6 +142,7 @@ class _Reader:
 
     def _number(self, node: ast.expr, column: int) -> float:
         word, name = self._word(node), self._features.names[column]
+        self._features.schema.require_labels(name)
         if labels := self._features.categories.get(name):
             if math.isnan(code := _code(word, labels)):
                 raise ModelError(f"{name} has no category {word!r}, only {abridged(map(repr, labels))}")

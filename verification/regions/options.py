@@ -1,31 +1,50 @@
-"""The arguments of a question, read against its net."""
+"""The arguments of a question, read against its net. Whatever is given is used, or else refused."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
-from functools import partial
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from boosting import naming
 from boosting.kernels import Reals
 from boosting.rows import codes_of
 from hcpn import ModelError
 from hcpn.colours import Value
 from hcpn.wording import abridged
-from verification.regions.changes import Change
-from verification.regions.language import column_of
-from verification.regions.subject import Subject
 
 
-def by_feature(subject: Subject, given: Any, what: str) -> Reals:
+def label_among(label: Value, labels: Sequence[Value]) -> Value:
+    """The one of the labels that is meant. Text also finds the number or truth value that it spells."""
+    if not isinstance(label, Hashable) or math.isnan(position := codes_of([label], labels)[0]):
+        raise ModelError(f"the net has no label {label!r}, only {abridged(map(repr, labels))}")
+    return labels[int(position)]
+
+
+def truth_of(given: object, what: str) -> bool:
+    """A text such as "no" would count as true."""
+    if not (isinstance(given, Hashable) and given in (True, False)):
+        raise ModelError(f"{what} is True or False, not {given!r}")
+    return bool(given)
+
+
+def columns_of(features: object, names: Sequence[str]) -> list[int]:
+    """Of one feature, or of several."""
+    if isinstance(features, Mapping):
+        raise ModelError("features is a name or a list of names, and a dict's values would play no part")
+    given = list(features) if isinstance(features, Iterable) and not isinstance(features, str) else [features]
+    return _distinct_columns(given, names, "features")
+
+
+def sizes_of(given: Any, names: Sequence[str], what: str) -> Reals:
     """One number for all features, one for each in order, or some by name and 0 for the rest."""
-    names = subject.features.names
     try:
-        if hasattr(given, "keys"):
-            numbers = np.zeros(len(names))
-            numbers[list(map(partial(column_of, names=names), given.keys()))] = [given[name] for name in given.keys()]  # noqa: SIM118
+        if hasattr(given, "items"):
+            pairs, numbers = list(given.items()), np.zeros(len(names))
+            numbers[_distinct_columns([key for key, _ in pairs], names, what)] = [size for _, size in pairs]
         else:
             numbers = np.broadcast_to(np.asarray(given, np.float64), len(names))
     except ModelError:
@@ -39,39 +58,25 @@ def by_feature(subject: Subject, given: Any, what: str) -> Reals:
     return numbers
 
 
-def require_comparable(subject: Subject, change: Change) -> None:
-    if change.tolerance is None:
-        subject.labels("say with tolerance (--tolerance) by how much its score may change")
-    else:
-        subject.score_count()
+def true_labels(y: Any, X: Any, row_count: int) -> list[Any]:
+    """A label for each row, by position."""
+    labels = np.asarray(y, object)
+    if labels.size != row_count or labels.shape[1:] not in ((), (1,)):
+        raise ModelError(f"y must have a label for each of the {row_count:,} rows, but its shape is {labels.shape}")
+    if row_count > 1 and all(hasattr(getattr(table, "index", None), "equals") for table in (X, y)):
+        ours, theirs = list(X.index), list(y.index)
+        is_renumbered = list(range(row_count)) in (ours, theirs) and set(ours) != set(theirs)
+        if ours != theirs and not is_renumbered:
+            raise ModelError(
+                "X and y have different indexes: give y.loc[X.index] to pair them by index, or y.to_numpy() by position"
+            )
+    return list(labels.ravel().tolist())
 
 
-def score_number(subject: Subject, label: Value) -> int:
-    """Of the score that a question is about. With two classes it is by default the second's."""
-    count = subject.score_count()
-    if label is None and count <= 2:
-        return count - 1
-    if count == 1:
-        raise ModelError("the net has one score, so leave out the label")
-    labels = subject.classes or range(count)
-    if label is None:
-        raise ModelError(f"each class has a score: choose one with label (--label) from {abridged(map(repr, labels))}")
-    if len(labels) != count:
-        raise ModelError(f"the net declares {len(labels)} classes, but has {count} scores")
-    return position_of(label, labels)
-
-
-def position_of(label: Value, labels: Sequence[Value]) -> int:
-    """Text also finds the number or truth value that it spells."""
-    if not isinstance(label, Hashable) or math.isnan(position := codes_of([label], labels)[0]):
-        raise ModelError(f"the net has no label {label!r}, only {abridged(map(repr, labels))}")
-    return int(position)
-
-
-def inputs_in(where: str | None, missing: bool) -> str:
-    """For a claim."""
-    return f"{'input' if missing else 'complete input'}{'' if where is None else ' with ' + ' '.join(where.split())}"
-
-
-def score_name(label: Value) -> str:
-    return "score" if label is None else f"score for {label!r}"
+def _distinct_columns(given: Sequence[object], names: Sequence[str], what: str) -> list[int]:
+    columns = [naming.position_of(name, names) for name in given]
+    for column, count in Counter(columns).items():
+        if count > 1:
+            first, second, *_ = (name for name, own in zip(given, columns, strict=True) if own == column)
+            raise ModelError(f"{what} names {names[column]!r} twice, as {first!r} and as {second!r}: keep one")
+    return columns

@@ -7,21 +7,23 @@ from itertools import pairwise, product
 
 import numpy as np
 
+from boosting.naming import position_of
 from hcpn import ModelError
 from hcpn.colours import Value
 from hcpn.structure.boxes import Box
-from hcpn.wording import abridged
 from verification.budget import Undecided
-from verification.regions.answers import RegionAnswer
+from verification.regions.answers import Example, RegionAnswer, status_of
 from verification.regions.arena import Arena
 from verification.regions.cases import where_label
 from verification.regions.changes import Change
 from verification.regions.decider import Decision, Predicate
 from verification.regions.grid import Domain
-from verification.regions.language import column_of
-from verification.regions.options import inputs_in, require_comparable, score_name, score_number
+from verification.regions.options import columns_of, truth_of
+from verification.regions.queries import RegionQuery
+from verification.regions.scores import Score, chosen_score
 from verification.regions.search import TIMEOUT, Case, Clock
 from verification.regions.subject import Subject
+from verification.regions.witnesses import STRAY, require_pair
 
 
 def monotone(
@@ -44,25 +46,35 @@ def monotone(
     >>> monotone(model, "dose").status, monotone(model, "dose", increasing=False).witness.tolist()
     ('proved', [[0.0], [2.0]])
     """
-    subject = Subject.of(net, timeout)
-    column = column_of(feature, subject.features.names)
-    box = _only_box(subject, where, missing, [column])
+    query, score = RegionQuery("monotone", net, where, missing, timeout), Score(label=label)
+    subject, increasing = query.subject, truth_of(increasing, "increasing")
+    column = position_of(feature, subject.features.names)
+    box = _only_box(query, [column])
     if subject.features.categories.get(name := subject.features.names[column]):
         raise ModelError(f"the categories of {name} have no order: fair tells whether they matter")
 
     def cases_in(arena: Arena, domain: Domain) -> list[Case]:
         """If a score falls between two cells, it does between two neighbours. The first input has the greater score."""
-        greater, less = (subject.decider.scores_in(arena, copy)[score_number(subject, label)] for copy in (0, 1))
+        greater, less = (subject.decider.scores_in(arena, copy)[score.position] for copy in (0, 1))
         goal, (one, other) = arena.goal((greater > less,), greater), arena.grid.ends[arena.axes[:, column]].tolist()
         steps = pairwise(np.flatnonzero(domain.allowed[one : arena.grid.missing[column]]).tolist())
-        return [Case(goal, domain, (one + a, other + b) if increasing else (one + b, other + a)) for a, b in steps]
+        return [Case(goal, domain, (one + a, other + b) if order > 0 else (one + b, other + a)) for a, b in steps]
 
     def falls(one: Decision, other: Decision) -> bool:
-        return one.scores[score_number(subject, label)] > other.scores[score_number(subject, label)]
+        return one.scores[score.position] > other.scores[score.position]
 
-    forbidden = "fall" if increasing else "rise"
-    claim = f"{_between(where, missing, name)}, the {score_name(label)} never {forbidden}s as that rises"
-    return _refuted(subject, claim, [column], box, cases_in, falls, timeout, order=1 if increasing else -1)
+    try:
+        score = chosen_score(subject, label)
+        order = 1 if increasing == (score.sign > 0) else -1  # 1 if it is the net's own score that must not fall
+        examples, reason = _pair(subject, [column], box, cases_in, falls, timeout)[::order], None
+        if examples and not examples[0].row[column] < examples[1].row[column]:
+            raise Undecided(STRAY)
+    except Undecided as obstacle:
+        examples, reason = (), str(obstacle)
+    forbidden = "falls" if increasing else "rises"
+    statement = f"{_between(query, [column])}, the {score.name} never {forbidden} as that rises"
+    question = query.question(statement, feature=name, increasing=increasing, label=score.label)
+    return RegionAnswer(question, status_of(examples, reason), examples, reason)
 
 
 def fair(
@@ -85,17 +97,14 @@ def fair(
     >>> fair(model, "sex").status, fair(model, "sex", tolerance=0.4).status
     ('proved', 'violated')
     """
-    subject, change = Subject.of(net, timeout), Change(tolerance)
-    is_several = isinstance(features, Iterable) and not isinstance(features, str)
-    columns = list(
-        dict.fromkeys(column_of(own, subject.features.names) for own in (features if is_several else [str(features)]))
-    )
+    query, change = RegionQuery("fair", net, where, missing, timeout), Change(tolerance)
+    subject = query.subject
+    columns = columns_of(features, subject.features.names)
     if not columns:
         raise ModelError("fair needs at least one feature that may change")
 
     def cases_in(arena: Arena, domain: Domain) -> Iterable[Case]:
         """The two inputs can change places. So the first has the greater score, or a label that is not the last."""
-        require_comparable(subject, change)
         if change.tolerance is not None:
             scores = zip(*(subject.decider.scores_in(arena, copy) for copy in (0, 1)), strict=True)
             return [Case(arena.goal((one - other > change.tolerance,), one), domain) for one, other in scores]
@@ -108,23 +117,27 @@ def fair(
             )
         )
 
-    box = _only_box(subject, where, missing, columns)
-    names = abridged(subject.features.names[column] for column in columns)
-    claim = f"{_between(where, missing, names)}, nothing changes {change}"
-    return _refuted(subject, claim, columns, box, cases_in, change, timeout)
+    box, names = _only_box(query, columns), [subject.features.names[column] for column in columns]
+    try:
+        change.require_possible(subject)
+        examples, reason = _pair(subject, columns, box, cases_in, change, timeout), None
+    except Undecided as obstacle:
+        examples, reason = (), str(obstacle)
+    statement = f"{_between(query, columns)}, nothing changes {change.text(subject)}"
+    question = query.question(statement, features=names, tolerance=change.tolerance)
+    return RegionAnswer(question, status_of(examples, reason), examples, reason)
 
 
-def _between(where: str | None, missing: bool, names: str) -> str:
-    inputs = inputs_in(None, missing)
-    both = "" if where is None else f", both{inputs_in(where, missing).removeprefix(inputs)},"
-    return f"Between two {inputs}s{both} that differ only in {names}"
+def _between(query: RegionQuery, free: Sequence[int]) -> str:
+    names = ", ".join(query.subject.features.names[column] for column in free)
+    return f"Between two {query.input}s{query.within and f', both{query.within},'} that differ only in {names}"
 
 
-def _only_box(subject: Subject, where: str | None, missing: bool, free: Sequence[int]) -> Box[int]:
-    box, *others = subject.region(where, missing)
+def _only_box(query: RegionQuery, free: Sequence[int]) -> Box[int]:
+    subject, (box, *others) = query.subject, query.boxes
     if others:
         raise ModelError("for pairs of inputs, an `or` in the region must be about one feature: ask about each part")
-    for column in free if where else ():
+    for column in free if query.within else ():
         intervals, has_missing = box[column]
         if bool(has_missing) + sum(1 if low == high else 2 for low, high in intervals) < 2:
             raise ModelError(
@@ -134,23 +147,20 @@ def _only_box(subject: Subject, where: str | None, missing: bool, free: Sequence
     return box
 
 
-def _refuted(
+def _pair(
     subject: Subject,
-    claim: str,
     free: Sequence[int],
     box: Box[int],
     cases_in: Callable[[Arena, Domain], Iterable[Case]],
     refutes: Predicate,
     timeout: float,
-    order: int = 1,
-) -> RegionAnswer:
-    try:
-        decider, clock = subject.decider, Clock(timeout)
-        arena = Arena(decider.program, free, box)
-        cases = cases_in(arena, arena.grid.within(box, subject.home))
-        decider.require_function(subject.domains([box]), clock)
-        rows = decider.find(cases, refutes, clock, arena)
-        examples = () if rows is None else subject.replayed(rows, refutes)[::order]
-    except Undecided as obstacle:
-        return RegionAnswer(claim, "unknown", reason=str(obstacle))
-    return RegionAnswer(claim, "violated" if examples else "proved", examples)
+) -> tuple[Example, ...]:
+    """Two inputs that refute a claim, or none if it holds."""
+    decider, clock = subject.decider, Clock(timeout)
+    arena = Arena(decider.program, free, box)
+    cases = cases_in(arena, arena.grid.within(box, subject.home))
+    decider.require_function(subject.domains([box]), clock)
+    if (rows := decider.find(cases, refutes, clock, arena)) is None:
+        return ()
+    require_pair(rows, box, free)
+    return subject.replayed(rows, refutes)

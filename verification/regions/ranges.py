@@ -10,12 +10,14 @@ from hcpn.colours import Value
 from hcpn.structure.boxes import Box
 from hcpn.structure.spans import union
 from verification.budget import Undecided
-from verification.regions.answers import Example, ScoreRange
+from verification.regions.answers import Example, Question, ScoreRange
 from verification.regions.grid import Domain
 from verification.regions.live import Goal
-from verification.regions.options import inputs_in, score_name, score_number
+from verification.regions.queries import RegionQuery
+from verification.regions.scores import Score, chosen_score
 from verification.regions.search import TIMEOUT, Clock, RegionSearch
 from verification.regions.subject import Subject
+from verification.regions.witnesses import require_inside
 from verification.results import Status
 
 
@@ -24,8 +26,9 @@ def score_range(
 ) -> ScoreRange:
     """The least and the greatest raw score of the inputs in a region, to the bit, each with an example.
 
-    Where each class has a score, `label` chooses one. The other arguments are those of `never`, and `timeout` is for
-    each end. After that the answer is `unknown`, and has bounds that hold and the best examples so far.
+    `label` is the class whose score is meant. Of two classes with one score, the first has its negation, and the
+    second is the default. The other arguments are those of `never`, and `timeout` is for each end. After that the
+    answer is `unknown`, and has bounds that hold and the best examples so far.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> stump = [Rule([("dose", "<", 2)], -1.5), Rule([("dose", ">=", 2)], 1.0)]
@@ -33,20 +36,31 @@ def score_range(
     >>> answer.least, answer.greatest, answer.witness.tolist()
     (-1.25, 1.25, [[0.0], [2.0]])
     """
-    subject = Subject.of(net, timeout)
-    boxes, claim = subject.region(where, missing), f"The {score_name(label)} of every {inputs_in(where, missing)}"
+    query, score = RegionQuery("score_range", net, where, missing, timeout), Score(label=label)
+    subject, boxes = query.subject, query.boxes
+
+    def question() -> Question:
+        return query.question(f"The {score.name} of every {query.input}{query.within}", label=score.label)
+
     try:
-        number = score_number(subject, label)
+        score = chosen_score(subject, label)
         subject.decider.require_function(subject.domains(boxes), Clock(timeout))
-        low, high = (_Climb(subject, number, sign, boxes, Clock(timeout)) for sign in (-1.0, 1.0))
-        examples = low.replayed() + high.replayed()
+        signs = (-score.sign, score.sign)
+        low, high = (_Climb(subject, score.position, sign, boxes, Clock(timeout)) for sign in signs)
+        examples = low.replayed(boxes) + high.replayed(boxes)
     except Undecided as obstacle:
-        return ScoreRange(claim, "unknown", reason=str(obstacle))
+        return ScoreRange(question(), "unknown", reason=str(obstacle))
     reason = low.obstacle or high.obstacle
     status: Status = "unknown" if reason else "proved"
-    attained = (examples[0].scores[number], examples[1].scores[number])
+    attained = (score.of(examples[0].scores), score.of(examples[1].scores))
     return ScoreRange(
-        claim, status, examples, reason or None, least=0.0 - low.bound, greatest=high.bound, attained=attained
+        question(),
+        status,
+        examples,
+        reason or None,
+        least=0.0 - low.bound,
+        greatest=high.bound + 0.0,
+        attained=attained,
     )
 
 
@@ -97,7 +111,8 @@ class _Climb:
         assert decision is not None
         return self._sign * decision.scores[self._number]
 
-    def replayed(self) -> tuple[Example, ...]:
+    def replayed(self, boxes: Sequence[Box[int]]) -> tuple[Example, ...]:
+        require_inside(self._row[None], boxes)
         return self._subject.replayed(self._row[None], lambda own: self._sign * own.scores[self._number] == self.height)
 
 

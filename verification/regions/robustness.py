@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,17 +18,21 @@ from hcpn.arguments import check_n_jobs
 from hcpn.progress import task
 from hcpn.wording import abridged
 from verification.budget import Undecided
-from verification.regions.answers import Example, RegionAnswer, RowAnswers, SmallestChange
+from verification.regions.answers import Example, Question, RegionAnswer, RowAnswers, SmallestChange, status_of
 from verification.regions.changes import Change
-from verification.regions.decider import Decision
 from verification.regions.neighbours import Found, Neighbours
-from verification.regions.options import by_feature, require_comparable
-from verification.regions.subject import NO_REPLAY, Subject
+from verification.regions.options import sizes_of, true_labels
+from verification.regions.queries import Query, missing_note
+from verification.regions.replays import Fits, Outcome, confirmed
+from verification.regions.subject import Subject
+from verification.regions.witnesses import distance_between, is_within
 from verification.results import Status
 
 ROW_TIMEOUT = 2.0
 #: Each part of a batch takes the net's tables with it, and is one step of progress.
 _PARTS, _PARTS_A_JOB = 50, 4
+#: Of the features in a row's own claim. The claim of the whole table names them all.
+_MOST_NAMED = 8
 
 _Work: TypeAlias = Callable[[Neighbours, Reals, Reals], list[Found]]
 
@@ -53,17 +59,22 @@ def robust(
     >>> answers[0].status, answers[1].status, answers[1].witness.tolist()
     ('proved', 'violated', [65.0])
     """
-    batch = _Batch(Subject.of(net, timeout), X, Change(tolerance), timeout)
-    radii = by_feature(batch.subject, eps, "eps")
-    truths = None if y is None else np.ravel(np.asarray(y, object)).tolist()
-    if truths is not None and (len(truths) != len(batch.rows) or tolerance is not None):
-        raise ModelError(f"y must have a label for each of the {len(batch.rows):,} rows, and goes with no tolerance")
-    claim = f"No move of {batch.sizes_text(radii, 'by at most')} changes {batch.change}"
-    found, answers = batch.search(Neighbours.within, radii, n_jobs), []
-    for origin, own, examples in batch.replayed(found):
-        status: Status = "violated" if examples else "unknown" if own.obstacle else "proved"
-        answers.append(RegionAnswer(claim + batch.label_of(own), status, examples, own.obstacle, origin=origin))
-    return RowAnswers(tuple(answers), truths and _is_correct(batch.subject, found, truths))
+    if y is not None and tolerance is not None:
+        raise ModelError("y is for the accuracy of labels, and goes with no tolerance")
+    batch = _Batch(Query("robust", net, timeout), X, Change(tolerance), timeout)
+    radii = sizes_of(eps, batch.subject.features.names, "eps")
+    truths = None if y is None else true_labels(y, X, len(batch.rows))
+
+    def is_near(row: Reals, witness: Reals, _: Found) -> bool:
+        return is_within(row, witness, radii, batch.is_categorical)
+
+    question, about = batch.questions("No move of {sizes} changes {change}", "eps", "by at most", radii)
+    outcomes = batch.search(Neighbours.within, radii, is_near, n_jobs)
+    answers = tuple(
+        RegionAnswer(about(origin), status_of(examples, found.obstacle), examples, found.obstacle, method, origin)
+        for found, origin, examples, method in outcomes
+    )
+    return RowAnswers(question, answers, None if truths is None else _is_correct(batch.subject, answers, truths))
 
 
 def smallest_change(
@@ -85,38 +96,76 @@ def smallest_change(
     >>> answer.distance, answer.witness.tolist()
     (5.0, [65.0])
     """
-    batch, answers = _Batch(Subject.of(net, timeout), X, Change(tolerance), timeout), []
-    if not np.isfinite(scales := by_feature(batch.subject, scale, "scale")).all():
+    batch = _Batch(Query("smallest_change", net, timeout), X, Change(tolerance), timeout)
+    if not np.isfinite(scales := sizes_of(scale, batch.subject.features.names, "scale")).all():
         raise ModelError(f"scale must be finite, not {scale!r}")
-    units = "" if (scales == 1).all() else f", counting {batch.sizes_text(scales, 'in steps of')}"
-    for origin, own, examples in batch.replayed(batch.search(Neighbours.nearest, scales, n_jobs)):
-        claim = f"The smallest move that changes {batch.change}{batch.label_of(own)}{units}"
-        answer = SmallestChange(claim, "unknown" if own.obstacle else "proved", examples, own.obstacle, origin=origin)
-        answers.append(replace(answer, distance=own.distance, at_least=own.at_least))
-    return RowAnswers(tuple(answers))
+
+    def is_as_far(row: Reals, witness: Reals, own: Found) -> bool:
+        return distance_between(row, witness, scales, batch.is_categorical) == own.distance
+
+    template = "The smallest move that changes {change}" + ("" if (scales == 1).all() else ", counting {sizes}")
+    (question, about), answers = batch.questions(template, "scale", "in steps of", scales), []
+    for found, origin, examples, method in batch.search(Neighbours.nearest, scales, is_as_far, n_jobs):
+        status: Status = "unknown" if found.obstacle else "proved"
+        answer = SmallestChange(about(origin), status, examples, found.obstacle, method, origin)
+        answers.append(replace(answer, distance=found.distance, at_least=found.at_least))
+    return RowAnswers(question, tuple(answers))
 
 
 class _Batch:
-    def __init__(self, subject: Subject, X: Any, change: Change, timeout: float) -> None:
-        self.subject, self.change, self._timeout = subject, change, timeout
+    def __init__(self, query: Query, X: Any, change: Change, timeout: float) -> None:
+        self._query, self.subject, self._change, self._timeout = query, query.subject, change, timeout
+        features = self.subject.features
         is_one = isinstance(X, Mapping) or len(getattr(X, "shape", None) or np.asarray(X, object).shape) == 1
-        self.rows = np.array([subject.features.row_from(X)]) if is_one else subject.features.rows_from(X)
+        self.rows = np.array([features.row_from(X)]) if is_one else features.rows_from(X)
         if not len(self.rows):
             raise ModelError("X has no rows")
+        self.is_categorical = np.array([bool(features.categories.get(name)) for name in features.names])
 
-    def search(self, work: _Work, sizes: Reals, n_jobs: int | None) -> list[Found]:
+    def questions(
+        self, template: str, what: str, relation: str, sizes: Reals
+    ) -> tuple[Question, Callable[[Example | None], Question]]:
+        """The question about the whole table, and a function that gives it for a row, with the label that this has."""
+        by_name = dict(zip(self.subject.features.names, sizes.tolist(), strict=True))
+        moves = [f"{name} {relation} {size!r}" for name, size in by_name.items() if size]
+        if len(set(sizes)) == 1:
+            moves = [f"each feature {relation} {sizes[0].item()!r}"]
+        notes = tuple(self._notes(by_name))
+
+        @cache
+        def question(label: str, most: int) -> Question:
+            statement = template.format(sizes=abridged(moves, most), change=self._change.text(self.subject) + label)
+            asked = self._query.question(statement, **{what: by_name}, tolerance=self._change.tolerance)
+            return asked._replace(notes=notes)
+
+        def about(origin: Example | None) -> Question:
+            return question(f" {origin.prediction!r}" if origin and self._change.tolerance is None else "", _MOST_NAMED)
+
+        return question("", len(moves)), about
+
+    def _notes(self, by_name: Mapping[str, float]) -> Iterator[str]:
+        features, sizes = self.subject.features, np.array(list(by_name.values()))
+        if 0 < np.count_nonzero(sizes) < len(sizes):
+            yield "The other features stay as they are."
+        if sizes[self.is_categorical].any():
+            yield "Two categories are at distance 1."
+        if lacking := [name for name in features.may_be_missing if by_name[name] == math.inf]:
+            yield missing_note(lacking, features.names)
+        elif features.may_be_missing:
+            yield "A missing value stays missing, and no other value becomes so."
+
+    def search(self, work: _Work, sizes: Reals, fits: Fits, n_jobs: int | None) -> list[Outcome]:
         """The kernels release the interpreter's lock, so threads serve unless joblib is set to something else."""
         import joblib
 
         check_n_jobs(n_jobs)
         subject, found = self.subject, []
         try:
-            require_comparable(subject, self.change)
+            self._change.require_possible(subject)
         except Undecided as obstacle:
-            return [Found(None, obstacle=str(obstacle))] * len(self.rows)
-        is_categorical = np.array([bool(subject.features.categories.get(name)) for name in subject.features.names])
+            return [Outcome(Found(None, obstacle=str(obstacle)))] * len(self.rows)
         (everything,) = subject.domains([subject.everything(missing=True)])
-        neighbours = Neighbours(subject.decider, everything, is_categorical, self.change, self._timeout)
+        neighbours = Neighbours(subject.decider, everything, self.is_categorical, self._change, self._timeout)
         most_parts = max(_PARTS, _PARTS_A_JOB * joblib.effective_n_jobs(n_jobs))
         parts = np.array_split(self.rows, min(len(self.rows), most_parts))
         run = joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
@@ -127,35 +176,17 @@ class _Batch:
                     advance(len(results))
         finally:
             neighbours.is_abandoned = True
-        return found
-
-    def replayed(self, found: list[Found]) -> Iterator[tuple[dict[str, Any], Found, tuple[Example, ...]]]:
-        """Each row by name, what was found, and its witness if the net bears that out."""
-        fired = iter(self.subject.fired(np.array([each.witness for each in found if each.witness is not None])))
-        for row, each in zip(self.rows, found, strict=True):
-            examples = () if each.witness is None else (next(fired),)
-            if each.own and not all(self.change(each.own, Decision(own.prediction, own.scores)) for own in examples):
-                each, examples = Found(each.own, obstacle=NO_REPLAY), ()
-            yield self.subject.named(row), each, examples
-
-    def sizes_text(self, sizes: Reals, relation: str) -> str:
-        if len(set(sizes)) == 1:
-            return f"each feature {relation} {sizes[0].item()!r}"
-        by_name = zip(self.subject.features.names, sizes.tolist(), strict=True)
-        return abridged(f"{name} {relation} {size!r}" for name, size in by_name if size)
-
-    def label_of(self, found: Found) -> str:
-        return f" {found.own.prediction!r}" if found.own and self.change.tolerance is None else ""
+        return confirmed(subject, self._change, self.rows, found, fits)
 
 
-def _is_correct(subject: Subject, found: list[Found], truths: list[Any]) -> tuple[bool, ...] | None:
-    if all(own.own is None for own in found):
-        return (False,) * len(found)
+def _is_correct(subject: Subject, answers: Sequence[RegionAnswer], truths: list[Any]) -> tuple[bool, ...]:
+    if not any(answer.origin for answer in answers):
+        return (False,) * len(answers)
     labels = subject.labels("")
     if np.isnan(codes := codes_of(truths, labels)).all():
         given = abridged(map(repr, dict.fromkeys(truths)))
         raise ModelError(f"the true labels are {given}, but the net's are {abridged(map(repr, labels))}")
     if strangers := dict.fromkeys(repr(truths[row]) for row in np.flatnonzero(np.isnan(codes))):
         warnings.warn(f"the net has no label {abridged(strangers)}, so those rows count as wrong", stacklevel=3)
-    predicted = codes_of([own.own and own.own.prediction for own in found], labels)
+    predicted = codes_of([own.origin and own.origin.prediction for own in answers], labels)
     return tuple((codes == predicted).tolist())

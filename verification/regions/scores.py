@@ -1,0 +1,71 @@
+"""Which of a net's scores a question is about, and whose it is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from hcpn import ModelError
+from hcpn.colours import Value
+from hcpn.wording import abridged
+from verification.budget import Undecided
+from verification.regions.options import label_among
+from verification.regions.subject import Subject
+
+_NOT_ESTABLISHED = "the net's decision does not show which class a score speaks for, so label (--label) chooses none"
+
+
+class Score(NamedTuple):
+    """The net's score at `position`, times `sign`. `label` is what chooses it, and `name` what a claim calls it."""
+
+    position: int = 0
+    sign: float = 1.0
+    label: Value = None
+    name: str = "score"
+
+    def of(self, scores: Sequence[float]) -> float:
+        return self.sign * scores[self.position] + 0.0
+
+
+def chosen_score(subject: Subject, label: Value) -> Score:
+    """The score of a class. Of two classes that share one score, the one that it speaks against has its negation.
+
+    Without a label it is the only score, or the second class's of two.
+    """
+    count, owners = subject.score_count(), subject.score_classes
+    if owners is None:
+        return _unowned_score(subject, label, count)
+    labels = subject.labels("leave out the label")
+    if label is None and count > 2:
+        raise ModelError(f"each class has a score: choose one with label (--label) from {abridged(map(repr, owners))}")
+    if label is None:
+        label = [own for own in labels if own in owners][-1]
+    if (label := label_among(label, labels)) in owners:
+        return Score(owners.index(label), 1.0, label, f"score for {label!r}")
+    if (count, len(labels)) != (1, 2):
+        raise ModelError(f"{label!r} has no score of its own: only {abridged(map(repr, owners))} do")
+    return Score(0, -1.0, label, f"score for {label!r} (the negation of that for {owners[0]!r})")
+
+
+def known_classes(subject: Subject) -> tuple[Value, ...] | None:
+    """The class of each score, if the net has scores and that is established."""
+    with suppress(Undecided, ModelError):
+        return subject.score_classes
+    return None
+
+
+def _unowned_score(subject: Subject, label: Value, count: int) -> Score:
+    """Where a net computes a value from several scores, `label` is the position of one."""
+    if subject.decider.labels is not None and (label is not None or count > 2):
+        if label is not None:
+            label_among(label, subject.labels(""))
+        raise Undecided(_NOT_ESTABLISHED)
+    if count == 1:
+        if label is not None:
+            raise ModelError("the net has one score and no classes, so leave out the label")
+        return Score()
+    if label is None and count > 2:
+        raise ModelError(f"the net has {count} scores: choose one with label (--label), from 0 to {count - 1}")
+    position = 1 if label is None else label_among(label, range(count))
+    return Score(position, 1.0, label, f"score at position {position}")
