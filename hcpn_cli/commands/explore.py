@@ -1,6 +1,7 @@
 """`hcpn explore`."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -53,6 +54,7 @@ def explore(
         deadline = time.monotonic() + timeout
         try:
             found = verification.invariants(net, timeout=timeout, max_memory=max_memory)
+            found = replace(found, warnings=())  # the state space shows them
         except OutOfBudget as reason:
             tell(f"The invariants are unknown: {reason}")
         timeout = max(round(deadline - time.monotonic(), 2), 0)

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from hcpn import NetError
 from hcpn.drawing.tables import Column, Table, Tabulated
 from hcpn.wording import abridged, counted, ends_of
 from verification.checking.witness import Witness
-from verification.documents import as_json
-from verification.results import Result, Status, overall
+from verification.documents import as_json, if_any
+from verification.results import Result, Status, overall, warning_lines
 
 _STEPS_SHOWN, _PLACES_SHOWN, _WIDEST_FORMULA = 30, 20, 60
+_SCOPE = "Scope: initial marking"
 _COLUMNS = (Column("Formula", 0.45), Column("Value", 0.2), Column("Method", 0.35))
 
 
@@ -38,6 +39,8 @@ class Answer(Result):
     method: str
     run: Witness | None = None
     reason: str | None = None
+    #: Those that reading the net's file gave.
+    warnings: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def status(self) -> Status:
@@ -47,7 +50,8 @@ class Answer(Result):
     def to_dict(self) -> dict[str, Any]:
         """The answer in the types of JSON."""
         summary = {"formula": self.formula, "value": as_json(self.value), "status": self.status}
-        return summary | {"method": self.method, "reason": self.reason, "run": self.run and self.run.to_dict()}
+        evidence = {"method": self.method, "reason": self.reason, "run": self.run and self.run.to_dict()}
+        return summary | evidence | if_any(warnings=self.warnings)
 
     def __repr__(self) -> str:
         return repr(Answers((self,)))
@@ -73,6 +77,11 @@ class Answers(Result, Tabulated):
     def status(self) -> Status:
         """`violated` if any answer is, and `proved` only if all are."""
         return overall(answer.status for answer in self)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Those that reading the net's file gave."""
+        return self.answers[0].warnings
 
     def __iter__(self) -> Iterator[Answer]:
         return iter(self.answers)
@@ -118,11 +127,13 @@ class Answers(Result, Tabulated):
         rows = list(zip(self, names, values, strict=True))
         table = [f"  {value:<{value_width}}  {name:<{name_width}}  {answer.method}" for answer, name, value in rows]
         details = [[f"{name}: {value}", *lines] for answer, name, value in rows if (lines := _details(answer))]
-        return "\n\n".join(map("\n".join, [[f"Status: {self.status}"], table, *details]))
+        summary = [f"Status: {self.status}", _SCOPE, *warning_lines(self.warnings)]
+        return "\n\n".join(map("\n".join, [summary, table, *details]))
 
     def _table(self, fold: int | None) -> Table:
         rows = [(answer.formula, _written(answer.value), answer.method) for answer in self]
-        return Table(_COLUMNS, rows, [f"{answer.formula}: {answer.reason}." for answer in self if answer.reason])
+        reasons = [f"{answer.formula} is unknown: {answer.reason}." for answer in self if answer.reason]
+        return Table(_COLUMNS, rows, [f"{_SCOPE}.", *warning_lines(self.warnings), *reasons])
 
     @property
     def _only(self) -> Answer:

@@ -67,7 +67,7 @@ def answer(
         raise NetError("there is nothing to check: give a formula, such as 'AG not dead', or a file of them")
     asked = {name: question for name, question in questions.items() if question is not None}
     findings = dict(zip(asked, Inquiry(net, list(asked.values()), limits, may_reduce).findings(), strict=True))
-    return Answers(tuple(Answer(name, *findings.get(name, _LTL)) for name in questions))
+    return Answers(tuple(Answer(name, *findings.get(name, _LTL), net.warnings) for name in questions))
 
 
 def _parsed(net: Net, texts: Sequence[object]) -> dict[str, Question | None]:

@@ -14,7 +14,8 @@ from hcpn.collector import paused_collector
 from hcpn.colours import Value
 from hcpn.progress import watched_by
 from verification.budget import Undecided
-from verification.documents import versioned
+from verification.documents import if_any, versioned
+from verification.results import warning_lines
 from verification.statespace.elimination import Vector, basis_of_combinations, minimal_combinations
 from verification.statespace.limits import MAX_MEMORY, TIMEOUT, Limits
 from verification.statespace.naming import NamedUnfolding
@@ -64,6 +65,8 @@ class Invariants:
     transitions: tuple[TransitionInvariant, ...]
     places_are_minimal: bool
     transitions_are_minimal: bool
+    #: Those that reading the net's file gave.
+    warnings: tuple[str, ...] = field(default=(), compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The invariants in the types of JSON, with places and binding elements as they are printed."""
@@ -73,11 +76,12 @@ class Invariants:
             "places_are_minimal": self.places_are_minimal,
             "transitions_are_minimal": self.transitions_are_minimal,
         }
-        return versioned(content)
+        return versioned(content | if_any(warnings=self.warnings))
 
     def __str__(self) -> str:
         places = _section("Place", self.places, self.places_are_minimal)
-        return f"{places}\n\n{_section('Transition', self.transitions, self.transitions_are_minimal)}"
+        transitions = _section("Transition", self.transitions, self.transitions_are_minimal)
+        return "\n\n".join([places, transitions, *warning_lines(self.warnings)])
 
 
 @paused_collector()
@@ -99,14 +103,14 @@ def invariants(
     """
     check_count("budget", budget)
     limits = Limits(None, timeout, max_memory)
-    flat, watch = as_net(net).flat, limits.watcher()
+    net, watch = as_net(net), limits.watcher()
     with watched_by(watch):
-        named = NamedUnfolding(flat)
+        named = NamedUnfolding(net.flat)
     steps = [step for step in named.unfolding.steps if not step.is_trap]  # a trap never occurs
     with watched_by(lambda held: watch(named.unfolding.memory + held)):
         places, places_are_minimal = _of_places(named, steps, budget)
         transitions, transitions_are_minimal = _of_transitions(named, steps, budget)
-    return Invariants(tuple(places), tuple(transitions), places_are_minimal, transitions_are_minimal)
+    return Invariants(tuple(places), tuple(transitions), places_are_minimal, transitions_are_minimal, net.warnings)
 
 
 def _of_places(named: NamedUnfolding, steps: Sequence[UnfoldedStep], budget: int) -> tuple[list[PlaceInvariant], bool]:

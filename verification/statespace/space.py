@@ -13,9 +13,9 @@ from boosting.sources import as_net
 from hcpn import Figure, LimitError, Marking, Multiset, NetError
 from hcpn.files import PathLike
 from hcpn.wording import abridged
-from verification.documents import versioned
+from verification.documents import if_any, versioned
 from verification.evidence import Run
-from verification.results import Result, Status
+from verification.results import Result, Status, warning_lines
 from verification.statespace import conversion, standard_report
 from verification.statespace.exploration import Exploration
 from verification.statespace.formulas import DEAD
@@ -66,6 +66,8 @@ class StateSpace(Result):
     reason: str | None
     #: Places that grow without bound, and a run whose loop fills them.
     unbounded: tuple[str, ...]
+    #: Those that reading the net's file gave.
+    warnings: tuple[str, ...] = field(compare=False)
     pump: Run | None = field(repr=False, compare=False)
     bounds: Mapping[str, Bounds] = field(repr=False, compare=False)
     _exploration: Exploration = field(repr=False, compare=False)
@@ -133,7 +135,7 @@ class StateSpace(Result):
             facts |= {"reason": self.reason, "unbounded": list(self.unbounded), "pump": pump}
         if report:
             facts["report"] = self._report
-        return versioned(facts)
+        return versioned(facts | if_any(warnings=self.warnings))
 
     def to_networkx(self) -> networkx.MultiDiGraph[int]:
         """Nodes are numbered from 0, the initial one, and have a `marking`. Edges have a `transition` and a `binding`.
@@ -160,7 +162,7 @@ class StateSpace(Result):
 
     def __str__(self) -> str:
         lines = [f"{name.replace('_', ' '):<23} {getattr(self, name):>9,}" for name in FIGURES]
-        return "\n".join([*lines, *standard_report.shortfall(self.to_dict())])
+        return "\n".join([*lines, *standard_report.shortfall(self.to_dict()), *warning_lines(self.warnings)])
 
     @property
     def _report(self) -> dict[str, Any]:
@@ -240,6 +242,7 @@ def space_of(exploration: Exploration) -> StateSpace:
         complete=search.complete,
         reason=f"the net is unbounded, in {abridged(unbounded)}" if pump else exploration.obstacle,
         unbounded=unbounded,
+        warnings=exploration.net.warnings,
         pump=pump and exploration.run_to(pump.states, pump.loop_start),
         bounds=bounds,
         _exploration=exploration,

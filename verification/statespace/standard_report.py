@@ -13,6 +13,7 @@ from hcpn.flattening import FlatNet
 from hcpn.ml.printer import Printer
 from hcpn.wording import abridged
 from verification.evidence import Run
+from verification.results import warning_lines
 from verification.statespace.naming import element_text
 from verification.statespace.search import Search, Truths
 
@@ -77,7 +78,7 @@ def as_text(facts: Facts) -> str:
     obstacle = shortfall(facts) or ([report["unknown_because"]] if report["unknown_because"] else [])
     integers = [(place, _count(own["upper"]), _count(own["lower"])) for place, own in bounds.items()]
     sections = {
-        "Statistics": [*_table(statistics), *obstacle],
+        "Statistics": [*_table(statistics), *obstacle, *warning_lines(facts.get("warnings", ()))],
         f"Integer bounds{seen}": _first(_table([("", "upper", "lower"), *integers]), _PLACES_SHOWN + 1),
         f"Upper multiset bounds{seen}": _by_place({place: own["upper_multiset"] for place, own in bounds.items()}),
         f"Lower multiset bounds{seen}": _by_place({place: own["lower_multiset"] for place, own in bounds.items()}),
