@@ -39,6 +39,16 @@ def run_line(line, command):
     return output
 
 
+def typeset(source):
+    """Each caption must be in the PDF, and so must the verdicts that the paper takes in."""
+    if not has_latex:
+        pytest.skip("the rest of the page needs pdflatex with TikZ, and pdftotext")
+    Path("paper.tex").write_text(source, "utf-8")
+    text, _ = compiled(Path("paper.tex").absolute())
+    expected = [*re.findall(r"\\caption\{(.*?)\}", source), "Status: proved"]
+    assert [words for words in expected if words.replace(" ", "") not in text] == []
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.stem)
 def test_the_snippets_of_a_page_run_and_print_what_it_says(page, files, command, capsys):
     shutil.copytree(files, ".", dirs_exist_ok=True)
@@ -50,8 +60,7 @@ def test_the_snippets_of_a_page_run_and_print_what_it_says(page, files, command,
         elif language == "sh":
             printed = "".join(run_line(line, command) for line in text.splitlines())
         elif language == "latex":
-            Path("paper.tex").write_text(text, "utf-8")
-            assert not has_latex or compiled(Path("paper.tex").absolute())[0]
+            typeset(text)
         elif language == "text":
             assert [line for line in text.splitlines() if line.strip() not in printed] == [], printed
         else:

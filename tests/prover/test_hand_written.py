@@ -33,6 +33,7 @@ FAULTS = {
     "gap in a let": ("rules_exhaustive", lambda: guarded("let val r = #a x in r < 3.0 end", "#a x > 3.0")),
     "gap at infinity": ("rules_exhaustive", lambda: guarded("Real.isFinite (#a x)", "Real.isNan (#a x)")),
     "root of a negative": ("terminates", lambda: giving("s + Math.sqrt (#a x)")),
+    "logarithm of a negative": ("terminates", lambda: giving("s + Math.ln (1.0 + #a x)")),
     "floor of infinity": ("terminates", lambda: guarded("Real.floor (#a x) <= 3")),
     "raise": ("terminates", lambda: giving('if #a x > 7.0 then raise Fail "far" else s')),
     "raise in a guard": ("terminates", lambda: guarded('#a x <= 3.0 orelse (raise Fail "high")')),
@@ -70,30 +71,41 @@ def test_a_test_of_something_else_than_the_input_is_found_in_a_closure(tokens):
     assert verify(giving(tokens))["input_unchanged"].status == "violated"
 
 
+#: Each with what the reason must name.
 BEYOND_REACH = {
-    "recursion on the input": lambda: guarded("halvings (#a x) <= 2"),
-    "endless on some inputs": lambda: giving("if #a x > 3.0 then forever s else s"),
-    "endless on a symbol": lambda: giving("if #a x > 3.0 then forever (#a x) else s"),
-    "filter": lambda: giving("List.filter (fn r => #a x <= 3.0) [s]"),
-    "difference": lambda: giving("[s, 0.0] -- [#a x]"),
-    "position from the input": lambda: giving("List.nth ([s], Real.floor (Real.max (0.0, Real.min (#a x, 1.0))))"),
-    "colour by number": lambda: giving("s + real (DIGIT.col (Real.trunc (Real.max (0.0, Real.min (#a x, 10.0)))))"),
-    "logarithm": lambda: giving("s + Math.ln (1.0 + #a x)"),
-    "sine": lambda: stump(("Math.sin (#a x) <= 0.5", "s"), ("Math.sin (#a x) > 0.5", "s")),
-    "text": lambda: stump(('String.sub (Real.toString (#a x), 0) <> #"~"', "s")),
-    "characters": lambda: stump(('hd (explode (Real.toString (#a x))) < #"7"', "s")),
+    "recursion on the input": ("halvings", lambda: guarded("halvings (#a x) <= 2")),
+    "endless on some inputs": ("forever", lambda: giving("if #a x > 3.0 then forever s else s")),
+    "endless on a symbol": ("forever", lambda: giving("if #a x > 3.0 then forever (#a x) else s")),
+    "filter": ("List.filter", lambda: giving("List.filter (fn r => #a x <= 3.0) [s]")),
+    "difference": ("--", lambda: giving("[s, 0.0] -- [#a x]")),
+    "position from the input": (
+        "List.nth",
+        lambda: giving("List.nth ([s], Real.floor (Real.max (0.0, Real.min (#a x, 1.0))))"),
+    ),
+    "colour by number": (
+        "whether col is",
+        lambda: giving("s + real (DIGIT.col (Real.trunc (Real.max (0.0, Real.min (#a x, 10.0)))))"),
+    ),
+    "sine": (
+        "possibly a run ends without exactly one output token",
+        lambda: stump(("Math.sin (#a x) <= 0.5", "s"), ("Math.sin (#a x) > 0.5", "s")),
+    ),
+    "text": ("String.sub", lambda: stump(('String.sub (Real.toString (#a x), 0) <> #"~"', "s"))),
+    "characters": ("String.explode", lambda: stump(('hd (explode (Real.toString (#a x))) < #"7"', "s"))),
 }
 
 
 @pytest.mark.parametrize("fault", BEYOND_REACH)
-def test_a_fault_that_cannot_be_followed_is_never_proved_away(fault):
-    net = BEYOND_REACH[fault]()
-    try:
-        assert "terminates" in BruteForce(net, TOKENS).violated
-    except hcpn.LimitError:
-        assert "endless" in fault or "recursion" in fault
-    verdict = verify(net, STUMP, timeout=5)["terminates"]
-    assert verdict.reason or verdict.counterexample.replay()
+def test_a_fault_that_cannot_be_followed_is_unknown_and_its_cause_is_named(fault):
+    cause, build = BEYOND_REACH[fault]
+    if cause in ("halvings", "forever"):
+        with pytest.raises(hcpn.LimitError, match=cause):
+            BruteForce(build(), TOKENS)
+    else:
+        assert "terminates" in BruteForce(build(), TOKENS).violated
+    verdict = verify(build(), STUMP, timeout=5)["terminates"]
+    assert verdict.status == "unknown"
+    assert cause in verdict.reason
 
 
 def test_a_library_function_that_z3_lacks_is_still_one_value():

@@ -75,7 +75,7 @@ def test_bounds_hold_whenever_time_runs_out(where, ticking):
         answer = verification.score_range(grid.net, where, timeout=timeout)
         assert answer.least <= scores.min() <= answer.attained[0] <= answer.attained[1] <= scores.max()
         assert scores.max() <= answer.greatest < math.inf
-        assert answer.ok == (timeout > 34) or timeout > 8
+        assert answer.ok == (timeout > 34)
         widths.add(answer.greatest - answer.least)
     assert min(widths) == np.ptp(scores)
     assert len(widths) > 2
