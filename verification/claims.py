@@ -11,7 +11,8 @@ from hcpn.colours import Value
 from hcpn.firing import BindingElement, bindings, enabled, occur, resolve
 from hcpn.flattening import FlatNet, FlatTransition, Instance
 from hcpn.ml.printer import Printer
-from hcpn.stages.pages import ChannelInstance, channels
+from hcpn.stages.pages import ChannelInstance
+from hcpn.stages.roles import Roles
 from hcpn.structure.paths import Path
 from hcpn.trace import Marking
 from hcpn.wording import abridged
@@ -248,7 +249,7 @@ def _is_output(flat: FlatNet, place: str, run: Replay) -> bool:
 
 
 def _channel(flat: FlatNet, stage: str) -> ChannelInstance:
-    for channel in flat.cached(channels):
+    for channel in flat.cached(Roles).channels:
         if any(own.path == stage for own in channel.stages):
             return channel
     raise FiringError(f"the net has no stage {stage}")

@@ -116,6 +116,18 @@ class Flow:
                     pending.append(move.target)
         return found
 
+    def feeders(self, component: Component) -> set[Instance]:
+        """The pages that compute a value which can flow into the component."""
+        found, pending, seen = set(), [component], {component}
+        for own in pending:  # grows as it is read
+            for step, assignment in self.assignments(own):
+                found.update([] if assignment.is_copy else [step.transition.instance])
+                inner = own[1][len(assignment.target[1]) :] if assignment.is_copy else ()
+                sources = {(place, path + inner) for place, path in assignment.sources} - seen
+                pending += sources
+                seen |= sources
+        return found
+
     def is_chosen(self, step: Step, assignment: Assignment) -> bool:
         """Whether the step's page has a choice of values for the target, as a tree has of leaves."""
         return assignment.value.branches or len(self._values_of(step.transition.instance)[assignment.target]) > 1

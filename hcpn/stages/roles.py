@@ -6,7 +6,9 @@ two readings are possible there is a doubt instead.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -51,7 +53,9 @@ class Roles:
 
     @cached_property
     def channels(self) -> list[pages.ChannelInstance]:
-        return self.flat.cached(pages.channels)
+        """Each page with stages below it. The top has one for each score, if no stage there adds to two."""
+        declared = self.flat.cached(pages.channels)
+        return [own for channel in declared for own in ([channel] if channel.instance.parent else self._split(channel))]
 
     @cached_property
     def outputs(self) -> list[int]:
@@ -123,7 +127,8 @@ class Roles:
             return Scores()
         answer = (self.output, self.answer)
         decision = Decision(self._flow, answer, self._from_input, self._constants)
-        ports = [(place, ()) for channel in self.channels if channel.instance.parent for place in channel.results]
+        channels = (channel for channel in self.flat.cached(pages.channels) if channel.instance.parent)
+        ports = [(place, ()) for channel in channels for place in channel.results]
         results = decision.reals_in(ports)
         # A result may have the row beside its score.
         results = [real for real in results if real not in self._from_input] or results
@@ -203,6 +208,17 @@ class Roles:
             if not any(self._flow.assignments(leaf))
             for token in place.initial
         }
+
+    def _split(self, top: pages.ChannelInstance) -> list[pages.ChannelInstance]:
+        if self.input.place is None or len(self.scores.components) < 2:
+            return [top]
+        feeders = [self._flow.feeders(score) for score in self.scores.components]
+        groups = defaultdict(list)
+        for stage in top.stages:
+            groups[tuple(number for number, own in enumerate(feeders) if stage in own)].append(stage)
+        if any(len(scores) > 1 for scores in groups):
+            return [top]
+        return [replace(top, stages=tuple(groups[scores])) for scores in sorted(groups)]
 
     def _marked_leaves(self) -> Iterator[tuple[Component, bool]]:
         """The parts of the other places' initial tokens that have a choice of colours, and whether each is a real."""

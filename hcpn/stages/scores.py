@@ -85,15 +85,16 @@ class Decision:
         return [leaf for leaf in dict.fromkeys(leaves) if leaf not in self._constants]
 
     def are_final(self, reals: Sequence[Component]) -> bool:
-        """Whether no tree, and no other real, is added to these on their way to the answer."""
+        """Whether no tree adds to these reals, and no other real joins them, on their way to the answer."""
         reached = self._flow.reach(reals)
-        moves = (move for own in reached for move in self._flow.moves(own) if self.reals_in([move.target]))
-        return all(
-            move.target not in reals
-            and not (self._tests_input(move.step) and not move.assignment.is_copy)
-            and all(own in reached or own in self._constants for own in move.assignment.sources)
-            for move in moves
-        )
+        moves = [move for own in reached for move in self._flow.moves(own)]
+        computed = [move for move in moves if self.reals_in([move.target]) and not move.assignment.is_copy]
+        if any(move.target in reals or self._tests_input(move.step) for move in computed):
+            return False
+        tests = [test for step in self._steps_from(reals) for test in step.tests]
+        beside = self.reals_in(own for test in tests for own in test.sources)
+        beside += self.reals_in(own for move in moves for own in move.assignment.sources)
+        return all(own in reached or own in self._from_input for own in beside)
 
     def told_apart(self, reals: Sequence[Component]) -> Scores | None:
         """The reals as scores: in the order in which one function takes them all, or else in that of their classes.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 
 from hcpn import Net
 from hcpn.flattening import FlatTransition, Instance
@@ -50,8 +51,11 @@ class Subject:
 
 def _with_strays(roles: Roles) -> list[ChannelInstance]:
     """A page with stray rules joins the stages beside it, or else those below it."""
-    stages = {channel.instance: channel.stages for channel in roles.channels}
+    channels = list(roles.channels)
     for page in roles.stray_rules:
-        owner = page.parent if page.parent and any(c.instance is page.parent for c in roles.channels) else page
-        stages[owner] = (*stages.get(owner, ()), page)
-    return [ChannelInstance(owner, own, tuple(ports_of(owner, "out"))) for owner, own in stages.items()]
+        owners = (n for owner in (page.parent, page) for n, own in enumerate(roles.channels) if own.instance is owner)
+        if (number := next(owners, None)) is None:
+            channels.append(ChannelInstance(page, (page,), tuple(ports_of(page, "out"))))
+        else:
+            channels[number] = replace(channels[number], stages=(*channels[number].stages, page))
+    return channels
