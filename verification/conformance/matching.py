@@ -10,8 +10,9 @@ from boosting import Ensemble
 from boosting.activation import decision_function, probability_function
 from boosting.scoring import predictions
 from hcpn import REAL, Function
+from hcpn.colours import Bool, ColourSet, Enumeration
 from hcpn.operators import Op
-from hcpn.simplify import Simplifier, all_of, any_of, equal, negation
+from hcpn.simplify import Simplifier, all_of, any_of, equal, negation, simple
 from hcpn.structure.paths import term_at
 from hcpn.structure.unrolling import called
 from hcpn.terms import FALSE, TRUE, Term, term
@@ -56,8 +57,8 @@ class Matching:
         self._axes = [term_at(symbols.input, path) for path in self._wiring.features]
         self._tables = model_tables(ensemble, dict(zip(ensemble.features, self._axes, strict=True)))
         self._decide = decision_function(ensemble)
-        carried = {term_at(symbols.input, path) for path in subject.roles.accumulators}
-        #: A score in the input's token is no feature, so it starts as the initial marking has it.
+        carried = {term_at(symbols.input, path) for path in subject.roles.sums if path not in self._wiring.features}
+        #: A sum in the input's token is none of the model's features, so it starts as the initial marking has it.
         self._starts: dict[Term, Term] = {s: term(value) for s, value in symbols.sample.items() if s in carried}
         #: The channels whose scores are the model's whatever the path.
         self._matched: set[tuple[int, Term]] = set()
@@ -69,6 +70,7 @@ class Matching:
         ends = [replace(end, path=all_of([end.path, *started])) for end in ends]
         self._check_missing_values(ends)
         self._check_ranges()
+        self._check_starts()
         for end in ends:
             if self._findings.is_violated(MATCHES_MODEL):
                 return
@@ -111,6 +113,14 @@ class Matching:
             if axis.variables & self._symbols.assumption.variables:
                 self._findings.doubt(MATCHES_MODEL, f"the net's input place may not take every value of {feature}")
                 return
+
+    def _check_starts(self) -> None:
+        """The start of a sum that the net tests is a feature, of which only the initial value is compared."""
+        features = self._wiring.input
+        for name, path in zip(features.names, features.paths, strict=True):
+            if path in self._subject.roles.sums and path not in self._wiring.features:
+                reason = f"the net adds to {name} and tests the sum, so it is a feature, which the model lacks"
+                self._findings.doubt(MATCHES_MODEL, f"{reason}: start the sum in a place of its own")
 
     def _check_declarations(self, ends: Sequence[SymbolicState]) -> None:
         """A net need not declare its classes and probabilities, but those that it declares must be the model's."""
@@ -189,10 +199,8 @@ class Matching:
         return self._solver.possible(all_of([end.path, condition]))
 
     def _other_answer(self, output: Term, scores: Sequence[Term]) -> Term:
-        expected = called(self._decide, scores)
-        if output is expected:
-            return FALSE
-        return negation(equal(output, expected)) if output.sort == expected.sort else TRUE
+        expected = _in_colours_of(output.sort, called(self._decide, scores))
+        return FALSE if output is expected else TRUE if expected is None else negation(equal(output, expected))
 
     def _look_for_difference(self, end: SymbolicState, scores: Sequence[Term], output: Term, complaint: str) -> None:
         """The structure differs, so nothing will be proved; an input on which the results differ may be found."""
@@ -214,6 +222,17 @@ class Matching:
         for table in self._tables[channel]:
             score = self._symbols.define([(guard, symbolic_plus(score, addition)) for guard, addition in table.rows])
         return self._symbols.define([((), called(finish, [score]))]) if finish else score
+
+
+def _in_colours_of(sort: ColourSet, answer: Term) -> Term | None:
+    """The model's answer in the net's sort, whose constants or truth values may stand for the labels equal to them."""
+    if answer.sort == sort:
+        return answer
+    if answer.op is Op.IF:
+        then, otherwise = (_in_colours_of(sort, branch) for branch in answer.args[1:])
+        return None if then is None or otherwise is None else simple(Op.IF, answer.args[0], then, otherwise)
+    colours = sort.values if answer.op is Op.CONSTANT and isinstance(sort, Enumeration | Bool) else ()
+    return next((term(colour, sort) for colour in colours if colour == answer.payload), None)
 
 
 def _is_same(one: Function, other: Function) -> bool:

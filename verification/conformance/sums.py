@@ -88,7 +88,7 @@ def _last_stage(score: Term, symbols: Symbols) -> tuple[Term, Additions] | None:
     if table := _table(pieces, score, partial(_as_it_is, False)):
         return term(0.0), table
     first, _ = _unrounded(pieces[0][1])
-    for earlier in first.args if first.op is Op.ADD else [first]:
+    for earlier in first.args if first.op in (Op.ADD, Op.SUBTRACT) else [first]:
         if table := _table(pieces, score, partial(_added_to, earlier)):
             return earlier, table
         # The rules may have left their value in a token, for a later step to add.
@@ -123,6 +123,8 @@ def _added_to(earlier: Term, value: Term) -> tuple[Term | None, bool]:
         left, right = total.args
         if left is earlier or right is earlier:
             return (right if left is earlier else left), is_single
+    elif total.op is Op.SUBTRACT and total.args[0] is earlier and total.args[1].op is _CONSTANT:
+        return term(-total.args[1].payload), is_single
     return (term(0.0) if total is earlier else None), is_single
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from boosting import Ensemble
 from boosting.activation import decision_function
 from boosting.naming import moved, pair
@@ -23,32 +25,34 @@ def wire(subject: Subject, ensemble: Ensemble) -> Wiring:
         features = Features.of(subject.net, subject.roles)
     except (ModelError, FiringError) as error:
         raise Undecided(str(error)) from None
-    paths = _paired_features(features, ensemble)
-    if subject.roles.accumulators and not features.place.initial:
+    paths = _paired_features(features, ensemble, subject.roles.sums)
+    if subject.roles.sums and not features.place.initial:
         raise Undecided(f"{features.place.name} needs an initial token, to say where the score in it starts")
     scores, places = _paired_scores(subject.roles.scores, ensemble), subject.flat.places
     named = [(places[place].name, path) for place, path in scores.components]
     return Wiring(features, paths, named, scores.are_declared, places[subject.output].name, subject.roles.answer)
 
 
-def _paired_features(features: Features, ensemble: Ensemble) -> list[Path]:
+def _paired_features(features: Features, ensemble: Ensemble, sums: Collection[Path]) -> list[Path]:
     """By name if both have names and the net has all the model's, and otherwise by position.
 
-    Whatever else the net takes is left free, so that it matches only if that makes no difference.
+    The net may take more: features of other names, the starts of sums, and parts that are no reals.
     """
-    reals = {
-        n: p for n, p, sort in zip(features.names, features.paths, features.sorts, strict=True) if is_numeric(sort)
-    }
-    names, paths = list(reals), list(reals.values())
-    found = pair(ensemble.features, names)
-    if ensemble.has_names and features.has_names is not False and all(len(own) == 1 for own in found):
-        return [paths[position] for (position,) in found]
-    if len(names) != len(ensemble.features):
-        kind = "features" if len(names) == len(features.names) else "features that are reals"
-        raise Undecided(f"the net takes {len(names)} {kind}, and the model {len(ensemble.features)}")
-    for name in moved(names, ensemble.features) + moved(ensemble.features, names):
-        raise Undecided(f"the net's features are not the model's, and {name!r} is at another position")
-    return paths
+    sorts, wanted = dict(zip(features.names, features.sorts, strict=True)), ensemble.features
+    paths, found = dict(zip(features.names, features.paths, strict=True)), pair(wanted, features.names)
+    has_names = features.has_names or (features.has_names is None and len(sorts) == len(wanted))
+    if ensemble.has_names and has_names and all(len(own) == 1 for own in found):
+        names = [features.names[position] for (position,) in found]
+    else:
+        but_sums = [name for name in sorts if paths[name] not in sums]
+        readings = [list(sorts), but_sums, [name for name in but_sums if is_numeric(sorts[name])]]
+        if not (names := next((own for own in readings if len(own) == len(wanted)), [])):
+            raise Undecided(f"the net takes {len(sorts)} features, and the model {len(wanted)}")
+        for name in moved(names, wanted) + moved(wanted, names):
+            raise Undecided(f"the net's features are not the model's, and {name!r} is at another position")
+    for name in (name for name in names if not is_numeric(sorts[name])):
+        raise Undecided(f"the model takes any real for {name}, and the net only a colour of {sorts[name]}")
+    return [paths[name] for name in names]
 
 
 def _paired_scores(scores: Scores, ensemble: Ensemble) -> Scores:
