@@ -45,6 +45,7 @@ nav:
   - Questions:
       - construction.md
       - verification.md
+      - roles.md
       - regions.md
       - state-spaces.md
       - checking.md
