@@ -102,7 +102,7 @@ class ModuleBuilder:
             colour = self._texts.colour(colour) if isinstance(colour, str) else colour
             self._texts.notice(colour, initial)
             marked = initial is not None and isinstance(colour, ColourSet)
-            tokens = self._texts.tokens(initial, colour) if marked else None
+            tokens = self._texts.tokens(initial, colour, is_marking=True) if marked else None
         self._places[name] = Place(name, colour, tokens, port, fusion)
         return self._places[name]
 
@@ -125,6 +125,9 @@ class ModuleBuilder:
             "output": outputs,
         }
         with self._naming(f"transition {name}"):
+            for argument, given in {"inputs": inputs, "reads": reads, "outputs": outputs}.items():
+                if not isinstance(given or {}, Mapping):
+                    raise NetError(f"{argument} is a dict from places to their tokens, not a {type(given).__name__}")
             conditions = guard if isinstance(guard, list | tuple) else [guard]
             self._texts.notice(
                 *conditions, *(tokens for arcs in inscribed.values() for tokens in (arcs or {}).values())
@@ -135,8 +138,7 @@ class ModuleBuilder:
                 for kind, inscriptions in inscribed.items()
                 for place, tokens in (inscriptions or {}).items()
             ]
-            arcs += [Arc(self._own(place), "inhibitor") for place in inhibitors]
-            arcs += [Arc(self._own(place), "reset") for place in resets]
+            arcs += [*self._uninscribed("inhibitor", inhibitors), *self._uninscribed("reset", resets)]
         self._transitions.append(Transition(name, tuple(items), tuple(arcs), priority))
 
     def substitution(self, name: str, module: ModuleBuilder, sockets: Mapping[Place | str, Place]) -> None:
@@ -151,6 +153,14 @@ class ModuleBuilder:
     def build(self) -> Module:
         """This module alone, as `Net.with_module` takes it."""
         return Module(self.name, tuple(self._places.values()), tuple(self._transitions), tuple(self._substitutions))
+
+    def _uninscribed(self, kind: ArcKind, places: Iterable[Place]) -> list[Arc]:
+        if isinstance(places, Mapping | str) or not isinstance(places, Iterable):
+            raise NetError(
+                f"{kind}s is a list of places, not a {type(places).__name__}: "
+                "such an arc is about every token of its place, and has no inscription"
+            )
+        return [Arc(self._own(place), kind) for place in places]
 
     def _own(self, place: Place) -> str:
         name = getattr(place, "name", place)

@@ -155,7 +155,8 @@ class Substitution(Structural):
 
     def __post_init__(self) -> None:
         _check_name(self.name, "substitution transition")
-        object.__setattr__(self, "sockets", tuple(self.sockets))
+        pairs = self.sockets.items() if isinstance(self.sockets, Mapping) else self.sockets
+        object.__setattr__(self, "sockets", tuple(pairs))
 
 
 @dataclass(frozen=True, eq=False)

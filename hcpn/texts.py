@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hcpn import colours
 from hcpn.colours import BOOL, ColourSet
 from hcpn.declarations import Declaration, collect_declarations
-from hcpn.errors import MlError
+from hcpn.errors import MlError, NetError
+from hcpn.functions import Function
 from hcpn.terms import Term, inscription, term
 
 if TYPE_CHECKING:
     from hcpn.ml.scope import Scope
+
+_ML_NOTATION = re.compile('["`]')
+_NAME = re.compile(r"[\w']+")
 
 
 def parse(text: str, declarations: Iterable[Declaration | Term] = (), colour: ColourSet | None = None) -> Term:
@@ -37,6 +42,8 @@ class Texts:
 
     def __init__(self) -> None:
         self._unread: list[Declaration | Term] = []
+        #: Of the variables, functions and named values so far.
+        self._names: set[str] = set()
 
     def notice(self, *things: object) -> None:
         for thing in things:
@@ -44,13 +51,16 @@ class Texts:
                 self.notice(*(thing.values() if isinstance(thing, dict) else thing))
             elif isinstance(thing, Declaration | Term):
                 self._unread.append(thing)
+                self._names.update(_names_in(thing))
 
     def declare(self, text: str) -> list[Declaration]:
         """The new declarations."""
         with self._reading(text) as scope:
             earlier = set(map(id, scope.declarations))
             scope.declare(text)
-            return [declaration for declaration in scope.declarations if id(declaration) not in earlier]
+        new = [declaration for declaration in scope.declarations if id(declaration) not in earlier]
+        self._names.update(name for declaration in new for name in _names_in(declaration))
+        return new
 
     def colour(self, name: str) -> ColourSet:
         with self._reading(name) as scope:
@@ -62,11 +72,26 @@ class Texts:
             tokens = scope.tokens(text, colour) if colour else None
             return scope.term(text) if tokens is None else tokens
 
-    def tokens(self, value: object, colour: ColourSet) -> Term:
-        """A string that is itself a colour of the place stands for that colour, and any other is CPN ML."""
-        if isinstance(value, str) and not _is_colour(value, colour.sort):
+    def tokens(self, value: object, colour: ColourSet, is_marking: bool = False) -> Term:
+        """A string stands for itself if it is a colour of the place, and else is CPN ML. It must not be both."""
+        if not isinstance(value, str):
+            return inscription(value, colour)
+        if not _is_colour(value, colour.sort):
             return self.parse(value, colour)
-        return inscription(value, colour)
+        itself, other = inscription(value, colour), self._as_ml(value, colour)
+        if other is not None and other is not itself and not (is_marking and other.variables):
+            raise NetError(
+                f"{value!r} is a colour of {colour}, but is other tokens as CPN ML: "
+                f"write builder.parse({value!r}, colour_set) for those, or hcpn.term({value!r}, colour_set) for that"
+            )
+        return itself
+
+    def _as_ml(self, text: str, colour: ColourSet) -> Term | None:
+        """A colour's text as CPN ML, if it is that and has a declared name, a quotation mark or a count of tokens."""
+        if _ML_NOTATION.search(text) or not self._names.isdisjoint(_NAME.findall(text)):
+            with suppress(MlError):
+                return self.parse(text, colour)
+        return None
 
     def guard(self, condition: object) -> tuple[Term, ...]:
         if not isinstance(condition, str):
@@ -88,6 +113,13 @@ class Texts:
             yield self._scope
         except MlError as error:
             raise error.within(f"in {text!r}" if len(text) <= 60 else "") from None
+
+
+def _names_in(thing: Declaration | Term) -> list[str]:
+    if isinstance(thing, Term):
+        called = [thing.payload.name] if isinstance(thing.payload, Function) else []
+        return [*called, *(variable.name for variable in thing.variables)]
+    return [thing.name] if isinstance(thing, Function) else []
 
 
 def _is_colour(text: str, sort: ColourSet) -> bool:
