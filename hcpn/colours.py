@@ -204,6 +204,11 @@ class Int(_Numbered):
 
 
 @dataclass(frozen=True)
+class IntInf(Int):
+    """CPN ML's `intinf`. To the engine it is an `Int`, but in CPN Tools only these integers outgrow 31 bits."""
+
+
+@dataclass(frozen=True)
 class Index(_Numbered):
     """Numbered identities, such as ph(1) to ph(3).
 

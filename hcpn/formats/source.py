@@ -14,6 +14,10 @@ from lxml import etree
 from hcpn.errors import FormatError
 from hcpn.files import PathLike, as_path
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Obstacles, Refusal
+from hcpn.wording import abridged
+
+__all__ = ["Refusal", "Source"]
 
 MAX_BYTES = 16 * 2**30
 #: How many times its own size a gzip file may unpack to. A model's net reaches about 25.
@@ -22,16 +26,10 @@ MAX_EXPANSION = 250
 MIN_ALLOWANCE = 16 * 2**20
 #: libxml2 enforces this one.
 MAX_DEPTH = 2048
+#: An error counts the obstacles beyond so many.
+MAX_LISTED = 500
 
 Event: TypeAlias = Literal["start", "end"]
-
-
-class Refusal(Exception):
-    """Why a file is not read. `Source.elements` adds the file's name."""
-
-    def __init__(self, where: Element | int | None, reason: str) -> None:
-        super().__init__(reason)
-        self.line = where.sourceline if etree.iselement(where) else where
 
 
 class Source:
@@ -39,6 +37,7 @@ class Source:
 
     def __init__(self, path: PathLike) -> None:
         self.path = path
+        self.obstacles = Obstacles()
         with self.elements(events=["start"]) as events:
             _, root = next(events)
             subset = root.getroottree().docinfo.internalDTD
@@ -52,7 +51,8 @@ class Source:
     ) -> Iterator[Iterator[tuple[str, Element]]]:
         """Parse from the start, giving (event, element) for these tags, or for all. Clear each one when it is read.
 
-        A `Refusal` in the block, like any fault in the file, becomes a `FormatError` with the file's name and line.
+        A `Refusal` in the block, or a fault in the XML, joins the `obstacles`. If there are any at the end, one
+        `FormatError` lists them, each with the file's name and its line.
         """
         try:
             with _opened(as_path(self.path)) as stream:
@@ -62,16 +62,19 @@ class Source:
         except OSError as error:
             raise FormatError(f"cannot read {self.path}: {error.strerror or error}") from None
         except etree.XMLSyntaxError as error:
-            raise FormatError(f"{self._at(error.lineno or 1)}: {_explained(error)}") from None
+            self.obstacles.add(Refusal(error.lineno or 1, _explained(error)))
         except Refusal as refusal:
-            raise FormatError(f"{self._at(refusal.line)}: {refusal}") from None
+            self.obstacles.add(refusal)
+        if self.obstacles:
+            raise FormatError(abridged(_located(self.path, self.obstacles.by_line()), MAX_LISTED, separator="\n"))
 
     def located(self, remarks: Iterable[tuple[int | None, str]]) -> list[str]:
-        """Each (line, message) as a warning that names the file."""
-        return [f"{self._at(line)}: {message}" for line, message in remarks]
+        """Each (line, message) as a net's warning. It names no folder, since reports quote it."""
+        return _located(as_path(self.path).name, remarks)
 
-    def _at(self, line: int | None) -> str:
-        return f"{self.path}, line {line}" if line else str(self.path)
+
+def _located(file: PathLike, remarks: Iterable[tuple[int | None, str]]) -> list[str]:
+    return [f"{file}, line {line}: {message}" if line else f"{file}: {message}" for line, message in remarks]
 
 
 class _Bounded:

@@ -19,7 +19,8 @@ from hcpn.ml.syntax import Colset, Fault, Node, Unsupported
 from hcpn.operators import Op
 from hcpn.terms import Term, Variable, make, term
 
-_PLAIN = {"unit": UNIT, "bool": BOOL, "int": INT, "intinf": INT, "real": REAL, "string": STRING}
+_INTINF = colours.IntInf("INTINF")
+_PLAIN = {"unit": UNIT, "bool": BOOL, "int": INT, "intinf": _INTINF, "real": REAL, "string": STRING}
 
 
 def declare_colour_set(node: Colset, environment: Environment) -> None:
@@ -28,15 +29,16 @@ def declare_colour_set(node: Colset, environment: Environment) -> None:
         return
     reading = _Reading(node, environment)
     colour = reading.colour_set()
-    environment.add(colour, node.name)
-    environment.members.wordings[colour] = Wording(node.kind, [label.text for label in node.labels], reading.listed)
+    labels = [label.text for label in node.labels]
+    environment.add(colour, node.name, labels)
+    environment.members.wordings[colour] = Wording(node.kind, labels, reading.listed)
     is_timed = node.is_timed or (node.kind == "alias" and any(p and p.text in environment.timed for p in node.parts))
     (environment.timed.add if is_timed else environment.timed.discard)(node.name)
     if node.kind in ("unit", "bool") and node.labels:
         values = [library.unit_value()] if node.kind == "unit" else list(map(library.truth_value, (False, True)))
         if len(values) != len(node.labels):
             raise Fault(node.labels[0].at, f"a {node.kind} colour set has {len(values)} names for its values")
-        environment.values.update(zip((label.text for label in node.labels), values, strict=True))
+        environment.values.update(zip(labels, values, strict=True))
 
 
 class _Reading:
@@ -45,10 +47,12 @@ class _Reading:
         self._name = environment.free_name(node.name, is_colour=True)
         self.listed: Sequence[Value] = ()
         self._labels = [label.text for label in node.labels]
+        if node.kind != "record":
+            self._labels = list(map(environment.respelling.name, self._labels))
         last = dict(zip(self._labels, node.labels, strict=True))
-        for label in node.labels:
-            if last[label.text] is not label:
-                raise Fault(last[label.text].at, f"{node.name} has {label.text} twice")
+        for name, label in zip(self._labels, node.labels, strict=True):
+            if last[name] is not label:
+                raise Fault(last[name].at, f"{node.name} has {name} twice")
 
     def colour_set(self) -> ColourSet:
         node, name, labels = self._node, self._name, self._labels
@@ -59,8 +63,10 @@ class _Reading:
                 return colours.Enumeration(name, labels)
             case "index":
                 return colours.Index(name, labels[0], *self._integers())
-            case "int" | "intinf" if node.limits:
+            case "int" if node.limits:
                 return colours.Int(name, *self._integers())
+            case "intinf" if node.limits:
+                return colours.IntInf(name, *self._integers())
             case "product":
                 return colours.Product(name, parts)
             case "record":
@@ -102,7 +108,8 @@ class _Reading:
         if parent.sort is not INT or parent.is_restricted or not self.listed:
             return parent
         name = self._environment.free_name(f"{self._name}_any", is_colour=True)
-        span = colours.Int(name, min(self.listed), max(self.listed))
+        kind = colours.IntInf if isinstance(unaliased(parent), colours.IntInf) else colours.Int
+        span = kind(name, min(self.listed), max(self.listed))
         self._environment.members.wordings[span] = self._environment.members.wordings.get(unaliased(parent), Wording())
         return span
 

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from hcpn import colours
-from hcpn.colours import INT, REAL, ColourSet
+from hcpn.colours import INT, REAL, UNIT, ColourSet
 from hcpn.declarations import Declaration
 from hcpn.errors import FormatError
 from hcpn.functions import Function
-from hcpn.ml.identifiers import BUILT_IN_TYPES, BUILT_IN_VALUES, KEYWORDS, Wish, identifiers
+from hcpn.ml.identifiers import (
+    BUILT_IN_CONSTANTS,
+    BUILT_IN_TYPES,
+    BUILT_IN_VALUES,
+    Wish,
+    field_identifiers,
+    identifiers,
+)
 from hcpn.ml.printer import Binds, NameKind, Printed, Printer
 from hcpn.ml.vagueness import is_vague
 from hcpn.operators import Op
 from hcpn.terms import Term, Variable, as_multiset
 
-_INT_RANGE = range(-(2**30), 2**30)
+INT_RANGE = range(-(2**30), 2**30)
 #: From here on, the shortest text of a double can lie midway between two, and CPN Tools may then pick the other.
 _LEAST_TIE = 2.0**53
 _SUBNORMAL_SCALE = 2.0**100
@@ -60,10 +67,14 @@ class Names:
         if any(map(needs_padding, colour_sets)):
             self.declarations = [INT, *(d for d in declarations if not (isinstance(d, ColourSet) and d == INT))]
         records = [colour for colour in colour_sets if isinstance(colour, colours.Record)]
-        fields: dict[object, Wish] = {field: Wish(field, KEYWORDS) for record in records for field in record.fields}
-        self.fields = identifiers(fields | {_PADDING: Wish("row")})
+        fields: dict[object, str] = {field: field for record in records for field in record.fields}
+        self.fields = field_identifiers(fields | {_PADDING: "row"})
         # One name space for all the rest, so that no constructor or parameter can capture anything.
-        self.declared = identifiers(dict(wish for declared in self.declarations for wish in _wishes(declared)))
+        wishes = dict(wish for declared in self.declarations for wish in _wishes(declared))
+        self.declared = identifiers(wishes)
+        #: The names that are not their own identifiers, as `Respelling` takes them.
+        self.respelt = {f"#{self.fields[key]}": name for key, name in fields.items() if self.fields[key] != name}
+        self.respelt |= {self.declared[key]: name for key, (name, _) in wishes.items() if self.declared[key] != name}
         recursive = (d.name for d in declarations if isinstance(d, Function) and d.itself is not None)
         self.declared |= {("variable", name): self.declared["function", name] for name in recursive}
         self._local: dict[tuple[NameKind, str], str] = {}
@@ -85,8 +96,10 @@ def _wishes(declared: Declaration) -> Iterator[tuple[object, Wish]]:
         for parameter in declared.parameters:
             yield from _wishes(parameter)
     else:
-        yield declared, Wish(declared.name, BUILT_IN_TYPES)
-        yield from (((declared, name), Wish(name, BUILT_IN_VALUES)) for name in _constructors(declared))
+        # The editor counts black tokens on any place of a colour set that is named UNIT.
+        is_misleading = declared.name == UNIT.name and declared.sort is not UNIT
+        yield declared, Wish(declared.name, {UNIT.name} if is_misleading else BUILT_IN_TYPES)
+        yield from (((declared, name), Wish(name, BUILT_IN_CONSTANTS)) for name in _constructors(declared))
 
 
 def _constructors(colour: ColourSet) -> Sequence[str]:
@@ -115,19 +128,23 @@ class CpnToolsPrinter(Printer):
         )
         return self.term(tokens) if is_evident else f"({self.term(tokens)} : {self.colour(colour)} ms)"
 
+    def check_patterns(self, patterns: Iterable[Term]) -> None:
+        """Refuse those that would be no patterns as they are printed."""
+
     def components(self, colour: colours.Composite) -> list[str]:
         """The colour sets of a product or record, with its padding."""
         return [self.colour(part) for part in (*colour.components, *[INT] * needs_padding(colour))]
 
     def component_types(self, sort: ColourSet) -> list[Printed]:
-        return [*super().component_types(sort), *[Printed("int")] * needs_padding(sort)]
+        padding = [self.type(INT)] if needs_padding(sort) else []
+        return [*super().component_types(sort), *padding]
 
     def fields(self, record: colours.Record) -> list[str]:
         return [*super().fields(record), *[self._names.fields[_PADDING]] * needs_padding(record)]
 
     def argument_pattern(self, parameters: Sequence[Variable]) -> list[str]:
         is_padded = len(parameters) > 1 and all(parameter.sort is REAL for parameter in parameters)
-        return [*super().argument_pattern(parameters), *["_ : int"] * is_padded]
+        return [*super().argument_pattern(parameters), *[f"_ : {self.type(INT).text}"] * is_padded]
 
     def name(self, kind: NameKind, name: str) -> str:
         return self._names.identifier(kind, name)
@@ -139,7 +156,7 @@ class CpnToolsPrinter(Printer):
         return self._names.declared[owner, name] if owner.name else name
 
     def integer(self, value: int) -> str:
-        if value not in _INT_RANGE:
+        if value not in INT_RANGE:
             shown = value if abs(value) < 10**30 else f"of {value.bit_length():,} bits"
             raise FormatError(f"the integer {shown} does not fit in the 31 bits that CPN Tools has; PNML can hold it")
         return super().integer(value)

@@ -16,7 +16,7 @@ from hcpn.ml.environment import Environment
 from hcpn.ml.expressions import closed_term
 from hcpn.ml.frames import Frame
 from hcpn.ml.inference import Inference, names_in
-from hcpn.ml.meanings import Definition, LeftOut
+from hcpn.ml.meanings import DeclaredNames, Definition
 from hcpn.ml.syntax import Fault, Name, Node, Unsupported
 from hcpn.ml.types import Scheme, Unknown
 from hcpn.terms import Variable
@@ -114,13 +114,14 @@ def _leave_out(node: Node, reason: str, environment: Environment) -> list[str]:
     """What follows from an earlier refusal only passes that on."""
     names = _declared_by(node)
     is_new = not reason.startswith(_LEFT_OUT)
-    refusal = LeftOut(f"{_LEFT_OUT}{names[0] if names else '_'} is left out: {reason}" if is_new else reason)
+    if is_new:
+        reason = f"{_LEFT_OUT}{names[0] if names else '_'} is left out: {reason}"
     if isinstance(node, syntax.Colset | syntax.Abbreviation):
-        environment.abbreviations.pop(names[0], None)
-        environment.colours[names.pop(0)] = refusal
-    for name in names:
-        (environment.variables if isinstance(node, syntax.Var) else environment.values)[name] = refusal
-    return [refusal.reason] if is_new else []
+        environment.refuse(DeclaredNames(colours=names[:1], constructors=names[1:]), reason)
+    else:
+        is_variable = isinstance(node, syntax.Var)
+        environment.refuse(DeclaredNames(variables=names) if is_variable else DeclaredNames(values=names), reason)
+    return [reason] if is_new else []
 
 
 def _declared_by(node: Node) -> list[str]:

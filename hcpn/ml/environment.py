@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from hcpn import colours
 from hcpn.colours import ColourSet
@@ -13,8 +14,9 @@ from hcpn.functions import Function
 from hcpn.inner_sorts import unnamed
 from hcpn.ml import library
 from hcpn.ml.frames import Frame, unlike
-from hcpn.ml.meanings import Definition, LeftOut, Primitive
+from hcpn.ml.meanings import DeclaredNames, Definition, LeftOut, Primitive
 from hcpn.ml.members import Members
+from hcpn.ml.respelling import Respelling
 from hcpn.ml.sorts import Sorts
 from hcpn.ml.syntax import Name, Unsupported
 from hcpn.ml.types import INT, Type
@@ -24,7 +26,8 @@ from hcpn.terms import Term, Variable
 class Environment:
     """ML lets a name be declared again, and a net does not, so a declaration's own name may have a suffix."""
 
-    def __init__(self) -> None:
+    def __init__(self, respelling: Respelling) -> None:
+        self.respelling = respelling
         self.sorts = Sorts()
         self.members = Members(self.sorts, self._declare_function)
         self.values: dict[str, Primitive | Definition | LeftOut] = {}
@@ -39,8 +42,8 @@ class Environment:
         self._reserved: set[str] = set()
         self.declared: dict[tuple[bool, str], Declaration] = {}
 
-    def add(self, declaration: Declaration, name: str) -> None:
-        """Keep a declaration, and let ML call it by a name."""
+    def add(self, declaration: Declaration, name: str, identifiers: Iterable[str] = ()) -> None:
+        """Keep a declaration, and let ML call it by a name. `identifiers` are those of its constructors, if any."""
         self.keep(declaration)
         if isinstance(declaration, Variable):
             self.variables[name] = declaration
@@ -51,7 +54,22 @@ class Environment:
                 self.sorts.declare(declaration)
             self.colours[name] = declaration
             self.abbreviations.pop(name, None)
-            self.values.update(library.constructors(declaration, self.sorts))
+            spelt = {self.respelling.name(identifier): identifier for identifier in identifiers}
+            constructors = library.constructors(declaration, self.sorts)
+            self.values.update((spelt.get(label, label), constructor) for label, constructor in constructors)
+
+    def refuse(self, names: DeclaredNames, reason: str) -> None:
+        """Let any use of these names fail, where it would otherwise get an earlier meaning or the library's."""
+        for name in names.values:
+            known = self.look_up(name, sees_variables=False)
+            is_constructor = known.is_constructor if isinstance(known, LeftOut) else getattr(known, "label", "")
+            if not is_constructor:  # `val` only matches one
+                self.values[name] = LeftOut(reason)
+        self.values.update(dict.fromkeys(names.constructors, LeftOut(reason, is_constructor=True)))
+        self.variables.update(dict.fromkeys(names.variables, LeftOut(reason)))
+        for name in names.colours:
+            self.colours[name] = LeftOut(reason)
+            self.abbreviations.pop(name, None)
 
     def has(self, declaration: Declaration) -> bool:
         known = self.declared.get((isinstance(declaration, ColourSet), declaration.name))
@@ -63,16 +81,16 @@ class Environment:
         self.declared[isinstance(declaration, ColourSet), declaration.name] = declaration
 
     def free_name(self, wish: str, is_colour: bool = False) -> str:
-        def is_taken(name: str) -> bool:
-            is_promised = not is_colour and self.to_come[name] > 0
-            return is_promised or (is_colour, name) in self.declared or name in self._reserved
+        return unlike(self.respelling.name(wish), partial(self._is_taken, is_colour=is_colour))
 
-        return unlike(wish, is_taken)
+    def _is_taken(self, name: str, is_colour: bool = False) -> bool:
+        is_promised = not is_colour and self.to_come[name] > 0
+        return is_promised or (is_colour, name) in self.declared or name in self._reserved
 
     @contextmanager
     def reserving(self, wish: str, others: Container[str]) -> Iterator[str]:
         """A free name that stays so, for a function that needs its name before it is built."""
-        name = unlike(wish, lambda name: name in others or self.free_name(name) != name)
+        name = unlike(self.respelling.name(wish), lambda name: name in others or self._is_taken(name))
         self._reserved.add(name)
         try:
             yield name

@@ -16,6 +16,8 @@ from hcpn.ml.types import Known, Scheme, Type, Unknown, function_type, list_type
 #: The names that `let`, `fn` and clauses have bound around an expression.
 Locals: TypeAlias = Mapping[str, Local | Definition]
 
+#: `bool with` and `unit with` give these other names, which are values and no constructors.
+_BUILT_IN_LABELS = ("true", "false", "()")
 _TYPE_FUNCTIONS = {"list": "list", "ms": "list", "option": "option", "->": "->"}
 
 
@@ -157,11 +159,13 @@ class Inference:
         for name, is_applied in (found for pattern in patterns for found in names_in(pattern)):
             known = self._look_up(name.text, names)
             if isinstance(known, Primitive) and known.label:
-                if name.text != known.label:  # `bool with` and `unit with` declare values
+                if name.text != known.label and known.label in _BUILT_IN_LABELS:
                     reason = f"in a pattern, CPN Tools takes {name.text} for a new variable: write {known.label}"
                     raise Unsupported(name.at, f"{reason}, or use another name")
                 if is_applied != bool(known.shape):
                     raise Fault(name.at, f"the constructor {name.text} takes {'an' if known.shape else 'no'} argument")
+            elif isinstance(known, LeftOut) and known.is_constructor:
+                raise Unsupported(name.at, known.reason)
             elif is_applied or "." in name.text:
                 raise Unsupported(name.at, f"{name.text} is not a constructor, so a pattern cannot use it")
             elif name.text in bound:

@@ -179,7 +179,7 @@ _IN_ML = {
     **{f"Option.{name}": name for name in ("valOf", "isSome", "getOpt")},
     **{f"Int.{name}": f"op {name}" for name in ("div", "mod")},
     **dict.fromkeys(["List.@", "++"], "op ^^"),
-    "real": "Real.fromInt",
+    **dict.fromkeys(["real", "Real.fromLargeInt"], "Real.fromInt"),
     "Real./": "op /",
     "String.^": "op ^",
     "Bool.not": "not",

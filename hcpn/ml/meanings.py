@@ -68,6 +68,18 @@ class LeftOut:
     """A declaration that hcpn does not run."""
 
     reason: str
+    #: A pattern must not take such a name for a new variable.
+    is_constructor: bool = False
+
+
+@dataclass
+class DeclaredNames:
+    """Those of a declaration that is left out. `colours` has its types and structures too."""
+
+    values: list[str] = field(default_factory=list)
+    constructors: list[str] = field(default_factory=list)
+    variables: list[str] = field(default_factory=list)
+    colours: list[str] = field(default_factory=list)
 
 
 Meaning: TypeAlias = Local | Primitive | Definition | Expansion

@@ -142,6 +142,8 @@ class _Expressions(Transformer[Token, Any]):
         return syntax.Tuple(_at(opening), items) if items[1:] else items[0]
 
     def record(self, children: list[Any]) -> Node:
+        if not children[1:]:
+            return self.tuple(children)
         opening, *fields = _given(children)
         record = syntax.Record(_at(opening), {}, is_open=None in children)
         for label, value in fields:
@@ -227,6 +229,8 @@ class _Expressions(Transformer[Token, Any]):
         return Annotation(children[0].at, "->", children)
 
     def record_type(self, children: list[Any]) -> Node:
+        if not children[1:]:
+            return Annotation(_at(children[0]), "unit")
         return Annotation(_at(children[0]), "{}", children[2::2], (*(label.text for label in children[1::2]),))
 
     def list_(self, children: list[Any]) -> Node:
@@ -241,6 +245,8 @@ class _Builder(_Expressions):
     program = declarations
 
     def statement(self, children: list[Node]) -> list[Node]:
+        if isinstance(call := children[0], Apply) and isinstance(call.function, Name) and call.function.text == "use":
+            raise Fault(call.at, "hcpn does not read `use`, which runs another file: declare its content in the net")
         return [syntax.Val(children[0].at, [(syntax.Wildcard(children[0].at), children[0])])]
 
     def val(self, children: list[Any]) -> Node:

@@ -71,10 +71,11 @@ _PREFIX = {
 }
 #: Operators whose result does not tell the sort of their operands.
 _FORGETFUL = frozenset({Op.LENGTH, Op.EQ, Op.NE, Op.FIELD, Op.IS_VARIANT, Op.BUILTIN})
-PRIMITIVE_TYPES = {
+_PRIMITIVE_TYPES = {
     colours.Unit: "unit",
     colours.Bool: "bool",
     colours.Int: "int",
+    colours.IntInf: "intinf",
     colours.Real: "real",
     colours.String: "string",
     Char: "char",
@@ -141,7 +142,7 @@ class Printer:
                 return Printed(f"{parts[0].within(Binds.APPLICATION)} {kind}", Binds.APPLICATION)
             case FunctionSort():
                 return Printed(f"{parts[0].within(Binds.OR)} -> {parts[1].text}", Binds.CONDITIONAL)
-        return Printed(PRIMITIVE_TYPES[type(sort)])
+        return Printed(_PRIMITIVE_TYPES[type(sort)])
 
     def component_types(self, sort: ColourSet) -> list[Printed]:
         return list(map(self.type, sort.parts))
@@ -176,7 +177,7 @@ class Printer:
                 constructor = self.constructor(colour, colour.constructor)
                 return f"index {constructor} with {self._range(colour.low, colour.high)}"
             case colours.Int(low=int(low), high=int(high)):
-                return f"int with {self._range(low, high)}"
+                return f"{self.keyword(colour)} with {self._range(low, high)}"
             case colours.Enumeration():
                 return "with " + " | ".join(self.constructor(colour, constant) for constant in colour.constants)
             case colours.Product():
@@ -195,7 +196,11 @@ class Printer:
                 return f"subset {self.colour(colour.parent)} by {self.name('function', colour.predicate.name)}"
             case colours.Alias():
                 return self.colour(colour.parent)
-        return PRIMITIVE_TYPES[type(colour)]
+        return self.keyword(colour)
+
+    def keyword(self, colour: ColourSet) -> str:
+        """What declares a colour set that has no parts."""
+        return _PRIMITIVE_TYPES[type(colour)]
 
     def node(self, node: Term, args: Sequence[Printed]) -> Printed:
         """One term, given its printed operands."""

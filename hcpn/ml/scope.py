@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -18,6 +18,8 @@ from hcpn.ml.declaring import declare, defined_names
 from hcpn.ml.environment import Environment
 from hcpn.ml.expressions import closed_term, tokens_term, value_term
 from hcpn.ml.parser import parse_declarations, parse_expression
+from hcpn.ml.respelling import Respelling
+from hcpn.ml.skimming import skimmed
 from hcpn.ml.stencils import Stencils, listed_items
 from hcpn.ml.syntax import Fault, List, Name, Node, is_blank, without_comments
 from hcpn.terms import FALSE, Term, Variable
@@ -37,8 +39,12 @@ class Scope:
     1`twice(n) ++ 2`(n + 1)
     """
 
-    def __init__(self, declarations: Iterable[Declaration] = (), is_file: bool = True) -> None:
-        self._environment = Environment()
+    def __init__(
+        self, declarations: Iterable[Declaration] = (), is_file: bool = True, names: Mapping[str, str] | None = None
+    ) -> None:
+        """`names` are those that identifiers stand for, as `Respelling` takes them."""
+        self._respelling = Respelling(names or {})
+        self._environment = Environment(self._respelling)
         self._is_file = is_file
         self._forget_texts()
         self._foreseen: dict[str, list[Node]] = {}
@@ -59,8 +65,8 @@ class Scope:
         return [*filter(None, ["; ".join(self.left_out)]), *dict.fromkeys(self._ambiguities)]
 
     def declares(self, name: str) -> bool:
-        """Whether a value or function has this name."""
-        return self._environment.is_value(name)
+        """Whether a value, function or variable has this name."""
+        return self._environment.is_value_or_variable(name)
 
     def include(self, declarations: Iterable[Declaration]) -> None:
         """Let text use declarations that were made elsewhere."""
@@ -72,7 +78,7 @@ class Scope:
     def foresee(self, text: str) -> None:
         """Say that a text will be declared, so that the names in it are not given to earlier declarations."""
         with suppress(Fault, HcpnError, RecursionError):  # declaring it will tell
-            self._foreseen[text] = parse_declarations(text)
+            self._foreseen[text] = self._respelling.with_fields(parse_declarations(text))
             self._environment.to_come.update(defined_names(self._foreseen[text]))
 
     def declare(self, text: str) -> None:
@@ -82,8 +88,15 @@ class Scope:
             self._environment.values.pop("to_single", None)
             return
         with self._reading(text):
-            declarations = self._foreseen.pop(text, None) or parse_declarations(text)
+            declarations = self._foreseen.pop(text, None) or self._respelling.with_fields(parse_declarations(text))
             declare(declarations, self._environment, self.left_out if self._is_file else None)
+
+    def leave_out(self, text: str, reason: str) -> bool:
+        """Refuse, from now on, every name that a faulty text might declare. False if that might be any name."""
+        if names := skimmed(text):
+            self._forget_texts()
+            self._environment.refuse(names, reason)
+        return names is not None
 
     def spare_variable(self, colour: ColourSet, number: int) -> Variable:
         """A variable that no text can use. Each number gives another."""
@@ -92,21 +105,21 @@ class Scope:
             self._environment.keep(self._spares[colour, number])
         return self._spares[colour, number]
 
-    def colour(self, name: str) -> ColourSet:
+    def colour(self, name: str, may_be_timed: bool = False) -> ColourSet:
         """The colour set for a place."""
         with self._reading(name):
             name = without_comments(name).strip()
-            if name in self._environment.timed:
+            if name in self._environment.timed and not may_be_timed:
                 raise Fault(0, f"{name} is a timed colour set, and hcpn does not run time")
             return self._environment.colour(Name(0, name))
 
     def term(self, text: str, colour: ColourSet | None = None) -> Term:
         with self._reading(text):
-            return value_term(parse_expression(text), colour, self._environment)
+            return value_term(self._parsed(text), colour, self._environment)
 
     def value(self, text: str, colour: ColourSet) -> Value:
         with self._reading(text):
-            return evaluate(closed_term(parse_expression(text), colour, self._environment))
+            return evaluate(closed_term(self._parsed(text), colour, self._environment))
 
     def tokens(self, text: str, colour: ColourSet) -> Term | None:
         """An arc's inscription or an initial marking: one token or a multiset. None if the text is blank."""
@@ -125,7 +138,7 @@ class Scope:
     def _tokens(self, text: str, colour: ColourSet) -> Term:
         looks_plural = _MULTISET_NOTATION.search(text) is not None
         with self._reading(text):
-            made = tokens_term(parse_expression(text), colour, self._environment, self._is_file or not looks_plural)
+            made = tokens_term(self._parsed(text), colour, self._environment, self._is_file or not looks_plural)
         if made.could_be_either and looks_plural and self._is_file:
             self._ambiguities.append(
                 f"on a place of {colour}, CPN Tools takes {text[:40]!r} for one token, a list, and so does hcpn; "
@@ -134,11 +147,14 @@ class Scope:
         return made.term
 
     def _guard(self, text: str) -> tuple[Term, ...]:
-        node = parse_expression(text)
+        node = self._parsed(text)
         if isinstance(node, List):
             return tuple(value_term(item, BOOL, self._environment) for item in node.items)
         tests = tokens_term(node, BOOL, self._environment, prefers_one=True).term
         return (~builtin("mem", tests, FALSE) if tests.is_multiset else tests,)
+
+    def _parsed(self, text: str) -> Node:
+        return self._respelling.with_fields(parse_expression(text))
 
     def _forget_texts(self) -> None:
         self._inscriptions: dict[ColourSet, Stencils] = {}

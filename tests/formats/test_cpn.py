@@ -118,6 +118,7 @@ def test_ports_fusion_and_special_arcs_keep_their_meaning(path, random):
     net = random_hierarchy(random)
     assume(len(net.flat.places) <= 4)
     ours, theirs = verification.explore(net), state_space(net, path)
+    assume("hcpn_refill" not in path.read_text())  # test_cpn_resets.py has the nets that get a further step
     assert len(theirs.net.places) == len(net.flat.places)
     assert (theirs.n_nodes, theirs.n_arcs, len(theirs.dead)) == (ours.states, ours.edges, ours.dead_markings)
 

@@ -46,7 +46,7 @@ def test_every_port_of_a_random_hierarchy_keeps_its_kind(tmp_path):
 def test_a_nets_own_name_does_not_hide_the_declaration(tmp_path):
     back = read_back(Net(NET.modules, [Variable("hcpn_ports", INT)]), tmp_path)
     assert ports(back) == ports(NET)
-    assert [declared.name for declared in back.declarations] == ["INT", "hcpn_ports_"]
+    assert [declared.name for declared in back.declarations] == ["INT", "hcpn_ports"]
 
 
 @pytest.mark.parametrize(

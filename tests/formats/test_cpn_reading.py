@@ -243,8 +243,9 @@ def test_decoration_and_monitors_are_passed_over_but_a_breakpoint_is_pointed_out
         read(document(page("Top", countdown()), monitors.format("false")))
 
 
-def declaring(declarations):
-    return one_page(countdown(), declarations=declarations)
+def declaring(declarations, colour="C", marking=""):
+    """A faulty declaration matters only if it is used."""
+    return one_page(countdown(), place("q", colour, marking), declarations=declarations)
 
 
 def above_counter(*content):
@@ -276,7 +277,7 @@ REFUSALS = {
     "variable in a marking": (one_page(place("p", "INT", "n")), "page Top, place p"),
     "no inscription": (one_page(countdown(), arc("p", "PtoT", "t")), "input arc from p: it needs an inscription"),
     "idle variable": (one_page(countdown(), arc("p", "Reset", "t", "m")), "a variable that nothing else uses"),
-    "orientation": (one_page(countdown(), arc("p", "NODIR", "t", "n")), "between p and t has the orientation 'NODIR'"),
+    "orientation": (one_page(countdown(), arc("p", "Up", "t", "n")), "between p and t has the orientation 'Up'"),
     "dangling arc": (one_page(countdown(), arc("t", "PtoT", "t", "n")), "ends at 't', which is no place"),
     "second guard": (one_page(trans("t", label("cond", "false"), cond="true")), "<trans> has a second <cond>"),
     "markup in a text": (one_page(countdown()).replace("n - 1", "n<b/> - 1"), "does not read <b> in <text>"),
@@ -291,12 +292,15 @@ REFUSALS = {
     "format": (one_page(version="7"), "has format '7'"),
     "no generator": (one_page().replace('<generator format="6"/>', ""), "<generator>"),
     "late declarations": (document(page("A"), "<globbox/>"), "before the pages"),
-    "declaration": (declaring(ml("val a = 1;\nval b = a + ();")), "'val a = 1; val b = a . ..;', line 2, column 13"),
-    "unknown declaration": (declaring("<channel/>"), "does not read <channel> in <globbox>"),
+    "declaration": (
+        declaring(ml("val a = 1;\nval b = a + ();"), "INT", "b"),
+        "'val a = 1; val b = a . ..;', line 2, column 13",
+    ),
+    "unknown declaration": (declaring("<rule/>"), "does not read <rule> in <globbox>"),
     "only a layout": (declaring(colset("C", "<layout>colset C = int;</layout>")), "C needs one definition"),
     "constant twice": (declaring(colset("C", f"<enum>{ids('a', 'a')}</enum>")), r"with a \| a;': C has a twice"),
     "one bound": (declaring(colset("C", f"<int><with>{ml('1')}</with></int>")), "<with> needs two bounds"),
-    "code in a name": (declaring(var("INT", "a : INT; var b")), "is not an identifier"),
+    "code in a name": (declaring(var("INT", "a : INT; var b"), "INT", "b"), "is not an identifier"),
     "code in a bound": (
         declaring(colset("C", f"<int><with>{ml('1', '2); val a = (3')}</with></int>")),
         "'2.; val a = .3' in a declaration is no expression",
@@ -316,7 +320,6 @@ REFUSALS = {
     "fusion tag": (document(TWO_PLACES, fusion("G", "a")), "place a: it is listed in the fusion set G, but tagged F"),
     "fusion twice": (document(TWO_PLACES, fusion("F", "a"), fusion("G", "a")), "listed in two fusion sets"),
     "fusion name": (document(TWO_PLACES, fusion("F", "a"), fusion("F", "b")), "a name of its own"),
-    "fusion member": (document(TWO_PLACES, fusion("F", "a", "b", "c")), "lists 'c', which is no place"),
 }
 
 

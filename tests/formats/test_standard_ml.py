@@ -35,6 +35,7 @@ structure Show' = struct
   fun unit () = "()"
   val bool = Bool.toString
   val int = Int.toString
+  val intinf = IntInf.toString
   fun string text = parts (map (int o ord) (explode text))
   fun scaled (r, power) =
     if r >= 9007199254740992.0 then scaled (r / 2.0, power + 1)
@@ -83,6 +84,8 @@ def colour_set(colour):
     name, definition = colour[0].text, colour[1]
     ids, bounds = definition.xpath(".//id/text()"), definition.xpath(".//ml/text()")
     numbers = f"List.tabulate ({bounds[-1]} - {bounds[0]} + 1, fn i' => i' + {bounds[0]})" if bounds else "[]"
+    if definition.tag == "intinf":
+        return f"type {name} = IntInf.int;", "x' => Show'.intinf x'", f"List.map IntInf.fromInt ({numbers})"
     match definition.tag:
         case "alias" | "subset":
             check = f"val _ : {name} -> bool = {bounds[0]};" if bounds else ""
@@ -152,8 +155,9 @@ def program(net, path):
     checks = [f"({guard} : bool list)" for guard in page.xpath("trans/cond/text/text()")]
     arcs = [arc for transition in module.transitions for arc in transition.arcs]
     for element, arc in zip(page.xpath("arc[annot/text != '']"), arcs, strict=True):
-        colour = colours[element.find("placeend").get("idref")]
-        checks.append(multiset(f"({element.findtext('annot/text')})", arc.inscription, colour))
+        if arc.inscription is not None:
+            colour = colours[element.find("placeend").get("idref")]
+            checks.append(multiset(f"({element.findtext('annot/text')})", arc.inscription, colour))
     yield f"val _ = fn ({', '.join(variables)}) => ({', '.join(checks)});"
     for element, place in zip(page.iterfind("place"), module.places, strict=True):
         colour = colours[element.get("id")]
@@ -202,6 +206,51 @@ def test_every_operator_has_the_engines_value(compiler, tmp_path):
     }
     values[hcpn.REAL] += [0.1 + (half + 0.2), half - (half - 3.0), hcpn.minimum(half, hcpn.to_real(seven) / 3.0)]
     assert_same_markings(compiler, [net, *(marked(*pair) for pair in values.items())], tmp_path)
+
+
+LARGE = """
+colset BIG = intinf; colset FEW = int with 1..3; colset PH = index ph with 1..3; colset ITEMS = list BIG;
+val base = 1000000; fun power (0, _) = 1 | power (k, b : BIG) = b * power (k - 1, b);
+fun number (ph k) = k; fun twice k = 2 * k;
+"""
+ON_LARGE_INTEGERS = {
+    "BIG": [
+        "power (4, base) div 7",
+        "123456789012345678901234567890 - IntInf.fromInt (length [1, 2] + number (ph (twice 1)))",
+        "IntInf.max (base * base, valOf (IntInf.fromString (IntInf.toString (IntInf.rem (base, 7)))))",
+        'List.nth ([base, 5], size "a") + floor (Real.fromLargeInt base / 3.0)',
+        "(twice 1)`base ++ FEW.all ()",
+    ],
+    "ITEMS": ["1`List.take (List.tabulate (twice 2, fn k => k * base * base), twice 1)"],
+}
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_net_that_uses_intinf_has_it_for_every_integer(compiler, tmp_path):
+    builder = hcpn.Builder()
+    builder.declare(LARGE)
+    page = builder.module("Page")
+    for colour, markings in ON_LARGE_INTEGERS.items():
+        for number, marking in enumerate(markings):
+            page.place(f"{colour}_{number}", colour, marking)
+    net = builder.build()
+    for name in ("net.cpn", "net.pnml"):
+        hcpn.write(net, tmp_path / name)
+    assert hcpn.read(tmp_path / "net.pnml") == net
+    assert [p.initial for p in hcpn.read(tmp_path / "net.cpn").flat.places] == [p.initial for p in net.flat.places]
+    wide = hcpn.Net(
+        everything().modules, [*everything().declarations, hcpn.List("MANY", builder.build().declarations[0])]
+    )
+    assert_same_markings(compiler, [net, wide], tmp_path)
+    assert not etree.parse(tmp_path / "net.cpn").findall(".//color/int")
+
+
+def test_an_unused_intinf_is_left_out_and_changes_no_other_integer(tmp_path):
+    builder = hcpn.Builder()
+    builder.declare("colset BIG = intinf; var big : BIG;")
+    builder.module("Page").place("p", hcpn.INT, 1)
+    hcpn.write(builder.build(), tmp_path / "net.cpn")
+    assert [colour[1].tag for colour in etree.parse(tmp_path / "net.cpn").iter("color")] == ["int"]
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)

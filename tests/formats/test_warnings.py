@@ -23,6 +23,7 @@ def test_the_net_has_each_warning_whatever_the_filters(tmp_path, name, content, 
     with pytest.warns(UserWarning, match=name) as issued:
         net = hcpn.read(path)
     assert [(str(each.message), each.filename) for each in issued] == [(text, __file__) for text in net.warnings]
+    assert not any(str(tmp_path) in warning for warning in net.warnings)
     with warnings.catch_warnings(action="ignore"):
         assert len(hcpn.read(path).warnings) == count
 

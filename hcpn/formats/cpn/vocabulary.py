@@ -1,8 +1,10 @@
-"""The format's words for the kinds of arc."""
+"""The words that the reader and the writer share."""
 
 from __future__ import annotations
 
 from hcpn.modules import ArcKind
+
+TOOL = "hcpn"
 
 ORIENTATIONS: dict[ArcKind, str] = {
     "input": "PtoT",

@@ -12,6 +12,7 @@ from hcpn.colours import REAL, ColourSet, Value
 from hcpn.declarations import Declaration
 from hcpn.evaluation import evaluate_tokens
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Refusal
 from hcpn.formats.pnml.derived import Partition
 from hcpn.formats.pnml.elements import (
     Parts,
@@ -29,11 +30,10 @@ from hcpn.formats.pnml.sort_reader import THE_REALS, SortReader, distinct_names
 from hcpn.formats.pnml.symbols import Operator, Part, Symbols
 from hcpn.formats.pnml.term_reader import TermReader
 from hcpn.formats.pnml.vocabulary import DECLARED_OPERATORS, REAL_SORT
-from hcpn.formats.source import Refusal
 from hcpn.functions import Function, LocalFunction
 from hcpn.inner_sorts import CHAR, FunctionSort, unnamed
 from hcpn.operators import Op, result_sort
-from hcpn.terms import Term, Variable, constant, multiset_sum
+from hcpn.terms import Term, Variable, constant, multiset_sum, term
 
 _REAL_LITERAL = re.compile(r"[~-]?[0-9]+(\.[0-9]+)?([eE][~+-]?[0-9]+)?")
 _INFINITIES = {"Real.posInf": math.inf, "Real.negInf": -math.inf}
@@ -109,9 +109,16 @@ class DeclarationReader:
                 fields = distinct_names([leaf(field) for field in children(detail, ["field"])])
                 parts = [self.sorts.part(part, name) for part in definition]
                 return colours.Record(name, dict(zip(fields, parts, strict=True)))
-            case "index", "finiteintrange":
-                low, high = integer(leaf(definition), "start"), integer(definition, "end")
-                return colours.Index(name, name_of(leaf(detail), "constructor"), low, high)
+            case "index" | "intinf", "finiteintrange":
+                return _range(name, detail, integer(leaf(definition), "start"), integer(definition, "end"))
+            case "index" | "intinf" | "range", "cyclicenumeration":
+                constants, low = children(definition, ["feconstant"]), integer(detail, "start")
+                colour = _range(name, detail, low, low + len(constants) - 1)
+                for number, each in enumerate(constants, start=low):
+                    self._symbols.define(leaf(each), term(number, colour))
+                return colour
+            case "intinf", "integer":
+                return colours.IntInf(name)
             case "subset", "usersort":
                 predicate = self._symbols.resolve(leaf(detail), "predicate", Function, "a function")
                 return colours.Subset(name, self.sorts.colour(definition), predicate)
@@ -199,6 +206,12 @@ class DeclarationReader:
                 owner = self._symbols.get(owner_id) if owner_id else output if name == "raise" else None
                 return [find_builtin(name, owner)] if isinstance(owner, ColourSet | None) else []
         return [] if subject or op in (Op.FIELD, Op.VARIANT, Op.RECORD, Op.INDEX, Op.CLOSURE) else [None]
+
+
+def _range(name: str, detail: Element, low: int, high: int) -> ColourSet:
+    if tag_of(leaf(detail)) == "index":
+        return colours.Index(name, name_of(detail, "constructor"), low, high)
+    return (colours.IntInf if tag_of(detail) == "intinf" else colours.Int)(name, low, high)
 
 
 def _real(element: Element, literal: str) -> float:

@@ -77,6 +77,8 @@ class DeclarationWriter:
                 yield element("record", *(element("field", name=escape(field)) for field in declared.fields))
             case colours.Index():
                 yield element("index", constructor=escape(declared.constructor))
+            case colours.IntInf():
+                yield element("intinf")
             case colours.Subset():
                 yield element("subset", predicate=self._ids[declared.predicate])
             case colours.Union():

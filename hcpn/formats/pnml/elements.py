@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from hcpn.errors import HcpnError
 from hcpn.formats.markup import Element
-from hcpn.formats.pnml.vocabulary import FORMAT_VERSION, MAX_DIGITS, NAMESPACE, TOOL, unescape
-from hcpn.formats.source import Refusal
+from hcpn.formats.obstacles import Obstacles, Refusal
+from hcpn.formats.pnml.vocabulary import FORMAT_VERSION, HARMLESS_TOOLS, MAX_DIGITS, NAMESPACE, TOOL, unescape
 
 PREFIX = f"{{{NAMESPACE}}}"
 
+_TOOL_SPECIFIC = PREFIX + "toolspecific"
+_REFERENCES = ("source", "target", "ref", "place", "declaration", "refvariable", "refpartition")
 _INTEGER = re.compile(rf"[+-]?[0-9]{{1,{MAX_DIGITS}}}")
 _ATTRIBUTES = {
     "net": {"id", "type"},
@@ -24,19 +26,20 @@ _ATTRIBUTES = {
     **{tag: {"id", "name"} for tag in ("namedoperator", "arbitraryoperator", "partition", "partitionelement")},
     **{tag: {"declaration"} for tag in ("usersort", "useroperator")},
     **{tag: {"value"} for tag in ("numberconstant", "finiteintrangeconstant", "booleanconstant", "priority")},
-    "variable": {"refvariable"},
+    **{tag: {"refvariable"} for tag in ("variable", "argument")},
     "finiteintrange": {"start", "end"},
     "memberatindex": {"index"},
     **{tag: {"start", "length"} for tag in ("sublist", "substring")},
     "partitionelementof": {"refpartition"},
     "toolspecific": {"tool", "version"},
-    **{tag: {"name"} for tag in ("module", "field", "variant", "fusion")},
+    **{tag: {"name"} for tag in ("module", "field", "variant", "fusion", "named")},
     **{tag: {"place", "position"} for tag in ("inhibitor", "reset")},
     "via": {"place"},
     "member": {"node"},
     "instance": {"module"},
     "hidden": {"position"},
-    "index": {"constructor", "of"},
+    "index": {"constructor", "start", "of"},
+    **{tag: {"start", "of"} for tag in ("range", "intinf")},
     "record": {"of"},
     "partitioning": {"function", "of"},
     "subset": {"predicate"},
@@ -91,6 +94,36 @@ def blaming(element: Element) -> Iterator[None]:
         raise Refusal(element, str(error)) from None
 
 
+def ids_in(element: Element) -> set[str]:
+    return {part.attrib["id"] for part in element.iter() if "id" in part.attrib}
+
+
+def references_in(element: Element) -> set[str]:
+    return {part.attrib[name] for part in element.iter() for name in _REFERENCES if name in part.attrib}
+
+
+class Losses:
+    """The ids of what was refused. What fails because it refers to one of them is no obstacle of its own."""
+
+    def __init__(self, obstacles: Obstacles) -> None:
+        self._obstacles = obstacles
+        self._ids: set[str] = set()
+
+    def add(self, element: Element, error: Refusal | HcpnError, is_lost: bool = True) -> None:
+        """An element is not lost if what refers to it can be read without it."""
+        if self._ids.isdisjoint(references_in(element)):
+            self._obstacles.add(error if isinstance(error, Refusal) else Refusal(element, str(error)))
+        if is_lost:
+            self._ids |= ids_in(element)
+
+    @contextmanager
+    def noting(self, element: Element, is_lost: bool = True) -> Iterator[None]:
+        try:
+            yield
+        except (Refusal, HcpnError) as error:
+            self.add(element, error, is_lost)
+
+
 def unexpected(element: Element) -> Refusal:
     parent = element.getparent()
     assert parent is not None
@@ -98,7 +131,10 @@ def unexpected(element: Element) -> Refusal:
 
 
 class Parts(dict[str, Element]):
-    """The children of an element by tag, where each may occur once. Graphics are set apart."""
+    """The children of an element by tag, where each may occur once.
+
+    Graphics are set apart, and the parts of other tools that cannot change the net are passed over.
+    """
 
     def __init__(self, owner: Element, *allowed: str, among: Iterable[Element] | None = None) -> None:
         self._owner = owner
@@ -107,6 +143,8 @@ class Parts(dict[str, Element]):
         for child in owner if among is None else among:
             if child.tag == PREFIX + "graphics":
                 self.graphics = child
+                continue
+            if child.tag == _TOOL_SPECIFIC and HARMLESS_TOOLS.fullmatch(child.get("tool", "")):
                 continue
             tag = tag_of(child)
             if tag not in allowed:

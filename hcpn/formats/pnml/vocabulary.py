@@ -16,6 +16,8 @@ PT_NET, SYMMETRIC_NET, HIGH_LEVEL_NET = NET_TYPES = tuple(
 )
 TOOL = "hcpn"
 FORMAT_VERSION = 1
+#: Their own parts are about looks, event logs, resources and structure.
+HARMLESS_TOOLS = re.compile(r"prom|woped|nupn|greatspn-tags|org\.pnml\.tool(s\.epnk\.diagraminfo)?", re.IGNORECASE)
 
 #: The name of the arbitrary sort that stands for IEEE doubles, which PNML lacks.
 REAL_SORT = "real"

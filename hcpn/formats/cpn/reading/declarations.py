@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 from hcpn.colours import INT
 from hcpn.errors import MlError
+from hcpn.formats.cpn.names import on_one_line
+from hcpn.formats.cpn.reading.appendix import Appendix
 from hcpn.formats.cpn.reading.elements import parts_of, text_of, unexpected
-from hcpn.formats.cpn.reading.names import on_one_line
 from hcpn.formats.cpn.reading.remarks import Remarks
 from hcpn.formats.markup import Element
-from hcpn.formats.source import Refusal
+from hcpn.formats.obstacles import Obstacles, Refusal
 from hcpn.ml.parser import parse_expression
 from hcpn.ml.scope import Scope
 from hcpn.ml.syntax import Fault, is_blank, without_comments
@@ -21,28 +22,57 @@ _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_']*")
 _WORD = re.compile(r"\w+")
 _SIMPLE = {"unit", "bool", "int", "intinf", "real", "time", "string"}
 _COMPOUND = {"enum", "index", "product", "record", "list", "union", "alias", "subset"}
+_CONSTRUCTORS = ("enum/id", "index/id", "union/unionfield/id", "*/with/id")
 _LONGEST_QUOTE = 60
 
 
-def declare_all(globbox: Element, scope: Scope, remarks: Remarks) -> None:
-    sources = [(element, _source(element)) for element in _declarations(globbox)]
-    for _, source in sources:
-        scope.foresee(source)
-    for element, source in sources:
-        if is_blank(source):
-            continue
+def read_declarations(globbox: Element, appendix: Appendix, remarks: Remarks, obstacles: Obstacles) -> Scope:
+    """The scope of the net's inscriptions. As in CPN Tools, a faulty declaration matters only if it is used."""
+    sources: dict[Element, str | Refusal] = {}
+    for element in _declarations(globbox):
         try:
-            scope.declare(source)
-        except MlError as error:
-            # The user never saw the text that is put together from a structure, so its columns would mislead.
-            fault = f", {error}" if element.tag == "ml" else f": {error.reason}"
-            raise Refusal(element, _named(source) + fault) from None
-        if not _agrees(element.findtext("layout", "").strip(), source):
-            remarks.add(element, _named(source), "its <layout> says something else, but is only for display")
+            if not is_blank(source := _source(element, remarks)) and not appendix.take(source, element.sourceline):
+                sources[element] = source
+        except Refusal as refusal:
+            sources[element] = refusal
+    scope = Scope(names=appendix.names)
+    for written in sources.values():
+        if isinstance(written, str):
+            scope.foresee(written)
+    for element, written in sources.items():
+        fault = _declare(element, written, scope, remarks) if isinstance(written, str) else written
+        if fault is None:
+            continue
+        text = written if isinstance(written, str) else _outline(element)
+        if text is not None and scope.leave_out(text, f"the declaration on line {fault.line} is left out: {fault}"):
+            remarks.add(fault.line, str(fault), "it is left out, since nothing uses it")
+        else:
+            obstacles.add(fault)
     if _moves_normal_priority(scope):
         remarks.add(
             globbox, "the declaration of P_NORMAL", f"a transition with no priority still has {NORMAL_PRIORITY}"
         )
+    return scope
+
+
+def _declare(element: Element, source: str, scope: Scope, remarks: Remarks) -> Refusal | None:
+    try:
+        scope.declare(source)
+    except MlError as error:
+        # The user never saw the text that is put together from a structure, so its columns would mislead.
+        return Refusal(element, _named(source) + (f", {error}" if element.tag == "ml" else f": {error.reason}"))
+    if not _agrees(element.findtext("layout", "").strip(), source):
+        remarks.add(element, _named(source), "its <layout> says something else, but is only for display")
+    return None
+
+
+def _outline(element: Element) -> str | None:
+    """A text with the names that a malformed declaration might declare. None if it could be any."""
+    own = " ".join(child.text or "" for child in element.iterfind("id"))
+    if element.tag == "color":
+        constructors = " | ".join(name.text or "" for path in _CONSTRUCTORS for name in element.iterfind(path))
+        return f"colset {own} = with {constructors}"
+    return f"{element.tag!s} {own}" if element.tag in ("var", "msvar", "globref") else None
 
 
 def _moves_normal_priority(scope: Scope) -> bool:
@@ -80,7 +110,7 @@ def _words(source: str) -> list[str]:
     return sorted(word for word in _WORD.findall(without_comments(source)) if word not in ("color", "colset"))
 
 
-def _source(element: Element) -> str:
+def _source(element: Element, remarks: Remarks) -> str:
     match element.tag:
         case "ml":
             parts_of(element, {"layout"})
@@ -94,6 +124,12 @@ def _source(element: Element) -> str:
         case "globref":
             parts_of(element, {"id", "ml", "layout", "timed"})
             return f"globref {_identifier(element)} = {_expression(_required(element, 'ml'))};"
+        case "errordecl":
+            if unfinished := on_one_line(element.text or ""):
+                remarks.add(element, _named(unfinished), "CPN Tools could not read it, so it is passed over")
+            return ""
+        case "channel" | "invariant":  # a transition that uses a channel is refused
+            return ""
         case "use":
             raise Refusal(element, "hcpn does not read `use`, which runs another file: declare its content in the net")
     raise unexpected(element)

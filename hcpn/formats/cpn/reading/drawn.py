@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from hcpn.formats.cpn.names import distinct, on_one_line
 from hcpn.formats.cpn.reading.elements import STYLE, parts_of, point_of, size_of, text_of, unexpected
-from hcpn.formats.cpn.reading.names import distinct, on_one_line
 from hcpn.formats.cpn.vocabulary import ORIENTATIONS
 from hcpn.formats.markup import Element
-from hcpn.formats.source import Refusal
+from hcpn.formats.obstacles import Obstacles, Refusal
 from hcpn.modules import ArcKind
 from hcpn.positions import ArcPosition, NodePosition, Note, Point, Positions
 
@@ -19,11 +19,12 @@ _NODE_PARTS = {
     "trans": STYLE
     | {"text", "box", "subst", "binding", "cond", "priority", "time", "code", "code-key", "channel", "channel-key"},
 }
-_ARC_PARTS = STYLE | {"arrowattr", "transend", "placeend", "bendpoint", "annot"}
+_ARC_PARTS = STYLE | {"arrowattr", "transend", "placeend", "bendpoint", "annot", "text"}
 _LABEL_PARTS = STYLE | {"text"}
-_DECORATION = {"pageattr", "group", "hguideline", "vguideline", "label"}
+_DECORATION = {"pageattr", "group", "hguideline", "vguideline", "label", "text", "ssnode", "ssarc"}
 _BEND_POSITIONS = etree.XPath("bendpoint/posattr", regexp=False)
 _ARC_KINDS = {orientation.lower(): kind for kind, orientation in ORIENTATIONS.items()}
+_ARC_KINDS["nodir"] = "double"  # as CPN Tools loads an arc without arrows
 
 
 class Label(NamedTuple):
@@ -47,13 +48,16 @@ class DrawnArc(NamedTuple):
 class DrawnNode:
     """A place or a transition. Only a transition lists its arcs."""
 
-    def __init__(self, element: Element) -> None:
+    def __init__(self, element: Element, obstacles: Obstacles) -> None:
         self.element = element
-        self.parts = parts_of(element, _NODE_PARTS[str(element.tag)])
+        self.parts = parts_of(element, _NODE_PARTS[str(element.tag)], obstacles=obstacles)
         self.kind = "place" if element.tag == "place" else "transition"
-        self.caption = on_one_line(text_of(self.parts.get("text")))
+        self.caption = on_one_line(_shown(self.parts.get("text")))
         self.name = self.caption or f"unnamed {self.kind}"
-        self.labels = _NO_LABELS | {tag: _label(self.parts[tag]) for tag in _NO_LABELS if tag in self.parts}
+        self.labels = _NO_LABELS.copy()
+        for tag in _NO_LABELS.keys() & self.parts.keys():
+            with obstacles:
+                self.labels[tag] = _label(self.parts[tag])
         self.arcs: list[DrawnArc] = []
 
     def position(self) -> NodePosition:
@@ -73,9 +77,10 @@ class DrawnNode:
 
 
 class DrawnPage:
-    """The places and transitions by id, each with a name of its own."""
+    """The places and transitions by id, each with a name of its own. What is refused is left out."""
 
-    def __init__(self, element: Element) -> None:
+    def __init__(self, element: Element, obstacles: Obstacles) -> None:
+        self._obstacles = obstacles
         self.places: dict[str, DrawnNode] = {}
         self.transitions: dict[str, DrawnNode] = {}
         arcs, notes = [], []
@@ -86,29 +91,34 @@ class DrawnPage:
                 case "place" | "trans":
                     self._add_node(child)
                 case "Aux":
-                    notes.append(Label(text_of(child.find("text")), point_of(child.find("posattr"))))
+                    notes.append(Label(_shown(child.find("text")), point_of(child.find("posattr"))))
                 case "constraints":
                     if len(child):
-                        raise Refusal(child[0], "hcpn does not read Declare constraints")
+                        obstacles.add(Refusal(child[0], "hcpn does not read Declare constraints"))
                 case tag if tag not in _DECORATION:
-                    raise unexpected(child)
+                    obstacles.add(unexpected(child))
         nodes = [*self.places.values(), *self.transitions.values()]
         for node, name in zip(nodes, distinct([node.name for node in nodes]), strict=True):
             node.name = name
+        routes = []
+        for arc in arcs:
+            with obstacles:
+                routes.append(self._add_arc(arc))
         self.positions = Positions(
             tuple(node.position() for node in nodes),
-            tuple(map(self._add_arc, arcs)),
+            tuple(routes),
             tuple(Note(text, centre) for text, centre in notes if text and centre),
         )
 
     def _add_node(self, element: Element) -> None:
-        node, node_id = DrawnNode(element), element.get("id", "")
+        node, node_id = DrawnNode(element, self._obstacles), element.get("id", "")
         if node_id in self.places or node_id in self.transitions:
-            raise Refusal(element, f"two nodes have the id {node_id!r}")
-        (self.places if node.kind == "place" else self.transitions)[node_id] = node
+            self._obstacles.add(Refusal(element, f"two nodes have the id {node_id!r}"))
+        else:
+            (self.places if node.kind == "place" else self.transitions)[node_id] = node
 
     def _add_arc(self, element: Element) -> ArcPosition:
-        parts = parts_of(element, _ARC_PARTS, repeatable="bendpoint")
+        parts = parts_of(element, _ARC_PARTS, repeatable="bendpoint", obstacles=self._obstacles)
         place_id = _end(element, parts.get("placeend"), self.places, "place")
         transition = self.transitions[_end(element, parts.get("transend"), self.transitions, "transition")]
         place, orientation = self.places[place_id].name, element.get("orientation", "")
@@ -135,6 +145,11 @@ def _end(arc: Element, end: Element | None, nodes: dict[str, DrawnNode], kind: s
 def _bends(arc: Element) -> tuple[Point, ...]:
     """The file lists them from the transition."""
     return tuple(filter(None, map(point_of, reversed(_BEND_POSITIONS(arc)))))
+
+
+def _shown(text: Element | None) -> str:
+    """A text that is only for people, whatever markup it has."""
+    return "" if text is None else "".join(text.itertext()).strip()
 
 
 def _height(text: str) -> int:

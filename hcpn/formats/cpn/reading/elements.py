@@ -4,26 +4,35 @@ from __future__ import annotations
 
 import math
 from collections.abc import Set
+from contextlib import nullcontext
 from functools import lru_cache
 
 from hcpn.formats.markup import Element
-from hcpn.formats.source import Refusal
+from hcpn.formats.obstacles import Obstacles, Refusal
 from hcpn.positions import Point, Size
 
 #: The children that everything drawn has.
 STYLE = frozenset({"posattr", "fillattr", "lineattr", "textattr"})
+#: These have no meaning wherever they stand, and however often.
+_ONLY_DRAWN = STYLE | {"snap", "seg-conn", "token", "marking", "binding", "arrowattr"}
 
 
-def parts_of(element: Element, allowed: Set[str], repeatable: str | None = None) -> dict[object, Element]:
-    """The children by tag. Only one tag may occur twice, and its last child is given."""
+def parts_of(
+    element: Element, allowed: Set[str], repeatable: str | None = None, obstacles: Obstacles | None = None
+) -> dict[object, Element]:
+    """The children by tag. Only one tag may occur twice, and its last child is given.
+
+    Given `obstacles`, a child that is refused is noted there and left out.
+    """
     parts: dict[object, Element] = {}
     for child in element:
         tag = child.tag
-        if tag not in allowed:
-            raise unexpected(child)
-        if tag in parts and tag != repeatable:
-            raise Refusal(child, f"<{element.tag!s}> has a second <{tag!s}>")
-        parts[tag] = child
+        if tag in allowed and (tag not in parts or tag == repeatable):
+            parts[tag] = child
+        elif tag not in _ONLY_DRAWN:
+            second = Refusal(child, f"<{element.tag!s}> has a second <{tag!s}>")
+            with obstacles if obstacles is not None else nullcontext():
+                raise second if tag in allowed else unexpected(child)
     return parts
 
 

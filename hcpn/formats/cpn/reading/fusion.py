@@ -9,17 +9,17 @@ from hcpn.formats.cpn.reading.elements import parts_of
 from hcpn.formats.cpn.reading.page import CpnPage
 from hcpn.formats.cpn.reading.remarks import Remarks
 from hcpn.formats.markup import Element
-from hcpn.formats.source import Refusal
+from hcpn.formats.obstacles import Obstacles, Refusal
 
 _STATED_ONCE = "it is read as a member of its fusion set, though only one of <fusion> and <fusioninfo> says so"
 
 
-def settle_fusion(pages: Collection[CpnPage], lists: Iterable[Element], remarks: Remarks) -> None:
+def settle_fusion(pages: Collection[CpnPage], lists: Iterable[Element], remarks: Remarks, obstacles: Obstacles) -> None:
     """Give every listed place its set. A file whose two statements contradict each other is refused."""
     listed: dict[str, tuple[str, int | None]] = {}
-    for name, member in _members(lists):
+    for name, member in _members(lists, obstacles):
         if listed.setdefault(member.get("idref", ""), (name, member.sourceline))[0] != name:
-            raise Refusal(member, f"the place {member.get('idref')!r} is listed in two fusion sets")
+            obstacles.add(Refusal(member, f"the place {member.get('idref')!r} is listed in two fusion sets"))
     for page in pages:
         for place_id, place in page.places.items():
             name, line = listed.pop(place_id, ("", page.line))
@@ -27,20 +27,20 @@ def settle_fusion(pages: Collection[CpnPage], lists: Iterable[Element], remarks:
                 continue
             where = f"page {page.name}, place {place.name}"
             if name and place.fusion:
-                raise Refusal(line, f"{where}: it is listed in the fusion set {name}, but tagged {place.fusion}")
+                reason = f"it is listed in the fusion set {name}, but tagged {place.fusion}"
+                obstacles.add(Refusal(line, f"{where}: {reason}"))
             remarks.add(line, where, _STATED_ONCE)
             page.places[place_id] = replace(place, fusion=name or place.fusion)
-    for place_id, (name, line) in listed.items():
-        raise Refusal(line, f"the fusion set {name} lists {place_id!r}, which is no place")
+    for name, line in listed.values():
+        remarks.add(line, f"fusion set {name}", "it lists a place that is not in the file, which is passed over")
 
 
-def _members(lists: Iterable[Element]) -> Iterator[tuple[str, Element]]:
+def _members(lists: Iterable[Element], obstacles: Obstacles) -> Iterator[tuple[str, Element]]:
     names = set()
     for fusion in lists:
-        parts_of(fusion, {"fusion_elm"}, repeatable="fusion_elm")
-        if len(fusion):
+        if parts_of(fusion, {"fusion_elm"}, repeatable="fusion_elm", obstacles=obstacles):
             name = fusion.get("name", "")
             if not name or name in names:
-                raise Refusal(fusion, f"a fusion set needs a name of its own, not {name!r}")
+                obstacles.add(Refusal(fusion, f"a fusion set needs a name of its own, not {name!r}"))
             names.add(name)
-            yield from ((name, member) for member in fusion)
+            yield from ((name, member) for member in fusion.iterfind("fusion_elm"))

@@ -6,26 +6,34 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from hcpn.formats.cpn.reading.names import distinct
+from hcpn.formats.cpn.names import distinct
 from hcpn.formats.cpn.reading.page import CpnPage, Subpage
 from hcpn.formats.cpn.reading.remarks import Remarks
 from hcpn.formats.markup import Element
-from hcpn.formats.source import Refusal
+from hcpn.formats.obstacles import Obstacles, Refusal
 from hcpn.hierarchy import MAX_NODES
 from hcpn.modules import Module, Place, Substitution
 
 
-def modules_of(pages: Mapping[str, CpnPage], instances: Element | None, remarks: Remarks) -> list[Module]:
-    """`pages` are by id."""
+def modules_of(
+    pages: Mapping[str, CpnPage], instances: Element | None, remarks: Remarks, obstacles: Obstacles
+) -> list[Module]:
+    """`pages` are by id. The file is refused here if it has obstacles, but for those on a page that is left out."""
+    place_ids = {place_id for page in pages.values() for place_id in page.places}
     for page in pages.values():
         for subpage in page.subpages:
-            _check_pairs(page, subpage, pages)
-    tops = _top_pages(pages, instances)
+            _drop_stale_pairs(page, subpage, place_ids, remarks)
+            with page.obstacles:
+                _check_pairs(page, subpage, pages)
+    tops = _top_pages(pages, instances, obstacles)
     used = _below(tops, pages) if tops else set(pages)
     for page_id, page in pages.items():
         if page_id not in used:
             remarks.add(page.line, f"page {page.name}", "<instances> has no instance of it, so it is left out")
     kept = {page_id: page for page_id, page in pages.items() if page_id in used}
+    for page in kept.values():
+        obstacles.include(page.obstacles)
+    obstacles.refuse()
     assigned_ports: dict[str, set[str]] = defaultdict(set)
     for page in kept.values():
         for subpage in page.subpages:
@@ -41,6 +49,14 @@ def modules_of(pages: Mapping[str, CpnPage], instances: Element | None, remarks:
     names = distinct([pages[page_id].name for page_id in [*kept, *copies]])
     joiner = _Joiner(kept, dict(zip(kept, names, strict=False)), dict(assigned_ports))
     return list(map(joiner.module, [*kept, *copies], names))
+
+
+def _drop_stale_pairs(page: CpnPage, subpage: Subpage, place_ids: set[str], remarks: Remarks) -> None:
+    """CPN Tools passes over the assignment of a place that was deleted."""
+    if not all(map(place_ids.issuperset, subpage.pairs)):
+        subpage.pairs[:] = filter(place_ids.issuperset, subpage.pairs)
+        remark = "it assigns a port or socket that is not in the file, which is passed over"
+        remarks.add(subpage.line, f"page {page.name}, transition {subpage.name}", remark)
 
 
 def _check_pairs(page: CpnPage, subpage: Subpage, pages: Mapping[str, CpnPage]) -> None:
@@ -65,12 +81,13 @@ def _check_size(page_ids: list[str], pages: Mapping[str, CpnPage], assigned_port
         raise Refusal(None, f"the net has more than {MAX_NODES:,} nodes once its pages are instantiated")
 
 
-def _top_pages(pages: Mapping[str, CpnPage], instances: Element | None) -> list[str]:
+def _top_pages(pages: Mapping[str, CpnPage], instances: Element | None, obstacles: Obstacles) -> list[str]:
     tops = []
     for instance in () if instances is None else instances:
-        tops.append(instance.get("page", ""))
-        if tops[-1] not in pages:
-            raise Refusal(instance, f"<instances> lists the page {tops[-1]!r}, which is not in the file")
+        if (page_id := instance.get("page", "")) in pages:
+            tops.append(page_id)
+        else:
+            obstacles.add(Refusal(instance, f"<instances> lists the page {page_id!r}, which is not in the file"))
     return tops
 
 
@@ -78,7 +95,7 @@ def _below(tops: list[str], pages: Mapping[str, CpnPage]) -> set[str]:
     """These pages and all below them."""
     found, pending = set(), list(tops)
     while pending:
-        if (page_id := pending.pop()) not in found:
+        if (page_id := pending.pop()) in pages and page_id not in found:
             found.add(page_id)
             pending += [subpage.page for subpage in pages[page_id].subpages]
     return found

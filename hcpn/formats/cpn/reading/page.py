@@ -6,20 +6,22 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from hcpn.binding import variables_of
 from hcpn.colours import INT, UNIT, ColourSet
 from hcpn.errors import HcpnError, MlError, NetError
+from hcpn.formats.cpn.names import on_one_line
 from hcpn.formats.cpn.reading.drawn import DrawnArc, DrawnNode, DrawnPage
-from hcpn.formats.cpn.reading.names import on_one_line
 from hcpn.formats.cpn.reading.patterns import as_patterns
 from hcpn.formats.cpn.reading.remarks import Remarks
 from hcpn.formats.markup import Element
-from hcpn.formats.source import Refusal
+from hcpn.formats.obstacles import Obstacles, Refusal
 from hcpn.functions import empty
+from hcpn.ml.identifiers import BLANK_ARC
 from hcpn.ml.scope import Scope
-from hcpn.ml.syntax import is_blank
+from hcpn.ml.syntax import Fault, is_blank, without_comments
 from hcpn.modules import NORMAL_PRIORITY, Arc, Place, PortKind, Transition
 from hcpn.positions import Positions
 from hcpn.terms import Term, term
@@ -30,8 +32,13 @@ _PORT_KINDS: dict[str, PortKind] = {"in": "in", "out": "out", "i/o": "io", "inou
 _PAIR = re.compile(r"\(([^(),]+),([^(),]+)\)")
 _UNSUPPORTED = {"time": "time inscription", "code": "code segment", "channel": "channel"}
 _INSCRIPTIONS = {"cond": "guard", "priority": "priority", **_UNSUPPORTED}
-#: What the editors show for an inscription that is not filled in, without its spaces.
-_PLACEHOLDERS = {"cond": "[]", "priority": "P_NORMAL", "time": "@+", "code": "input();output();action();"}
+#: What the editors show for an inscription that is not filled in, or a part of that, without spaces or comments.
+_PLACEHOLDERS = {
+    "cond": re.compile(r"\[\]"),
+    "priority": re.compile("P_NORMAL"),
+    "time": re.compile(r"@\+"),
+    "code": re.compile(r"(input\(\);?)?(output\(\);?)?(action(\(\))?;?)?"),
+}
 
 
 class Subpage(NamedTuple):
@@ -54,16 +61,19 @@ class CpnPage:
     captions: dict[str, str] = field(default_factory=dict)
     transitions: list[Transition] = field(default_factory=list)
     subpages: list[Subpage] = field(default_factory=list)
+    #: They count only if the net has an instance of the page.
+    obstacles: Obstacles = field(default_factory=Obstacles)
+    has_inscribed_reset: bool = False
 
 
 def read_page(element: Element, scope: Scope, remarks: Remarks) -> CpnPage:
     title = element.find("pageattr")
     name = on_one_line("" if title is None else title.get("name", "")) or "unnamed page"
-    try:
-        drawn = DrawnPage(element)
-    except Refusal as refusal:
-        raise Refusal(refusal.line, f"page {name}: {refusal}") from None
-    return _Interpreter(CpnPage(name, element.sourceline, drawn.positions), scope, remarks).read(drawn)
+    in_the_drawing = Obstacles()
+    drawn = DrawnPage(element, in_the_drawing)
+    page = CpnPage(name, element.sourceline, drawn.positions)
+    page.obstacles.include(in_the_drawing, f"page {name}: ")
+    return _Interpreter(page, scope, remarks).read(drawn)
 
 
 class _Interpreter:
@@ -73,49 +83,79 @@ class _Interpreter:
         self._remarks = remarks
         #: The rules of a tree have most of their arcs in common.
         self._arcs: dict[tuple[str, str, str], Arc] = {}
+        #: The names of the places whose colour set is refused, and whose arcs therefore cannot be read.
+        self._colourless: set[str] = set()
 
     def read(self, drawn: DrawnPage) -> CpnPage:
         page = self._page
         page.places = {place_id: self._place(node) for place_id, node in drawn.places.items()}
         page.captions = {place_id: node.caption for place_id, node in drawn.places.items()}
         for node in drawn.transitions.values():
-            if "subst" in node.parts:
-                page.subpages.append(self._subpage(node))
-            else:
-                page.transitions.append(self._transition(node))
+            with page.obstacles:
+                if "subst" in node.parts:
+                    page.subpages.append(self._subpage(node))
+                elif transition := self._transition(node):
+                    page.transitions.append(transition)
         return page
 
     def _place(self, node: DrawnNode) -> Place:
-        name = node.labels["type"].text if _is_filled_in(node, "type") else "UNIT"
-        colour = self._meaning(node, node.element, "colour set", lambda: self._scope.colour(name))
-        marking = node.labels["initmark"].text
-        initial = self._meaning(
-            node, node.parts.get("initmark"), "initial marking", lambda: self._tokens(marking, colour)
-        )
+        """What is refused is left out of the place, so that the rest of the file can still be checked."""
+        obstacles, colour, initial = self._page.obstacles, self._colour(node), None
+        if colour is None:
+            self._colourless.add(node.name)
+        else:
+            with obstacles:
+                read = partial(self._tokens, node.labels["initmark"].text, colour)
+                initial = self._meaning(node, node.parts.get("initmark"), "initial marking", read)
         port, fusion = node.parts.get("port"), node.parts.get("fusioninfo")
         kind = None if port is None else _PORT_KINDS.get(port.get("type", "").lower())
         if port is not None and kind is None:
-            raise Refusal(port, f"{self._where(node)}: a port's type is In, Out or I/O, not {port.get('type')!r}")
+            reason = f"a port's type is In, Out or I/O, not {port.get('type')!r}"
+            obstacles.add(Refusal(port, f"{self._where(node)}: {reason}"))
+            kind = "io"
         try:
-            return Place(node.name, colour, initial, kind, None if fusion is None else fusion.get("name", ""))
+            return Place(node.name, colour or UNIT, initial, kind, None if fusion is None else fusion.get("name", ""))
         except HcpnError as error:
-            raise Refusal(node.element, f"page {self._page.name}, {error}") from None
+            obstacles.add(Refusal(node.element, f"page {self._page.name}, {error}"))
+            return Place(node.name, colour or UNIT, port=kind)
 
-    def _transition(self, node: DrawnNode) -> Transition:
+    def _colour(self, node: DrawnNode) -> ColourSet | None:
+        """A timed colour set is an obstacle, but is still given."""
+        name = node.labels["type"].text if _is_filled_in(node, "type") else "UNIT"
+        with self._page.obstacles:
+            return self._meaning(node, node.element, "colour set", lambda: self._scope.colour(name))
+        with suppress(MlError):
+            return self._scope.colour(name, may_be_timed=True)
+        return None
+
+    def _transition(self, node: DrawnNode) -> Transition | None:
+        """None if a part is refused. Its bindings are then not checked, since that part may be what binds."""
+        guard: Sequence[Term] = ()
+        arcs, priority, obstacles = [], NORMAL_PRIORITY, Obstacles()
         for tag, feature in _UNSUPPORTED.items():
             if _is_filled_in(node, tag):
-                raise Refusal(node.parts[tag], f"{self._where(node)}: it has a {feature}, which hcpn does not support")
-        guard = self._meaning(
-            node, node.parts.get("cond"), "guard", lambda: self._scope.guard(node.labels["cond"].text)
-        )
-        arcs, priority = [self._arc(node, arc) for arc in node.arcs], self._priority(node)
+                reason = f"it has a {feature}, which hcpn does not support"
+                obstacles.add(Refusal(node.parts[tag], f"{self._where(node)}: {reason}"))
+        with obstacles:
+            read = partial(self._scope.guard, node.labels["cond"].text)
+            guard = self._meaning(node, node.parts.get("cond"), "guard", read)
+        with obstacles:
+            priority = self._priority(node)
+        for drawn in node.arcs:
+            if self._page.places[drawn.place].name not in self._colourless:
+                with obstacles:
+                    arcs.append(self._arc(node, drawn))
+        if obstacles or len(arcs) < len(node.arcs):
+            self._page.obstacles.include(obstacles)
+            return None
         try:
             transition = self._bound(node, guard, arcs, priority)
         except HcpnError as error:
             raise Refusal(node.element, f"page {self._page.name}, {error}") from None
         for drawn, arc in zip(node.arcs, arcs, strict=True):
-            if arc.inscription is None:
-                self._check_idle_inscription(node, drawn, transition)
+            if arc.inscription is None and drawn.inscription != BLANK_ARC:
+                with self._page.obstacles:
+                    self._check_idle_inscription(node, drawn, transition)
         return transition
 
     def _bound(self, node: DrawnNode, guard: Sequence[Term], arcs: Sequence[Arc], priority: int) -> Transition:
@@ -151,6 +191,7 @@ class _Interpreter:
     def _check_idle_inscription(self, node: DrawnNode, drawn: DrawnArc, transition: Transition) -> None:
         """An inhibitor or reset arc is about its whole place, whatever tokens it names."""
         tokens = self._inscription(node, drawn)
+        self._page.has_inscribed_reset |= drawn.kind == "reset" and tokens is not None
         if tokens is None or tokens is empty(self._page.places[drawn.place].colour):
             return
         where = f"{self._where(node)}, {self._role(drawn)}"
@@ -159,6 +200,8 @@ class _Interpreter:
         self._remarks.add(drawn.element, where, "its inscription has no effect, since the arc is about every token")
 
     def _inscription(self, node: DrawnNode, drawn: DrawnArc) -> Term | None:
+        if drawn.inscription == BLANK_ARC and not self._scope.declares(BLANK_ARC):
+            return None
         colour = self._page.places[drawn.place].colour
         return self._meaning(node, drawn.element, self._role(drawn), lambda: self._tokens(drawn.inscription, colour))
 
@@ -193,4 +236,8 @@ class _Interpreter:
 
 def _is_filled_in(node: DrawnNode, tag: str) -> bool:
     text = node.labels[tag].text
-    return bool(text) and not is_blank(text) and "".join(text.split()) != _PLACEHOLDERS.get(tag)
+    if not text or is_blank(text):
+        return False
+    with suppress(Fault):
+        text = without_comments(text)
+    return tag not in _PLACEHOLDERS or not _PLACEHOLDERS[tag].fullmatch("".join(text.split()))

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from hcpn.colours import STRING, List, Product
-from hcpn.errors import MlError
 from hcpn.formats.cpn.reading.page import CpnPage
 from hcpn.formats.cpn.reading.remarks import Remarks
 from hcpn.ml.identifiers import PORTS
-from hcpn.ml.scope import Scope
 from hcpn.modules import PORT_TAGS, PortKind
 
 _KINDS = {tag: kind for kind, tag in PORT_TAGS.items() if kind}
@@ -21,12 +18,10 @@ class _Stale(Exception):
     """The declaration does not fit the pages, for this reason."""
 
 
-def restore_ports(pages: dict[str, CpnPage], scope: Scope, remarks: Remarks) -> None:
-    """Give the places their declared kinds of port: all or none, since a part could pass for the whole."""
-    if not scope.declares(PORTS):
-        return
+def restore_ports(pages: Mapping[str, CpnPage], entries: Collection[tuple[str, ...]], remarks: Remarks) -> None:
+    """Make a port of each (page, place, kind): of all or of none, since a part could pass for the whole."""
     try:
-        ports = list(_declared_ports(pages, _entries(scope)))
+        ports = list(_declared_ports(pages, entries))
     except _Stale as reason:
         remarks.add(None, f"the declaration of {PORTS}", f"{reason}, so no place is made a port by it")
         return
@@ -34,19 +29,11 @@ def restore_ports(pages: dict[str, CpnPage], scope: Scope, remarks: Remarks) -> 
         page.places[place_id] = replace(page.places[place_id], port=kind)
 
 
-def _entries(scope: Scope) -> Collection[tuple[str, str, str]]:
-    try:
-        entries: Collection[tuple[str, str, str]] = scope.value(PORTS, List("", Product("", [STRING] * 3)))
-    except MlError:
-        raise _Stale("it is not a list of (page, place, kind)") from None
+def _declared_ports(
+    pages: Mapping[str, CpnPage], entries: Collection[tuple[str, ...]]
+) -> Iterator[tuple[CpnPage, str, PortKind]]:
     if len({entry[:2] for entry in entries}) < len(entries):
         raise _Stale("it lists a place twice")
-    return entries
-
-
-def _declared_ports(
-    pages: dict[str, CpnPage], entries: Collection[tuple[str, str, str]]
-) -> Iterator[tuple[CpnPage, str, PortKind]]:
     subpages = {subpage.page for page in pages.values() for subpage in page.subpages}
     by_caption = defaultdict(list)
     for page_id, page in pages.items():

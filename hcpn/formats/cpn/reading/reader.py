@@ -6,16 +6,19 @@ from collections.abc import Iterator
 
 from hcpn.collector import paused_collector
 from hcpn.errors import HcpnError
-from hcpn.formats.cpn.reading.declarations import declare_all
+from hcpn.formats.cpn.reading.appendix import Appendix
+from hcpn.formats.cpn.reading.declarations import read_declarations
 from hcpn.formats.cpn.reading.elements import parts_of, unexpected
 from hcpn.formats.cpn.reading.fusion import settle_fusion
 from hcpn.formats.cpn.reading.hierarchy import modules_of
 from hcpn.formats.cpn.reading.page import CpnPage, read_page
 from hcpn.formats.cpn.reading.ports import restore_ports
 from hcpn.formats.cpn.reading.remarks import Remarks
+from hcpn.formats.cpn.resets import with_resets_last, without_refills
+from hcpn.formats.cpn.vocabulary import TOOL
 from hcpn.formats.markup import Element
-from hcpn.formats.source import Refusal, Source
-from hcpn.ml.identifiers import PORTS
+from hcpn.formats.obstacles import Refusal
+from hcpn.formats.source import Source
 from hcpn.ml.scope import Scope
 from hcpn.net import Net
 from hcpn.progress import task
@@ -34,14 +37,17 @@ def read_cpn(source: Source) -> Net:
 class _NetReader:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self.scope = Scope()
-        self.remarks = Remarks()
+        self._obstacles = source.obstacles
+        self._scope = Scope()
+        self._remarks = Remarks()
+        self._appendix = Appendix(self._remarks)
         self._pages: dict[str, CpnPage] = {}
         self._place_ids: set[str] = set()
 
     def read(self, elements: Iterator[Element]) -> Net:
         element = next(elements)
         _check_format(element)
+        is_from_hcpn, has_globbox = element.get("tool") == TOOL, False
         with task("Reading pages") as advance:
             for element in elements:
                 if (parent := element.getparent()) is None:
@@ -51,40 +57,47 @@ class _NetReader:
                 if element.tag == "page":
                     self._add_page(element)
                     advance()
-                elif self._pages:
-                    raise Refusal(element, "the declarations must come before the pages")
+                elif self._pages or has_globbox:
+                    raise Refusal(element, "the declarations must come before the pages, in one <globbox>")
                 else:
-                    declare_all(element, self.scope, self.remarks)
+                    self._scope = read_declarations(element, self._appendix, self._remarks, self._obstacles)
+                    has_globbox = True
                 element.clear()
-        return self._finish(element)
+        try:
+            return self._as_it_is_meant(self._as_drawn(element), is_from_hcpn)
+        except HcpnError as error:
+            raise Refusal(None, str(error)) from None
 
     def _add_page(self, element: Element) -> None:
-        page, page_id = read_page(element, self.scope, self.remarks), element.get("id", "")
+        page, page_id = read_page(element, self._scope, self._remarks), element.get("id", "")
         if self._pages.setdefault(page_id, page) is not page:
-            raise Refusal(element, f"two pages have the id {page_id!r}")
-        if repeated := self._place_ids.intersection(page.places):
-            raise Refusal(element, f"page {page.name}: two places have the id {min(repeated)!r}")
+            self._obstacles.add(Refusal(element, f"two pages have the id {page_id!r}"))
+        for repeated in sorted(self._place_ids.intersection(page.places)):
+            self._obstacles.add(Refusal(element, f"page {page.name}: two places have the id {repeated!r}"))
         self._place_ids.update(page.places)
 
-    def _finish(self, root: Element) -> Net:
-        cpnet = parts_of(root, {"generator", "cpnet"}).get("cpnet")
+    def _as_drawn(self, root: Element) -> Net:
+        remarks, obstacles = self._remarks, self._obstacles
+        cpnet = parts_of(root, {"generator", "cpnet"}, obstacles=obstacles).get("cpnet")
         if cpnet is None or not self._pages:
             raise Refusal(root, "the file has no page")
         for section in cpnet:
             if section.tag not in _SECTIONS:
-                raise unexpected(section)
+                obstacles.add(unexpected(section))
         for monitor in cpnet.iterfind("monitorblock//monitor"):
             if monitor.get("type") in _BREAKPOINTS and monitor.get("disabled") != "true":
-                self.remarks.add(monitor, f"monitor {monitor.get('name')}", "hcpn does not stop at a breakpoint")
-        settle_fusion(self._pages.values(), cpnet.iterfind("fusion"), self.remarks)
-        restore_ports(self._pages, self.scope, self.remarks)
-        declarations = [declared for declared in self.scope.declarations if declared.name != PORTS]
-        try:
-            modules = modules_of(self._pages, cpnet.find("instances"), self.remarks)
-            remarks = [*self.remarks, *((None, warning) for warning in self.scope.warnings)]
-            return Net(modules, declarations, self._source.located(remarks))
-        except HcpnError as error:
-            raise Refusal(None, str(error)) from None
+                remarks.add(monitor, f"monitor {monitor.get('name')}", "hcpn does not stop at a breakpoint")
+        settle_fusion(self._pages.values(), cpnet.iterfind("fusion"), remarks, obstacles)
+        restore_ports(self._pages, self._appendix.ports, remarks)
+        modules = modules_of(self._pages, cpnet.find("instances"), remarks, obstacles)
+        warnings = self._source.located([*remarks, *((None, warning) for warning in self._scope.warnings)])
+        return Net(modules, self._scope.declarations, warnings)
+
+    def _as_it_is_meant(self, net: Net, is_from_hcpn: bool) -> Net:
+        """In hcpn's files of version 1, reset arcs have an inscription and act before the outputs."""
+        if is_from_hcpn and any(page.has_inscribed_reset for page in self._pages.values()):
+            return net
+        return without_refills(with_resets_last(net))
 
 
 def _check_format(first: Element) -> None:

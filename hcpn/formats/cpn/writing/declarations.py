@@ -8,7 +8,6 @@ from hcpn.declarations import Declaration
 from hcpn.formats.markup import Element, element
 from hcpn.functions import Function
 from hcpn.ml.cpn_tools import CpnToolsPrinter
-from hcpn.ml.printer import PRIMITIVE_TYPES
 from hcpn.terms import Variable
 
 
@@ -33,7 +32,8 @@ def _definition(colour: ColourSet, printer: CpnToolsPrinter) -> Element:
             constructor = _id(printer.constructor(colour, colour.constructor))
             return element("index", _ml(printer.integer(low)), _ml(printer.integer(high)), constructor)
         case colours.Int(low=int(low), high=int(high)):
-            return element("int", element("with", _ml(printer.integer(low)), _ml(printer.integer(high))))
+            bounds = element("with", _ml(printer.integer(low)), _ml(printer.integer(high)))
+            return element(printer.keyword(colour), bounds)
         case colours.Enumeration():
             return element("enum", *(_id(printer.constructor(colour, constant)) for constant in colour.constants))
         case colours.Product():
@@ -50,7 +50,7 @@ def _definition(colour: ColourSet, printer: CpnToolsPrinter) -> Element:
             return element("subset", _id(printer.colour(colour.parent)), predicate)
         case colours.Alias():
             return element("alias", _id(printer.colour(colour.parent)))
-    return element(PRIMITIVE_TYPES[type(colour)])
+    return element(printer.keyword(colour))
 
 
 def _variant(union: colours.Union, tag: str, printer: CpnToolsPrinter) -> Element:

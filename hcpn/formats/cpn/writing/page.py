@@ -15,9 +15,8 @@ from hcpn.formats.cpn.writing.binding import binding_guard, with_literal_pattern
 from hcpn.formats.cpn.writing.pins import Pins
 from hcpn.formats.cpn.writing.shapes import outline, shape, size_of, wrapped
 from hcpn.formats.markup import Element, element
-from hcpn.functions import empty
 from hcpn.ml.cpn_tools import CpnToolsPrinter
-from hcpn.ml.identifiers import Wish, identifiers
+from hcpn.ml.identifiers import BLANK_ARC, Wish, identifiers
 from hcpn.modules import (
     NORMAL_PRIORITY,
     PORT_TAGS,
@@ -129,14 +128,15 @@ class PageWriter:
     def _transition_box(self, transition: Transition) -> _Box:
         transition = with_literal_patterns(transition)
         try:
+            self._printer.check_patterns(take.pattern for take in transition.plan.takes)
             guard = self._printer.guard(binding_guard(transition))
             priority = "" if transition.priority == NORMAL_PRIORITY else self._printer.integer(transition.priority)
             arcs = []
             for arc in transition.arcs:
                 colour = self._module.place(arc.place).colour
-                # An inhibitor or reset arc means the same whatever its inscription, but without one it is dead.
-                tokens = empty(colour) if arc.inscription is None else arc.inscription
-                arcs.append(self._pinned(transition, arc.place, arc.kind, self._printer.tokens_on(colour, tokens)))
+                # On an inhibitor or reset arc, CPN Tools takes no inscription and Access/CPN no blank.
+                text = BLANK_ARC if arc.inscription is None else self._printer.tokens_on(colour, arc.inscription)
+                arcs.append(self._pinned(transition, arc.place, arc.kind, text))
         except FormatError as error:
             raise FormatError(f"module {self._module.name}, transition {transition.name}: {error}") from None
         return _Box(transition, wrapped(guard, self._pins.node(transition.name).height), priority, arcs)

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import BinaryIO
 
 from lxml import etree
 
+from hcpn.colours import IntInf
 from hcpn.errors import FormatError
+from hcpn.formats.cpn.resets import with_refills
+from hcpn.formats.cpn.vocabulary import TOOL
 from hcpn.formats.cpn.writing.declarations import declaration_element, source_element
 from hcpn.formats.cpn.writing.hierarchy import conforming_modules
 from hcpn.formats.cpn.writing.page import FileIndex, PageWriter, node_names
 from hcpn.formats.markup import Element, Output, block, element, write_lines
 from hcpn.functions import Function
 from hcpn.ml.cpn_tools import TO_SINGLE, CpnToolsPrinter, Names
-from hcpn.ml.identifiers import PORTS
+from hcpn.ml.identifiers import NAMES, PORTS
+from hcpn.ml.large_integers import LargeIntegerPrinter, without_idle_intinf
 from hcpn.modules import PORT_TAGS, Module
 from hcpn.net import Net
 from hcpn.operators import Op
@@ -36,24 +41,26 @@ _IN_SIGHT = 200.0
 def write_net(net: Net, stream: BinaryIO) -> None:
     stream.write(_PROLOG)
     with etree.xmlfile(stream, encoding="ascii") as output, output.element("workspaceElements"):
-        output.write("\n", element("generator", tool="hcpn", version=__version__, format="6"), "\n")
+        output.write("\n", element("generator", tool=TOOL, version=__version__, format="6"), "\n")
         with block(output, "cpnet"):
-            _write_cpnet(net, output)
+            _write_cpnet(with_refills(net), output)
     stream.write(b"\n")
 
 
 def _write_cpnet(net: Net, output: Output) -> None:
     modules = conforming_modules(net)
-    names, index = Names(net.declarations), FileIndex(modules)
+    names, index = Names(without_idle_intinf(net)), FileIndex(modules)
+    has_intinf = any(isinstance(declared, IntInf) for declared in names.declarations)
+    new_printer = partial(LargeIntegerPrinter if has_intinf else CpnToolsPrinter, names)
     with block(output, "globbox"):
         if any(term.op is Op.TO_SINGLE for term in subterms(_terms(net))):
             write_lines(output, [source_element(TO_SINGLE, index.new_id())])
-        write_lines(output, _declarations(names, index))
-        if ports := ", ".join(_undrawn_ports(net, index)):
-            write_lines(output, [source_element(f"val {PORTS} = [{ports}];", index.new_id())])
+        write_lines(output, _declarations(names, index, new_printer))
+        write_lines(output, _table(NAMES, names.respelt.items(), index, new_printer()))
+        write_lines(output, _table(PORTS, _undrawn_ports(net, index), index, new_printer()))
     views = {}
     for module in track(modules, "Writing pages"):
-        page = PageWriter(module, index, CpnToolsPrinter(names))
+        page = PageWriter(module, index, new_printer())
         with block(output, "page", id=index.page_ids[module.name]):
             write_lines(output, page.elements())
         views[module.name] = _view(page.centres)
@@ -77,21 +84,27 @@ def _terms(net: Net) -> Iterator[Term]:
             yield from transition.terms
 
 
-def _declarations(names: Names, index: FileIndex) -> Iterator[Element]:
+def _declarations(names: Names, index: FileIndex, new_printer: Callable[[], CpnToolsPrinter]) -> Iterator[Element]:
     for declared in track(names.declarations, "Writing declarations"):
         try:
-            yield declaration_element(declared, CpnToolsPrinter(names), index.new_id())
+            yield declaration_element(declared, new_printer(), index.new_id())
         except FormatError as error:
             raise FormatError(f"the declaration of {declared.name}: {error}") from None
 
 
-def _undrawn_ports(net: Net, index: FileIndex) -> Iterator[str]:
-    """An ML triple (page, place, kind) for each port that its page shows as another kind, or as a plain place."""
+def _table(name: str, rows: Iterable[Iterable[str]], index: FileIndex, printer: CpnToolsPrinter) -> Iterator[Element]:
+    """A named list of tuples of strings, unless it would be empty."""
+    if listed := ",\n  ".join(f"({', '.join(map(printer.string, row))})" for row in rows):
+        yield source_element(f"val {name} = [{listed}];", index.new_id())
+
+
+def _undrawn_ports(net: Net, index: FileIndex) -> Iterator[tuple[str, str, str]]:
+    """A (page, place, kind) for each port that its page shows as another kind, or as a plain place."""
     for drawn in index.modules.values():
         places = zip(net.module(drawn.name).places, drawn.places, strict=True)
         if changed := [place for place, as_drawn in places if place.port != as_drawn.port]:
             page, names = index.page_names[drawn.name], node_names(drawn)
-            yield from (f'("{page}", "{names[place.name]}", "{PORT_TAGS[place.port]}")' for place in changed)
+            yield from ((page, names[place.name], PORT_TAGS[place.port]) for place in changed)
 
 
 def _fusion_sets(modules: list[Module], index: FileIndex) -> Iterator[Element]:

@@ -1,0 +1,57 @@
+"""Why a file is not read. A reader notes each obstacle and goes on, so that one error can list them all."""
+
+from __future__ import annotations
+
+from types import TracebackType
+
+from lxml import etree
+
+from hcpn.formats.markup import Element
+
+
+class Refusal(Exception):
+    """One obstacle. `Source.elements` adds the file's name."""
+
+    def __init__(self, where: Element | int | None, reason: str) -> None:
+        super().__init__(reason)
+        self.line = where.sourceline if etree.iselement(where) else where
+
+
+class Obstacles:
+    """As a context manager it notes a `Refusal` in the block, and goes on after it.
+
+    >>> obstacles = Obstacles()
+    >>> for line in (7, 3):
+    ...     with obstacles:
+    ...         raise Refusal(line, "no time")
+    >>> obstacles.by_line()
+    [(3, 'no time'), (7, 'no time')]
+    """
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[int | None, str], None] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> bool:
+        if isinstance(error, Refusal):
+            self.add(error)
+        return isinstance(error, Refusal)
+
+    def add(self, refusal: Refusal) -> None:
+        self._found[refusal.line, str(refusal)] = None
+
+    def include(self, others: Obstacles, prefix: str = "") -> None:
+        self._found.update({(line, prefix + reason): None for line, reason in others._found})
+
+    def by_line(self) -> list[tuple[int | None, str]]:
+        return sorted(self._found, key=lambda obstacle: obstacle[0] or 0)
+
+    def refuse(self) -> None:
+        """Give up if any was noted, since what comes next needs all that came before."""
+        for line, reason in self._found:
+            raise Refusal(line, reason)

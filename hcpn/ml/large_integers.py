@@ -1,0 +1,93 @@
+"""CPN ML for a net that uses `intinf`.
+
+ML keeps `int` and `intinf` apart and the engine has one kind of integer, so a term does not tell which it was
+written with. All become `intinf`, and are converted wherever CPN Tools or ML's library wants an `int`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from hcpn.colours import INT, ColourSet, Int, IntInf
+from hcpn.declarations import Declaration, collect_declarations
+from hcpn.errors import FormatError
+from hcpn.functions import Function
+from hcpn.ml.cpn_tools import INT_RANGE, CpnToolsPrinter
+from hcpn.ml.printer import Binds, Printed, Printer
+from hcpn.net import Net
+from hcpn.operators import Op
+from hcpn.terms import Term, Variable
+from hcpn.traversal import subterms
+
+_TYPE = "IntInf.int"
+
+
+def without_idle_intinf(net: Net) -> Sequence[Declaration]:
+    """The declarations, less each `intinf` that only unused variables have. CPN Tools puts one in every new net."""
+    others = [d for d in net.declarations if not isinstance(d.colour if isinstance(d, Variable) else d, IntInf)]
+    if len(others) == len(net.declarations):
+        return others
+    needed = set(collect_declarations(others, net.modules))
+    return [d for d in net.declarations if d in needed or (isinstance(d, Variable) and d.colour in needed)]
+
+
+class LargeIntegerPrinter(CpnToolsPrinter):
+    def check_patterns(self, patterns: Iterable[Term]) -> None:
+        for part in subterms(patterns):
+            if part.op is Op.INDEX and part.variables:
+                raise FormatError(f"beside intinf, CPN Tools cannot bind through {part}: use a variable of {part.sort}")
+
+    def keyword(self, colour: ColourSet) -> str:
+        return "intinf" if isinstance(colour, Int) else super().keyword(colour)
+
+    def type(self, sort: ColourSet) -> Printed:
+        return Printed(_TYPE) if isinstance(sort, Int) else super().type(sort)
+
+    def integer(self, value: int) -> str:
+        """A literal takes its type from its context, and is an `int` if that does not tell."""
+        digits = Printer.integer(self, value)
+        return digits if value in INT_RANGE else f"({digits} : {_TYPE})"
+
+    def _body(self, function: Function) -> str:
+        return f"(({super()._body(function)}) : {self.type(function.body.sort).text})"
+
+    def node(self, node: Term, args: Sequence[Printed]) -> Printed:
+        match node.op:
+            case Op.TIMES | Op.INDEX:
+                return super().node(node, [_small(node.args[0], args[0]), *args[1:]])
+            case Op.NUMBER | Op.LENGTH:
+                return _applied("IntInf.fromInt", super().node(node, args))
+            case Op.TO_REAL:
+                return _applied("Real.fromLargeInt", args[0])
+            case Op.MAX | Op.MIN if node.sort is INT:
+                return _from_intinf_library(super().node(node, args))
+            case Op.BUILTIN if node.payload.name.startswith("Int."):
+                return _from_intinf_library(super().node(node, args))
+            case Op.BUILTIN:
+                return self._converting_call(node, args)
+        return super().node(node, args)
+
+    def _converting_call(self, call: Term, args: Sequence[Printed]) -> Printed:
+        """A colour set's own functions take and give its colours as they are, but count them with `int`."""
+        function = call.payload
+        if function.colour is None or function.name == "col":
+            typed = zip(function.parameters, call.args, args, strict=True)
+            args = [_small(arg, printed) if sort is INT else printed for sort, arg, printed in typed]
+        if function.name == "List.tabulate":
+            args = [args[0], Printed(f"({args[1].within(Binds.ATOM)} o IntInf.fromInt)")]
+        printed = super().node(call, args)
+        is_small = function.result is INT and (function.colour is None or function.name == "ord")
+        return _applied("IntInf.fromInt", printed) if is_small else printed
+
+
+def _small(integer: Term, printed: Printed) -> Printed:
+    is_literal = integer.op is Op.CONSTANT and integer.payload in INT_RANGE
+    return printed if is_literal else _applied("IntInf.toInt", printed)
+
+
+def _applied(function: str, argument: Printed) -> Printed:
+    return Printed(f"{function} {argument.within(Binds.ATOM)}", Binds.APPLICATION)
+
+
+def _from_intinf_library(call: Printed) -> Printed:
+    return call._replace(text=call.text.replace("Int.", "IntInf.", 1))
