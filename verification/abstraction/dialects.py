@@ -11,6 +11,7 @@ from hcpn.evaluation import evaluate_tokens
 from hcpn.formats.pnml.place_transition import is_place_transition_net
 from hcpn.formats.pnml.symmetric import is_symmetric_net
 from verification.abstraction.page import PageBuilder
+from verification.abstraction.portable import portable
 from verification.statespace.naming import NamedUnfolding
 from verification.statespace.space import explore
 
@@ -22,7 +23,7 @@ def as_symmetric(net: Net) -> Net:
     if is_place_transition_net(net):
         return Net(map(_recoloured, net.modules))
     if is_symmetric_net(net):
-        return net
+        return portable(net)
     endless = next((place for place in net.flat.places if place.colour.size == math.inf), None)
     cause = (
         f"{endless.name} holds {endless.colour}, which is not finite"

@@ -81,7 +81,10 @@ class HighLevelLabels:
         yield element("hidden", self._declarations.real_sort())
         for position, declaration in enumerate(self._net.declarations):
             if declaration not in shown:
-                yield element("hidden", *self._declarations.labels(declaration), position=str(position))
+                hidden = element("hidden", *self._declarations.labels(declaration), position=str(position))
+                for parameter in list(hidden.iter("variable")):
+                    parameter.tag = "argument"  # TAPAAL refuses a <variable> outside the nodes and arcs
+                yield hidden
 
 
 def terms_of(*modules: Module) -> Iterator[Term]:

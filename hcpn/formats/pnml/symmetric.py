@@ -19,6 +19,9 @@ from hcpn.net import Net
 from hcpn.operators import COMPARISONS, Op
 from hcpn.terms import Term, Variable
 
+#: A longer range is not spelt out.
+MAX_CONSTANTS = 100_000
+
 _PARTITION_ORDER = {"lessthan": "ltp", "greaterthan": "gtp"}
 
 
@@ -27,11 +30,23 @@ class _NotSymmetric(Exception):
 
 
 def is_symmetric_net(net: Net) -> bool:
-    """Whether every label can be written. Trying is the one test that cannot disagree with the writer."""
+    return net.cached(_rehearsal) is not None
+
+
+def mixes_ranges(net: Net) -> bool:
+    """Whether a number of one range of a symmetric net may stand where one of another range belongs."""
+    return bool(net.cached(_rehearsal))
+
+
+def _rehearsal(net: Net) -> bool | None:
+    """None unless every label can be written; else whether the net mixes ranges.
+
+    Trying is the one test that cannot disagree with the writer.
+    """
     if any(place.colour.size == math.inf for module in net.modules for place in module.places):
-        return False
+        return None
     try:
-        labels = SymmetricLabels(net, TermWriter())
+        labels = SymmetricLabels(net, TermWriter(), enumerates_ranges=False)
         labels.declaration()
         for module in net.modules:
             for place in module.places:
@@ -43,17 +58,26 @@ def is_symmetric_net(net: Net) -> bool:
                     if arc.inscription is not None:
                         labels.on_arc(arc.inscription, module.place(arc.place).colour)
     except _NotSymmetric:
-        return False
-    return True
+        return None
+    for instance in net.flat.instances:
+        for place in instance.module.places:
+            labels.require_same(place.colour, net.flat.places[instance.places[place.name]].colour)
+    return labels.has_mixed_ranges
 
 
 class SymmetricLabels(HighLevelLabels):
-    """Declarations that no module uses are hidden, so that CPN Tools' standard ones keep no net from this type."""
+    """Declarations that no module uses are hidden, so that CPN Tools' standard ones keep no net from this type.
+
+    TAPAAL finds the sort of a `finiteintrangeconstant` by its bounds, and GreatSPN compares none. So a range is an
+    enumeration with constants of its own, unless the net mixes ranges, which as enumerations would be ill-sorted.
+    """
 
     net_type = SYMMETRIC_NET
 
-    def __init__(self, net: Net, terms: TermWriter) -> None:
+    def __init__(self, net: Net, terms: TermWriter, enumerates_ranges: bool) -> None:
         super().__init__(net, terms)
+        self.has_mixed_ranges = False
+        self._enumerates_ranges = enumerates_ranges
         self._used = set(collect_declarations((), net.modules))
         self._shown = [declared for declared in net.declarations if declared in self._used]
         #: A partition is declared as its parts and, right after them, the function from a colour to its part.
@@ -94,6 +118,8 @@ class SymmetricLabels(HighLevelLabels):
                 raise _NotSymmetric
             case ColourSet() if declared in self._partitions:
                 return self._partition(self._partitions[declared][0])
+            case ColourSet() if numbers := self._enumerated(declared):
+                return self._enumeration(declared, numbers)
             case Function() if declared.itself is not None or not all(p.colour.name for p in declared.parameters):
                 raise _NotSymmetric
         return self._declarations.element(declared, self._term)
@@ -101,7 +127,40 @@ class SymmetricLabels(HighLevelLabels):
     def _details(self, declared: Declaration) -> list[Element]:
         if isinstance(declared, ColourSet) and declared in self._partitions:
             return [element("partitioning", function=escape(self._partitions[declared][1].name))]
-        return list(self._declarations.beyond_the_standard(declared))
+        details = list(self._declarations.beyond_the_standard(declared))
+        if isinstance(declared, ColourSet) and (numbers := self._enumerated(declared)):
+            details = details or [element("range")]
+            details[0].set("start", integer_text(numbers.start))
+        return details
+
+    def _enumerated(self, colour: ColourSet) -> range | None:
+        """The numbers of a range that is written as an enumeration."""
+        return _bounds(colour) if self._enumerates_ranges and colour.size <= MAX_CONSTANTS else None
+
+    def _enumeration(self, colour: ColourSet, numbers: range) -> Element:
+        listed = element("cyclicenumeration")
+        for value in numbers:
+            new_id = self.terms.ids[colour, value] = self.terms.new_id("const")
+            name = f"{colour.name}_{integer_text(value).replace('-', 'm')}"
+            listed.append(element("feconstant", id=new_id, name=escape(name)))
+        new_id = self.terms.ids[colour] = self.terms.new_id("sort")
+        return element("namedsort", listed, id=new_id, name=escape(colour.name))
+
+    def _range_constant(self, value: Term, colour: ColourSet | None) -> Element:
+        colour = colour and unaliased(colour)
+        numbers = _bounds(colour)
+        if numbers is None or value.payload not in numbers:
+            raise _NotSymmetric
+        if (colour, value.payload) in self.terms.ids:
+            return element("useroperator", declaration=self.terms.ids[colour, value.payload])
+        bounds = element("finiteintrange", start=integer_text(numbers[0]), end=integer_text(numbers[-1]))
+        return element("finiteintrangeconstant", bounds, value=integer_text(value.payload))
+
+    def require_same(self, found: ColourSet, wanted: ColourSet | None) -> None:
+        if wanted and wanted.name:
+            if not equivalent(found, wanted):
+                raise _NotSymmetric
+            self.has_mixed_ranges |= found.sort is INT and unaliased(found) != unaliased(wanted)
 
     def _partition(self, partition: Partition) -> Element:
         whole, parts, owners = partition
@@ -124,13 +183,13 @@ class SymmetricLabels(HighLevelLabels):
             return self._derived(shape.tag, shape.operands, colour)
         match term.op:
             case Op.CONSTANT if term.sort is INT:
-                return _range_constant(term, colour)
+                return self._range_constant(term, colour)
             case Op.INDEX if term.args[0].op is Op.CONSTANT:
-                return _range_constant(term.args[0], colour)
+                return self._range_constant(term.args[0], colour)
             case Op.CONSTANT if term.sort.size < math.inf:
                 return self.terms.term(term)
             case Op.VARIABLE | Op.ALL:
-                _require_same(term.colour if isinstance(term, Variable) else term.payload, colour)
+                self.require_same(term.colour if isinstance(term, Variable) else term.payload, colour)
                 return self.terms.term(term)
             case Op.SUM if not term.args and colour:
                 return element("empty", self.terms.colour(colour))
@@ -152,6 +211,7 @@ class SymmetricLabels(HighLevelLabels):
                 partition_id = self.terms.ids[self._parts_by_function[term.payload]]
                 return applied("partitionelementof", map(self._term, term.args), refpartition=partition_id)
             case Op.CALL if term.payload in self.terms.ids:
+                self.has_mixed_ranges |= _holds_integers(term.sort)  # a result does not tell its range
                 arguments = map(self._term, term.args, [parameter.colour for parameter in term.payload.parameters])
                 return applied("useroperator", arguments, declaration=self.terms.ids[term.payload])
             case op if op in COMPARISONS:
@@ -168,30 +228,27 @@ class SymmetricLabels(HighLevelLabels):
         if tag == "subtract" or tag in STEPS:
             return applied(tag, [self._term(operand, colour) for operand in operands])
         if tag == "contains" or tag in ORDER_TAGS.values():
+            self.has_mixed_ranges |= _holds_integers(operands[0].sort)
             tag = _PARTITION_ORDER.get(tag, tag) if operands[0].sort in self._partitions else tag
             return applied(tag, map(self._term, operands))
         raise _NotSymmetric
 
 
-def _require_same(found: ColourSet, wanted: ColourSet | None) -> None:
-    if wanted and wanted.name and not equivalent(found, wanted):
-        raise _NotSymmetric
+def _bounds(colour: ColourSet | None) -> range | None:
+    match colour:
+        case colours.Int(low=int(low), high=int(high)) | colours.Index(low=low, high=high):
+            return range(low, high + 1)
+    return None
+
+
+def _holds_integers(sort: ColourSet) -> bool:
+    return sort is INT or any(_holds_integers(part.sort) for part in sort.parts)
 
 
 def _count(count: Term) -> Element:
     if count.op is not Op.CONSTANT or count.payload < 0:
         raise _NotSymmetric
     return number(count.payload, "natural")
-
-
-def _range_constant(value: Term, colour: ColourSet | None) -> Element:
-    match colour and unaliased(colour):
-        case colours.Int(low=int(low), high=int(high)) | colours.Index(low=low, high=high) if (
-            low <= value.payload <= high
-        ):
-            bounds = element("finiteintrange", start=integer_text(low), end=integer_text(high))
-            return element("finiteintrangeconstant", bounds, value=integer_text(value.payload))
-    raise _NotSymmetric
 
 
 def _in_pairs(tag: str, operands: Sequence[Element]) -> Element:

@@ -11,6 +11,7 @@ from hcpn.basis import builtin
 from hcpn.colours import BOOL, INT, MAX_ENUMERATED, STRING, UNIT, ColourSet
 from hcpn.errors import HcpnError
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Refusal
 from hcpn.formats.pnml.derived import DERIVED, DOT, STEPS, has_fixed_count, scaled, step
 from hcpn.formats.pnml.elements import (
     Parts,
@@ -26,7 +27,6 @@ from hcpn.formats.pnml.elements import (
 from hcpn.formats.pnml.sort_reader import SortReader
 from hcpn.formats.pnml.symbols import Operator, Part, Symbols
 from hcpn.formats.pnml.vocabulary import CHAINS, LEAST_NUMBERS, STANDARD_OPERATORS, standard_tag
-from hcpn.formats.source import Refusal
 from hcpn.functions import Function, times
 from hcpn.operators import Op
 from hcpn.terms import MAX_DEPTH, ONE, Term, Variable, as_multiset, constant, make, multiset_sum, operands, to_multiset
@@ -88,7 +88,7 @@ class TermReader:
 
     def _atom(self, element: Element, tag: str, expected: ColourSet | None) -> Term:
         match tag:
-            case "variable":
+            case "variable" | "argument":
                 variable_id = attribute(leaf(element), "refvariable")
                 if variable_id not in self._variables:
                     raise Refusal(element, f"{variable_id!r} is not the id of a variable that can be used here")

@@ -20,7 +20,7 @@ from hcpn.formats.markup import Element, Output, block, element, write_lines
 from hcpn.formats.pnml.graphics import PageGraphics
 from hcpn.formats.pnml.high_level import HighLevelLabels
 from hcpn.formats.pnml.place_transition import PlaceTransitionLabels, is_place_transition_net
-from hcpn.formats.pnml.symmetric import SymmetricLabels, is_symmetric_net
+from hcpn.formats.pnml.symmetric import SymmetricLabels, is_symmetric_net, mixes_ranges
 from hcpn.formats.pnml.term_writer import TermWriter, integer_text, toolspecific
 from hcpn.formats.pnml.vocabulary import HIGH_LEVEL_NET, NAMESPACE, REAL_SORT, escape
 from hcpn.modules import NORMAL_PRIORITY, Arc, Place, Transition
@@ -36,7 +36,7 @@ def write_net(net: Net, stream: BinaryIO) -> None:
     if is_place_transition_net(net):
         labels: HighLevelLabels = PlaceTransitionLabels(net, TermWriter(_names_as_ids(net)))
     elif is_symmetric_net(net):
-        labels = SymmetricLabels(net, TermWriter(_names_as_ids(net)))
+        labels = SymmetricLabels(net, TermWriter(_names_as_ids(net)), enumerates_ranges=not mixes_ranges(net))
     else:
         labels = HighLevelLabels(net, TermWriter())
     with etree.xmlfile(stream, encoding="UTF-8") as output:

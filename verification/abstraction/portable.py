@@ -1,0 +1,75 @@
+"""A symmetric net without what TAPAAL's parser lacks: aliases, functions, and ranges that mix."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hcpn import colours
+from hcpn.basis import find_builtin
+from hcpn.colours import ColourSet
+from hcpn.formats.pnml.derived import partition_in
+from hcpn.formats.pnml.symmetric import is_symmetric_net, mixes_ranges
+from hcpn.functions import Function
+from hcpn.modules import Module, Transition
+from hcpn.net import Net
+from hcpn.operators import Op
+from hcpn.terms import Term, Variable, make
+from hcpn.traversal import fold
+
+
+def portable(net: Net) -> Net:
+    """A net with the same nodes and state space. It is this one if the other would not be symmetric."""
+    # The writer knows a partition by the order of its declarations.
+    kept = [
+        declared
+        for declared in net.declarations
+        if isinstance(declared, colours.Enumeration) or (isinstance(declared, Function) and partition_in(declared))
+    ]
+    rewritten = Net(map(_Rewriter(mixes_ranges(net)).module, net.modules), kept)
+    return rewritten if is_symmetric_net(rewritten) else net
+
+
+class _Rewriter:
+    def __init__(self, merges_ranges: bool) -> None:
+        self._merges_ranges = merges_ranges
+        self._ranges: dict[tuple[int | None, int | None], ColourSet] = {}
+        self._terms: dict[Term, Term] = {}
+
+    def module(self, module: Module) -> Module:
+        places = [replace(p, colour=self._colour(p.colour), initial=self._tokens(p.initial)) for p in module.places]
+        return replace(module, places=tuple(places), transitions=tuple(map(self._transition, module.transitions)))
+
+    def _transition(self, transition: Transition) -> Transition:
+        guard = tuple(fold(item, self._node, self._terms) for item in transition.guard)
+        arcs = tuple(replace(arc, inscription=self._tokens(arc.inscription)) for arc in transition.arcs)
+        return replace(transition, guard=guard, arcs=arcs)
+
+    def _tokens(self, tokens: Term | None) -> Term | None:
+        return None if tokens is None else fold(tokens, self._node, self._terms)
+
+    def _colour(self, colour: ColourSet) -> ColourSet:
+        match colour:
+            case colours.Alias():
+                return self._colour(colour.parent)
+            case colours.Int() if self._merges_ranges:
+                return self._ranges.setdefault((colour.low, colour.high), colour)
+            case colours.Product():
+                return colours.Product(colour.name, map(self._colour, colour.components))
+            case colours.Record():
+                parts = map(self._colour, colour.components)
+                return colours.Record(colour.name, dict(zip(colour.fields, parts, strict=True)))
+        return colour
+
+    def _node(self, node: Term, args: Sequence[Term]) -> Term:
+        payload = node.payload
+        if isinstance(node, Variable):
+            return Variable(node.name, self._colour(node.colour))
+        if node.op is Op.CALL and not partition_in(payload):
+            arguments: dict[Term, Term] = dict(zip(payload.parameters, args, strict=True))
+            return fold(payload.body, self._node, arguments)
+        if node.op is Op.BUILTIN and payload.colour:
+            payload = find_builtin(payload.name, self._colour(payload.colour))
+        elif isinstance(payload, ColourSet):
+            payload = self._colour(payload)
+        return node if node.op is Op.CONSTANT else make(node.op, tuple(args), payload)
