@@ -15,6 +15,7 @@ from hcpn.operators import Op
 from hcpn.positions import Positions
 from hcpn.structural import Structural
 from hcpn.terms import Term, Variable, operands
+from hcpn.workflow import Workflow
 
 PortKind: TypeAlias = Literal["in", "out", "io"]
 ArcKind: TypeAlias = Literal["input", "output", "double", "inhibitor", "reset"]
@@ -173,6 +174,7 @@ class Module(Structural):
     transitions: tuple[Transition, ...] = ()
     substitutions: tuple[Substitution, ...] = ()
     positions: Positions | None = field(default=None, compare=False, repr=False)
+    workflow: Workflow | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         _check_name(self.name, "module")

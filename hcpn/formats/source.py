@@ -17,8 +17,6 @@ from hcpn.formats.markup import Element
 from hcpn.formats.obstacles import Obstacles, Refusal
 from hcpn.wording import abridged
 
-__all__ = ["Refusal", "Source"]
-
 MAX_BYTES = 16 * 2**30
 #: How many times its own size a gzip file may unpack to. A model's net reaches about 25.
 MAX_EXPANSION = 250

@@ -21,6 +21,7 @@ from formats.pnml_samples import (
     read,
     size,
     sort,
+    structure,
     tag,
     text,
     transition,
@@ -100,7 +101,7 @@ def test_an_inhibitor_arc_inhibits(tmp_path, tool):
 
 
 def test_a_reset_arc_empties_its_place(tmp_path):
-    net = read(tmp_path, old_document(MOVE + place("r", 5) + arc("r", "t", text("arctype", "reset"))))
+    net = read(tmp_path, old_document(MOVE + place("r", 5) + arc("r", "t", text("arctype", "reset"), weight=2)))
     assert not hcpn.simulate(net).final["r"]
 
 
@@ -192,6 +193,46 @@ def test_in_pipe_a_loop_frees_room_before_it_fills_it(tmp_path):
     assert size(read(tmp_path, old_document(body))) == (3, 2)
 
 
+def from_pipe(version, *body):
+    net_type = ' type="P/T net"' if version < 5 else ""
+    return f'<pnml><net{net_type}><token id="Default"/>{"".join(body)}</net></pnml>'
+
+
+@pytest.mark.parametrize("weight", ["Default,0", "0", ""])
+@pytest.mark.parametrize(("held", "states"), [(0, 1), (1, 3)])
+def test_in_pipe_5_an_input_arc_of_no_weight_needs_a_token_and_leaves_it(tmp_path, weight, held, states):
+    idle = [arc("r", "t", value("inscription", weight)), arc("t", "r", value("inscription", weight))]
+    net = read(tmp_path, from_pipe(5, MOVE, place("r", held), *idle))
+    assert (size(net)[0], hcpn.simulate(net).final["r"].size) == (states, held)
+
+
+def test_before_pipe_5_it_needs_nothing_and_with_several_classes_it_is_refused(tmp_path):
+    idle = arc("r", "t", value("inscription", "Default,0"))
+    assert size(read(tmp_path, from_pipe(4, MOVE, place("r"), idle))) == (3, 2)
+    with pytest.raises(hcpn.FormatError, match="'r-t' takes nothing but needs a token of some class"):
+        read(tmp_path, from_pipe(5, MOVE, place("r", "Red,1"), idle))
+
+
+@pytest.mark.parametrize("weight", ["Default,0", "Default,2", ""])
+def test_in_pipe_5_an_inhibitor_arc_has_no_weight(tmp_path, weight):
+    inhibitor = arc("r", "t", value("inscription", weight), tag("type", value="inhibitor"))
+    assert size(read(tmp_path, from_pipe(5, MOVE, BYSTANDER, inhibitor))) == (4, 3)
+
+
+def test_tapaals_inhibitor_arc_counts_every_colour(tmp_path):
+    flags = coloured_place("r", tag("bool"), tag("booleanconstant", value="false"))
+    inscribed = structure("hlinscription", tag("booleanconstant", value="true"))
+    inhibitor = arc("r", "t", inscribed, type="tapnInhibitor", inscription="[0,inf)", weight=1)
+    assert size(read(tmp_path, old_document(MOVE + flags + inhibitor))) == (1, 0)
+
+
+def test_epnk_has_a_string_in_an_attribute(tmp_path):
+    words = op("add", *(tag("stringconstant", value=word) for word in ("_x0041_", "")))
+    assert marking(read(tmp_path, old_document(coloured_place("p", tag("string"), words)))) == {
+        "p": {"_x0041_": 1, "": 1}
+    }
+
+
 def test_an_unknown_tools_part_or_net_type_is_pointed_out(tmp_path):
     with pytest.warns(UserWarning, match="line 3: .*the tool 'Sketch' are passed over"):
         read(tmp_path, old_document(MOVE + tag("toolspecific", tag("colour", "red"), tool="Sketch", version=1)))
@@ -221,8 +262,7 @@ REFUSED = {
     "rate '0'": transition("u", value("timed", "true"), value("rate", 0)),
     "which end goes first": transition("u", text("priority", 2)),
     "guards of a data Petri net": transition("u", guard="amount &gt; 5"),
-    "variables of a data Petri net": transition("u", tag("writeVariable", "amount")),
-    "<variables>, which is refused": tag("variables", tag("variable", tag("name", "amount"))),
+    "tagged 'true'": place("r", 1, value("tagged", "true")),
     "'StochasticPetriNet', and its 'distribution'": transition("u", stochastic("distributionType")),
     "<firingRule>, which is refused": transition("u", text("firingRule", "xor")),
     "attribute bound, which is refused": place("r", bound=3),

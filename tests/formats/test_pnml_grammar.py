@@ -165,13 +165,20 @@ def test_labels_with_text_alone_are_cpn_ml(tmp_path):
 LOOP = declare("namedsort", "LOOP", tag("list", sort("LOOP")))
 WIDE = declare("namedsort", "WIDE", tag("finiteintrange", start=1, end=2000))
 REFUSED = {
-    "LOOP depends on itself": [declarations(LOOP)],
-    "arbitrary sort 'Matrix'": [declarations(declare("arbitrarysort", "Matrix"))],
-    "no operator 'hash'": [declarations(declare("arbitraryoperator", "hash", tag("input", INT), tag("output", INT)))],
-    "<unparsed>": [declarations(declare("unparsed", "code"))],
-    "do not add up": [declarations(declare("partition", "P", sort("ABC"), declare("partitionelement", "one", A)))],
+    "LOOP depends on itself": [declarations(LOOP), coloured_place("p", sort("LOOP"))],
+    "arbitrary sort 'Matrix'": [declarations(declare("arbitrarysort", "Matrix")), coloured_place("p", sort("Matrix"))],
+    "no operator 'hash'": [
+        declarations(declare("arbitraryoperator", "hash", tag("input", INT), tag("output", INT))),
+        coloured_place("p", INT, use("hash", number(1))),
+    ],
+    "<unparsed>": [declarations(declare("unparsed", "code")), coloured_place("p", INT, use("code"))],
+    "do not add up": [
+        declarations(declare("partition", "P", sort("ABC"), declare("partitionelement", "one", A))),
+        coloured_place("p", sort("P")),
+    ],
     "in two parts": [
-        declarations(declare("partition", "P", sort("ABC"), *[declare("partitionelement", p, A) for p in "uv"]))
+        declarations(declare("partition", "P", sort("ABC"), *[declare("partitionelement", p, A) for p in "uv"])),
+        coloured_place("p", sort("P")),
     ],
     "'a' is used twice": [declarations(enumeration("AGAIN", "a"))],
     "<multisetsort>": [coloured_place("p", tag("multisetsort", INT))],

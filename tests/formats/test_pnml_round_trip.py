@@ -61,12 +61,11 @@ def test_a_file_of_version_1_stays_readable():
     assert hcpn.read(Path(__file__).with_name("version-1.pnml")) == everything()
 
 
-def test_a_file_with_missing_values_stays_readable():
-    assert hcpn.read(Path(__file__).with_name("missing-values.pnml")) == NETS["missing"]()
-
-
-def test_a_file_with_a_vector_of_rounded_scores_stays_readable():
-    assert hcpn.read(Path(__file__).with_name("single-precision.pnml")) == NETS["single precision"]()
+@pytest.mark.parametrize(("file", "name"), [("missing-values", "missing"), ("single-precision", "single precision")])
+def test_a_models_file_of_version_1_stays_readable(file, name):
+    stored, compiled = hcpn.read(Path(__file__).with_name(f"{file}.pnml")), NETS[name]()
+    since_then = {"data_conventions", "has_feature_names"}
+    assert stored == hcpn.Net(compiled.modules, [d for d in compiled.declarations if d.name not in since_then])
 
 
 FROM_ML = {Op.BUILTIN, Op.CLOSURE, Op.APPLY, Op.TO_LIST, Op.TO_MULTISET}

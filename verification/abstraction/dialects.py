@@ -20,6 +20,7 @@ _TOKEN = hcpn.Enumeration("TOKEN", ["token"])
 
 
 def as_symmetric(net: Net) -> Net:
+    net = _without_workflow(net)
     if is_place_transition_net(net):
         return Net(map(_recoloured, net.modules))
     if is_symmetric_net(net):
@@ -35,7 +36,7 @@ def as_symmetric(net: Net) -> Net:
 
 def as_place_transition(net: Net) -> Net:
     if is_place_transition_net(net):
-        return net
+        return _without_workflow(net)
     named, page = NamedUnfolding(net.flat), PageBuilder(net.tops[0].name)
     unfolding = named.unfolding
     # No P/T net can fail. A search raises the error if a trap is reachable, and otherwise shows that none matters.
@@ -48,6 +49,13 @@ def as_place_transition(net: Net) -> Net:
             takes, gives = ({places[slot]: count for slot, count in own.items()} for own in (step.takes, step.gives))
             page.transition(named.step(step), takes, gives)
     return page.net()
+
+
+def _without_workflow(net: Net) -> Net:
+    """Final markings are no standard PNML, and TAPAAL takes their entries for places."""
+    if not any(module.workflow for module in net.modules):
+        return net
+    return Net([replace(module, workflow=None) for module in net.modules], net.declarations)
 
 
 def _recoloured(module: Module) -> Module:

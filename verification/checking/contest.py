@@ -11,7 +11,8 @@ from lxml import etree
 from hcpn import Net, NetError
 from hcpn.files import PathLike
 from hcpn.formats.markup import Element
-from hcpn.formats.source import Refusal, Source
+from hcpn.formats.obstacles import Refusal
+from hcpn.formats.source import Source
 from verification.checking import logic
 from verification.checking.ids import positions_by_id
 from verification.checking.logic import MAX_DIGITS, MAX_NESTING, Sum

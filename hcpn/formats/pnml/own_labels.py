@@ -9,11 +9,11 @@ from lxml import etree
 from hcpn.colours import UNIT, ColourSet
 from hcpn.evaluation import evaluate_tokens
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Refusal
 from hcpn.formats.pnml.declaration_reader import DeclarationReader
 from hcpn.formats.pnml.derived import dots
 from hcpn.formats.pnml.elements import Parts, Remark, integer_in, only_child, tag_of, text_of
 from hcpn.formats.pnml.term_reader import operands_of
-from hcpn.formats.source import Refusal
 from hcpn.ml.printer import Printer
 from hcpn.modules import Arc, ArcKind, Place
 from hcpn.operators import Op

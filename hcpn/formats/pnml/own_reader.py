@@ -7,14 +7,19 @@ and a file in which the two disagree is refused.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
+
+from lxml import etree
 
 from hcpn.declarations import Declaration
 from hcpn.errors import HcpnError
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Refusal
 from hcpn.formats.pnml.declaration_reader import DeclarationReader
 from hcpn.formats.pnml.elements import (
     PREFIX,
+    Losses,
     Parts,
     blaming,
     check_tool,
@@ -24,17 +29,19 @@ from hcpn.formats.pnml.elements import (
     name_of,
     unexpected,
 )
+from hcpn.formats.pnml.mining import FINAL_MARKINGS, final_markings_in
 from hcpn.formats.pnml.own_labels import LabelReader, PlaceTransitionLabelReader, TextCheck
 from hcpn.formats.pnml.page_reader import PageReader, PlaceNode
 from hcpn.formats.pnml.shared_page import SharedPage
 from hcpn.formats.pnml.symbols import Symbols
 from hcpn.formats.pnml.vocabulary import NET_TYPES, PT_NET, TOOL
-from hcpn.formats.source import Refusal, Source
+from hcpn.formats.source import Source
 from hcpn.hierarchy import MAX_LEVELS
 from hcpn.ml.printer import Printer
 from hcpn.modules import Module
 from hcpn.net import Net
 from hcpn.progress import task
+from hcpn.workflow import Workflow
 
 _NET, _PAGE, _DECLARATION = (PREFIX + tag for tag in ("net", "page", "declaration"))
 _HIDDEN, _MEMBER = PREFIX + "hidden", PREFIX + "member"
@@ -69,6 +76,7 @@ class _Page(NamedTuple):
 class _NetReader:
     def __init__(self, source: Source) -> None:
         self._source = source
+        self._losses = Losses(source.obstacles)
         self._texts = TextCheck()
         self._symbols = Symbols()
         self._declarations = DeclarationReader(self._symbols)
@@ -78,6 +86,7 @@ class _NetReader:
         self._visible: list[Declaration] = []
         self._hidden: list[tuple[int, list[Declaration]]] = []
         self._modules: dict[str, Module] = {}
+        self._places_by_module: dict[str, dict[str, PlaceNode]] = {}
         self._pages_by_top: dict[str, list[_Page]] = {}
         self._pages: list[_Page] = []
 
@@ -91,6 +100,7 @@ class _NetReader:
                 elif element.tag == _PAGE:
                     self._open_page(element)
         assert self._net is not None
+        self._source.obstacles.refuse()
         return self._finish(_only_net(self._net))
 
     def _check_position(self, element: Element) -> None:
@@ -104,10 +114,12 @@ class _NetReader:
             raise unexpected(element)
 
     def _take(self, element: Element, advance: Callable[[], None]) -> None:
-        if self._shared and element.getparent() is self._shared.element and element.tag in _NODE_READERS:
-            self._shared.keep(element)
+        if not self._open and next(element.iterancestors(FINAL_MARKINGS), None) is not None:
             return
         try:
+            if self._shared and element.getparent() is self._shared.element and element.tag in _NODE_READERS:
+                self._shared.keep(element)
+                return
             if self._shared and element is self._shared.element:
                 self._shared.finish()
             elif element.tag == _PAGE:
@@ -118,8 +130,8 @@ class _NetReader:
             else:
                 self._check_position(element)
                 self._read_node(element)
-        except HcpnError as error:
-            raise Refusal(element, str(error)) from None
+        except (Refusal, HcpnError) as error:
+            self._losses.add(element, error)
         element.clear(keep_tail=True)
 
     def _read_node(self, element: Element) -> None:
@@ -129,7 +141,7 @@ class _NetReader:
             raise unexpected(element)
         else:
             for node in self._shared.claim(leaf(element)):
-                with blaming(node):
+                with self._losses.noting(node):
                     self._read_node(node)
 
     def _declare(self, element: Element) -> None:
@@ -161,7 +173,11 @@ class _NetReader:
         self._pages.append(_Page(element.sourceline, page.places))
 
     def _close_page(self, element: Element) -> None:
-        module = self._open.pop()[1].finish(_labels(element))
+        reader, labels = self._open.pop()[1], _labels(element)
+        if self._source.obstacles:  # the page may lack what was refused
+            return
+        module = reader.finish(labels)
+        self._places_by_module.setdefault(module.name, reader.places)
         if self._modules.setdefault(module.name, module) != module:
             raise Refusal(
                 element,
@@ -173,6 +189,12 @@ class _NetReader:
                 raise Refusal(element, f"two top pages are named {module.name}: rename one")
             self._pages_by_top[module.name], self._pages = self._pages, []
 
+    def _add_final_markings(self, markings: list[dict[str, int]]) -> None:
+        for name, places in self._places_by_module.items() if markings else ():
+            own = tuple({places[i].place.name: marking[i] for i in places if i in marking} for marking in markings)
+            workflow = replace(self._modules[name].workflow or Workflow(), final_markings=own)
+            self._modules[name] = replace(self._modules[name], workflow=workflow)
+
     def _finish(self, element: Element) -> Net:
         self._symbols.define(element)
         for mark in list(filter(is_mark, element))[1:]:
@@ -180,6 +202,8 @@ class _NetReader:
             for hidden in children(mark, ["hidden"]):
                 children(hidden, ["declaration"])
             element.remove(mark)
+        self._add_final_markings(final_markings_in(element))
+        etree.strip_elements(element, FINAL_MARKINGS)
         details = children(_labels(element)["toolspecific"], ["module", "flattened"])
         listed = [name_of(leaf(detail)) for detail in details if detail.tag == PREFIX + "module"]
         names = dict.fromkeys(name for name in [*listed, *self._modules] if name in self._modules)

@@ -8,14 +8,16 @@ from typing import NamedTuple, cast
 from hcpn.colours import ColourSet
 from hcpn.errors import HcpnError
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Refusal
 from hcpn.formats.pnml.elements import Parts, attribute, integer, leaf, name_of, tag_of, unexpected
 from hcpn.formats.pnml.graphics import bends_in, node_position
+from hcpn.formats.pnml.mining import is_silent
 from hcpn.formats.pnml.own_labels import LabelReader
 from hcpn.formats.pnml.symbols import Symbols
-from hcpn.formats.source import Refusal
 from hcpn.modules import NORMAL_PRIORITY, Arc, ArcKind, Module, Place, PortKind, Substitution, Transition
 from hcpn.positions import ArcPosition, NodePosition, Positions
 from hcpn.terms import Term
+from hcpn.workflow import Workflow
 
 
 class PlaceNode(NamedTuple):
@@ -57,12 +59,14 @@ class PageReader:
         self._sockets: list[tuple[int, str, str]] = []
         self._node_positions: list[NodePosition] = []
         self._arc_positions: list[ArcPosition] = []
+        self._node_labels: dict[str, str] = {}
+        self._silent: set[str] = set()
         self.places: dict[str, PlaceNode] = {}
 
     def place(self, element: Element) -> None:
         parts = Parts(element, "name", "toolspecific", *self._labels.on_places)
-        details = Parts(element, "port", "fusion", *self._labels.in_details, among=parts.details)
-        place = _place(parts.name, *self._labels.place(parts, details), details)
+        details = Parts(element, "port", "fusion", "named", *self._labels.in_details, among=parts.details)
+        place = _place(self._name(parts, details.get("named")), *self._labels.place(parts, details), details)
         self._add_place(element, place, attribute(element, "id"))
         self._locate(place.name, parts)
 
@@ -84,8 +88,7 @@ class PageReader:
     def transition(self, element: Element) -> None:
         parts = Parts(element, "name", "condition", "toolspecific")
         guard = self._labels.guard(parts["condition"]) if "condition" in parts else ()
-        node = self._transitions[self._symbols.define(element)] = _TransitionNode(parts.name, element.sourceline, guard)
-        self._locate(node.name, parts)
+        node = _TransitionNode(parts.name, element.sourceline, guard)
         others = []
         for detail in parts.details:
             if (kind := tag_of(leaf(detail))) in ("inhibitor", "reset"):
@@ -94,7 +97,13 @@ class PageReader:
             else:
                 others.append(detail)
         if others:
-            node.priority = integer(Parts(element, "priority", among=others)["priority"], "value")
+            details = Parts(element, "priority", "named", among=others)
+            node.name = self._name(parts, details.get("named"))
+            node.priority = integer(details["priority"], "value") if "priority" in details else NORMAL_PRIORITY
+        if is_silent(element):
+            self._silent.add(node.name)
+        self._transitions[self._symbols.define(element)] = node
+        self._locate(node.name, parts)
 
     def arc(self, element: Element) -> None:
         self._symbols.define(element)
@@ -132,7 +141,15 @@ class PageReader:
         places = tuple(node.place for node in self.places.values())
         transitions = tuple(node.transition() for node in self._transitions.values())
         positions = Positions(tuple(self._node_positions), tuple(self._arc_positions)) if self._node_positions else None
-        return Module(name, places, transitions, tuple(self._substitutions), positions)
+        workflow = Workflow(self._node_labels, frozenset(self._silent)) if self._node_labels or self._silent else None
+        return Module(name, places, transitions, tuple(self._substitutions), positions, workflow)
+
+    def _name(self, parts: Parts, named: Element | None) -> str:
+        """Where `named` gives a node's name, its `<name>` is a label that others may have too."""
+        if named is None:
+            return parts.name
+        self._node_labels[name_of(leaf(named))] = parts.name
+        return name_of(named)
 
     def _locate(self, name: str, parts: Parts) -> None:
         if position := node_position(name, parts.graphics):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Refusal
 from hcpn.formats.pnml.elements import PREFIX, Parts, attribute, check_tool, children, tag_of, unexpected
-from hcpn.formats.source import Refusal
 
 _NODES = ("place", "transition")
 

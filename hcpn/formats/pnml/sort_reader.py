@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from hcpn import colours
 from hcpn.colours import BOOL, INT, MAX_NESTING, REAL, STRING, UNIT, ColourSet
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Refusal
 from hcpn.formats.pnml.elements import children, integer, leaf, name_of, only_child, tag_of, unexpected
 from hcpn.formats.pnml.names import Names
 from hcpn.formats.pnml.symbols import Symbols
 from hcpn.formats.pnml.vocabulary import LEAST_NUMBERS, PRIMITIVE_SORTS
-from hcpn.formats.source import Refusal
 from hcpn.functions import Function
 from hcpn.inner_sorts import tupled
 from hcpn.terms import Variable, constant

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from hcpn.colours import ColourSet
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Refusal
 from hcpn.formats.pnml.elements import attribute
-from hcpn.formats.source import Refusal
 from hcpn.functions import Function
 from hcpn.operators import Op
 from hcpn.terms import Term

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import BinaryIO, NamedTuple
@@ -19,6 +19,7 @@ from hcpn.flattening import Instance
 from hcpn.formats.markup import Element, Output, block, element, write_lines
 from hcpn.formats.pnml.graphics import PageGraphics
 from hcpn.formats.pnml.high_level import HighLevelLabels
+from hcpn.formats.pnml.mining import final_markings_element, silent_mark
 from hcpn.formats.pnml.place_transition import PlaceTransitionLabels, is_place_transition_net
 from hcpn.formats.pnml.symmetric import SymmetricLabels, is_symmetric_net, mixes_ranges
 from hcpn.formats.pnml.term_writer import TermWriter, integer_text, toolspecific
@@ -26,8 +27,10 @@ from hcpn.formats.pnml.vocabulary import HIGH_LEVEL_NET, NAMESPACE, REAL_SORT, e
 from hcpn.modules import NORMAL_PRIORITY, Arc, Place, Transition
 from hcpn.net import Net
 from hcpn.progress import task
+from hcpn.workflow import Workflow
 
 _NET_ID = "net"
+_NO_WORKFLOW = Workflow()
 _PLAIN_ID = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 
 
@@ -91,6 +94,8 @@ class _NetWriter:
         #: Of a flattened net: its `toolspecific` and the open pages in that, which list their members.
         self._outline: list[Element] = []
         self._bottom = 0.0
+        #: By their positions among the net's final markings, and then by the ids of places.
+        self._final_markings: dict[int, dict[str, int]] = defaultdict(dict)
 
     def write(self) -> None:
         modules = [element("module", name=escape(module.name)) for module in self._net.modules]
@@ -102,6 +107,8 @@ class _NetWriter:
         ):
             for top in self._net.tops:
                 self._instance(top.name, {}, [], advance)
+        if self._final_markings:
+            self._lines(final_markings_element(self._final_markings.values()))
 
     @contextmanager
     def _shared_page(self) -> Iterator[None]:
@@ -138,7 +145,10 @@ class _NetWriter:
         with self._page(_name(name), *position, *_details(details)):
             self._lines(*self._labels.on_page(module))
             places = {p.name: self._place(instance, p, sockets.get(p.name), graphics) for p in module.places}
-            transitions = _TransitionWriter(self._labels, self._output, places, graphics)
+            workflow = module.workflow or _NO_WORKFLOW
+            for number, marking in enumerate(workflow.final_markings):
+                self._final_markings[number] |= {places[p].end: count for p, count in marking.items() if p in places}
+            transitions = _TransitionWriter(self._labels, self._output, places, graphics, workflow)
             for transition in module.transitions:
                 self._add_to_outline(element("member", node=transitions.write(transition)))
             advance()
@@ -159,8 +169,9 @@ class _NetWriter:
             details.append(element("fusion", name=escape(place.fusion)))
         if first.id == place_id:
             labels, own = self._labels.on_place(place)
-            node = element("place", _name(place.name), *labels, id=written.id)
-            details += own
+            shown, named = _labelled(place.name, instance.module.workflow or _NO_WORKFLOW)
+            node = element("place", shown, *labels, id=written.id)
+            details += own + named
         else:
             target = socket.written if socket else first
             node = element("referencePlace", _name(place.name), id=written.id, ref=target.id)
@@ -181,8 +192,14 @@ class _TransitionWriter:
     """Writes the transitions of one page."""
 
     def __init__(
-        self, labels: HighLevelLabels, output: Output, places: Mapping[str, _Written], graphics: PageGraphics
+        self,
+        labels: HighLevelLabels,
+        output: Output,
+        places: Mapping[str, _Written],
+        graphics: PageGraphics,
+        workflow: Workflow,
     ) -> None:
+        self._workflow = workflow
         self._labels = labels
         self._output = output
         self._places = places
@@ -191,10 +208,15 @@ class _TransitionWriter:
     def write(self, transition: Transition) -> str:
         """Write the transition and its arcs, and give its id."""
         transition_id = self._labels.terms.node_id(transition.name, "t")
-        node = element("transition", _name(transition.name), id=transition_id)
+        shown, named = _labelled(transition.name, self._workflow)
+        node = element("transition", shown, id=transition_id)
         if transition.guard:
             node.append(self._labels.condition(transition.guard))
-        node.extend([*_details(list(self._beyond_the_standard(transition))), *self._graphics.node(transition.name)])
+        if transition.name in self._workflow.silent:
+            node.append(silent_mark(transition_id))
+        node.extend(
+            [*_details([*named, *self._beyond_the_standard(transition)]), *self._graphics.node(transition.name)]
+        )
         self._output.write(node, "\n")
         for arc in transition.arcs:
             self._arcs(arc, transition.name, transition_id)
@@ -230,6 +252,12 @@ class _TransitionWriter:
 
 def _details(details: list[Element]) -> list[Element]:
     return [toolspecific(*details)] if details else []
+
+
+def _labelled(name: str, workflow: Workflow) -> tuple[Element, list[Element]]:
+    """A node's `<name>`, which is its label, and the detail that keeps its name if that is another."""
+    label = workflow.label(name)
+    return _name(label), [] if label == name else [element("named", name=escape(name))]
 
 
 def _name(name: str) -> Element:

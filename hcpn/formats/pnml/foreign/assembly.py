@@ -8,14 +8,17 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from hcpn.colours import ColourSet
+from hcpn.formats.obstacles import Obstacles
 from hcpn.formats.pnml.elements import blaming
 from hcpn.formats.pnml.foreign.links import Link
 from hcpn.formats.pnml.foreign.outline import PnmlNode, PnmlPage
 from hcpn.formats.pnml.graphics import node_position, point_at
+from hcpn.formats.pnml.mining import final_markings_in, is_silent
 from hcpn.formats.pnml.names import Names
 from hcpn.modules import Arc, Module, Place, Substitution, Transition
 from hcpn.positions import ArcPosition, NodePosition, Positions
 from hcpn.terms import Term
+from hcpn.workflow import Workflow
 
 Named: TypeAlias = PnmlNode | PnmlPage
 
@@ -35,6 +38,7 @@ class Meanings:
 class Assembly:
     def __init__(self, root: PnmlPage, meanings: Meanings, links: Sequence[Link]) -> None:
         self._meanings = meanings
+        self._final_markings = final_markings_in(root.labels.owner)
         tops = [root] if root.nodes or not root.pages else root.pages
         self._pages = [page for top in tops for page in _from_the_top(top)]
         self._places = {page: [node for node in page.nodes.values() if node.is_place] for page in self._pages}
@@ -50,17 +54,18 @@ class Assembly:
         unassigned = Counter(p.origin for page in self._pages for p in self._places[page] if not self._socket(p))
         self._fusions = {place: fusion_names.fresh(self._names[place]) for place, n in unassigned.items() if n > 1}
 
-    def modules(self) -> Iterator[Module]:
+    def modules(self, obstacles: Obstacles) -> list[Module]:
+        modules = []
         for page in self._pages:
-            transitions = _transitions_on(page)
-            with blaming(page.labels.owner):
-                yield Module(
-                    self._module_names[page],
-                    tuple(map(self._place, self._places[page])),
-                    tuple(map(self._transition, transitions)),
-                    tuple(map(self._substitution, page.pages)),
-                    self._positions(page, transitions),
-                )
+            places, transitions = map(self._place, self._places[page]), []
+            for node in _transitions_on(page):
+                with obstacles:
+                    transitions.append(self._transition(node))
+            with obstacles, blaming(page.labels.owner):
+                nodes = tuple(places), tuple(transitions), tuple(map(self._substitution, page.pages))
+                modules.append(Module(self._module_names[page], *nodes, self._positions(page), self._workflow(page)))
+        obstacles.refuse()
+        return modules
 
     def _on_one_page(self, link: Link) -> Link:
         """An arc through a reference transition, or across pages, needs its place on the transition's page."""
@@ -79,8 +84,10 @@ class Assembly:
 
     def _shown(self, named: Named) -> str:
         if isinstance(named, PnmlPage):
-            return self._shown(named.refines) if named.refines else _label(named) or named.labels.text("id", "net")
-        return self._meanings.added.get(named.origin) or _label(named) or _label(named.origin) or named.origin.id
+            return self._shown(named.refines) if named.refines else named.labels.name or named.labels.text("id", "net")
+        return (
+            self._meanings.added.get(named.origin) or named.labels.name or named.origin.labels.name or named.origin.id
+        )
 
     def _names_on(self, page: PnmlPage) -> Mapping[Named, str]:
         """Namesakes are told apart by their ids. One whose name is its id keeps it."""
@@ -108,12 +115,25 @@ class Assembly:
         named = tuple((self._names[port], self._names[socket]) for port, socket in sockets)
         return Substitution(self._names[page], self._module_names[page], named)
 
-    def _positions(self, page: PnmlPage, transitions: Sequence[PnmlNode]) -> Positions | None:
+    def _workflow(self, page: PnmlPage) -> Workflow | None:
+        nodes = [node for node in page.nodes.values() if node.origin is node and node not in self._meanings.added]
+        names, captions = self._names, {node: node.labels.caption for node in nodes}
+        workflow = Workflow(
+            {names[node]: caption for node, caption in captions.items() if caption not in ("", names[node])},
+            frozenset(names[node] for node in nodes if not node.is_place and is_silent(node.labels.owner)),
+            tuple(
+                {names[node]: marking[node.id] for node in nodes if node.is_place and node.id in marking}
+                for marking in self._final_markings
+            ),
+        )
+        return None if workflow == Workflow() else workflow
+
+    def _positions(self, page: PnmlPage) -> Positions | None:
         drawn: list[Named] = [node for node in page.nodes.values() if node in self._names]
         nodes = tuple(filter(None, map(self._position, [*drawn, *page.pages])))
         arcs = tuple(
             ArcPosition(self._names[node], self._names[link.place], link.kind, link.bends)
-            for node in transitions
+            for node in _transitions_on(page)
             for link in self._links[node]
             if link.bends
         )
@@ -135,11 +155,6 @@ def _from_the_top(page: PnmlPage) -> Iterator[PnmlPage]:
 
 def _transitions_on(page: PnmlPage) -> list[PnmlNode]:
     return [node for node in page.nodes.values() if not node.is_place and node.origin is node]
-
-
-def _label(named: Named) -> str:
-    names = named.labels.settings("name")
-    return " ".join(names[-1].text.split()) if names else ""
 
 
 def _id_of(named: Named) -> str:

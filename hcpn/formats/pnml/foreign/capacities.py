@@ -6,38 +6,36 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from hcpn.evaluation import evaluate_tokens
+from hcpn.formats.obstacles import Obstacles, Refusal
 from hcpn.formats.pnml.derived import dots
 from hcpn.formats.pnml.elements import PREFIX, Remark, blaming
 from hcpn.formats.pnml.foreign.assembly import Meanings
 from hcpn.formats.pnml.foreign.inscriptions import Inscriptions
 from hcpn.formats.pnml.foreign.links import Link
 from hcpn.formats.pnml.foreign.outline import PnmlNode
-from hcpn.formats.source import Refusal
 from hcpn.wording import abridged
 
 
-def add_rooms(meanings: Meanings, links: list[Link], inscriptions: Inscriptions) -> list[Remark]:
+def add_rooms(meanings: Meanings, links: list[Link], inscriptions: Inscriptions, obstacles: Obstacles) -> list[Remark]:
     """Add to the meanings and the links a place for each capacity. A capacity of 0 is no limit."""
-    limited = [place for place in meanings.colours if place.labels.number("capacity", default=0)]
     links_at: defaultdict[PnmlNode, list[Link]] = defaultdict(list)
     for link in links:
         links_at[link.place.origin].append(link)
-    for place in limited:
-        # No id in a file can hold this character.
-        room = place.page.nodes[f"\0{place.id}"] = PnmlNode(
-            f"room in {place.id}", place.labels, place.page, is_place=True
-        )
-        marking = meanings.markings[place]
-        left = place.labels.number("capacity", default=0) - (0 if marking is None else evaluate_tokens(marking).size)
-        if left < 0:
-            raise Refusal(place.labels.owner, f"{place.labels} starts with more tokens than its capacity")
-        meanings.added[room] = f"room in {place.labels.text('name', place.id)}"
-        with blaming(place.labels.owner):
+    for place, marking in list(meanings.markings.items()):
+        with obstacles, blaming(place.labels.owner):
+            if not (capacity := place.labels.number("capacity", default=0)):
+                continue
+            left = capacity - (0 if marking is None else evaluate_tokens(marking).size)
+            if left < 0:
+                raise Refusal(place.labels.owner, f"{place.labels} starts with more tokens than its capacity")
+            room = PnmlNode(f"room in {place.id}", place.labels, place.page, is_place=True)
+            place.page.nodes[f"\0{place.id}"] = room  # no id in a file can hold this character
+            meanings.added[room] = f"room in {place.labels.name or place.id}"
             meanings.colours[room], meanings.markings[room] = inscriptions.unit, dots(left) if left else None
             links += _links_to_room(room, place, links_at[place])
     added = abridged(map(repr, meanings.added.values()))
     message = f"each capacity becomes a place that holds the room left, and counts of tokens include it: {added}"
-    return [Remark(place.labels.owner.sourceline, message) for place in limited[:1]]
+    return [Remark(room.labels.owner.sourceline, message) for room in meanings.added][:1]
 
 
 def _links_to_room(room: PnmlNode, place: PnmlNode, links: Sequence[Link]) -> list[Link]:

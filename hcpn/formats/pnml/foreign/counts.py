@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 
+from hcpn.formats.obstacles import Refusal
 from hcpn.formats.pnml.elements import integer_in
 from hcpn.formats.pnml.foreign.labels import Labels, Setting
-from hcpn.formats.source import Refusal
 
 DEFAULT_CLASS = "Default"
 

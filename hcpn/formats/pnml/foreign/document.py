@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Obstacles, Refusal
 from hcpn.formats.pnml.elements import PREFIX, Remark
 from hcpn.formats.pnml.foreign.labels import Labels, tag_of
-from hcpn.formats.source import Refusal
+from hcpn.formats.pnml.foreign.timing import PROM_STOCHASTIC, allows_every_order
+from hcpn.formats.pnml.vocabulary import HARMLESS_TOOLS
 from hcpn.wording import abridged
 
 MAX_ELEMENTS = 10_000_000
@@ -17,8 +20,6 @@ _CPN_TOOLS = "daimi.au.dk/CPnets"
 #: What follows the last slash, which PIPE's "P/T net" has too.
 _NET_TYPES = {"", "ptnet", "pnmlcoremodel", "pt-hlpng", "symmetricnet", "highlevelnet", "ptnetb", "t net"}
 _NET_TYPES |= {"inhibitorptnet", "resetptnet", "resetinhibitorptnet", "tpn"}
-#: Their own parts are about looks, event logs, resources and structure.
-_HARMLESS_TOOLS = re.compile(r"prom|woped|nupn|greatspn-tags|org\.pnml\.tool(s\.epnk\.diagraminfo)?", re.IGNORECASE)
 _BEHAVIOUR = re.compile(
     r"inhibit|reset|capacit|prio|delay|interval|duration|distribution|guard|subset|(read|test).?arc|\btim(ed?|ing)\b",
     re.IGNORECASE,
@@ -35,7 +36,10 @@ def parse(events: Iterable[tuple[str, Element]]) -> Element:
     return element
 
 
-def only_net(root: Element) -> Element:
+def only_net(root: Element, obstacles: Obstacles) -> Element:
+    if root.find(f"{PREFIX}net[@active='true']") is not None:
+        for switched_off in root.findall(f"{PREFIX}net[@active='false']"):  # a component in TAPAAL
+            root.remove(switched_off)
     nets = root.findall(PREFIX + "net")
     if any(_CPN_TOOLS in net.get("type", "") for net in nets):
         raise Refusal(
@@ -43,27 +47,33 @@ def only_net(root: Element) -> Element:
             "this is CPN Tools' PNML export, which leaves out inscriptions, variables and functions: "
             "read the .cpn file that it was made from",
         )
-    Labels(root, [child for child in root if tag_of(child) not in ("net", "declaration")])
+    Labels(root, obstacles, [child for child in root if tag_of(child) not in ("net", "declaration")])
     if not nets:
         raise Refusal(root, "the file has no <net>")
     if nets[1:]:
         ids = abridged(repr(net.get("id", "")) for net in nets)
-        raise Refusal(nets[1], f"the file has {len(nets)} nets ({ids}): save the one to read in a file of its own")
+        reason = f"the file has {len(nets)} nets ({ids}): save the one to read in a file of its own"
+        obstacles.add(Refusal(nets[1], reason))
     return nets[0]
 
 
-def remarks_on(net: Element) -> Iterator[Remark]:
-    """What is passed over although hcpn cannot be sure of it. A part that speaks of behaviour is refused."""
+def remarks_on(net: Element, obstacles: Obstacles) -> Iterator[Remark]:
+    """What is passed over although hcpn cannot be sure of it. A part that speaks of behaviour is an obstacle."""
     if net.get("type", "").rpartition("/")[2].lower() not in _NET_TYPES:
         yield Remark(
             net.sourceline, f"the net type {net.get('type')!r} is unknown, and is read by the standard's rules"
         )
+    for data in islice(net.iter(PREFIX + "readVariable", PREFIX + "writeVariable"), 1):
+        yield Remark(data.sourceline, "the variables of a data Petri net are left out: no guard reads them")
     strangers: dict[str, Element] = {}
+    vouched_for = [PROM_STOCHASTIC] if allows_every_order(net) else []
     for part in _outermost(net.getroottree().getroot(), PREFIX + "toolspecific"):
         tool = part.get("tool", "")
-        if not _HARMLESS_TOOLS.fullmatch(tool):
-            _refuse_behaviour(part, tool)
+        if not HARMLESS_TOOLS.fullmatch(tool):
             strangers.setdefault(repr(tool), part)
+            if tool not in vouched_for:
+                with obstacles:
+                    _refuse_behaviour(part, tool)
     for first in list(strangers.values())[:1]:
         yield Remark(first.sourceline, f"the parts that are specific to the tool {abridged(strangers)} are passed over")
 

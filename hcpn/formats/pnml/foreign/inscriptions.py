@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hcpn.colours import UNIT, ColourSet, Enumeration
 from hcpn.declarations import Declaration
+from hcpn.errors import MlError
 from hcpn.evaluation import evaluate_tokens
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Refusal
 from hcpn.formats.pnml.declaration_reader import DeclarationReader
 from hcpn.formats.pnml.derived import dots
-from hcpn.formats.pnml.elements import PREFIX, Parts, Remark, blaming, only_child, unexpected
+from hcpn.formats.pnml.elements import PREFIX, Losses, Parts, Remark, blaming, only_child, references_in, unexpected
 from hcpn.formats.pnml.foreign.counts import DEFAULT_CLASS, marking_of, weight_of
 from hcpn.formats.pnml.foreign.declarations import declare_all, prepare_texts
 from hcpn.formats.pnml.foreign.labels import Labels, tag_of
 from hcpn.formats.pnml.foreign.outline import Outline
 from hcpn.formats.pnml.symbols import Symbols
-from hcpn.formats.source import Refusal
 from hcpn.multiset import Multiset
 from hcpn.terms import Term, inscription
 
@@ -30,7 +32,7 @@ MAX_INITIAL_COLOURS = 10_000_000
 
 
 class Inscriptions:
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: Outline, losses: Losses) -> None:
         net = outline.root.labels.owner
         self._reader = DeclarationReader(Symbols())
         self._texts: list[Element] = []
@@ -38,15 +40,20 @@ class Inscriptions:
         prepare_texts(net.getroottree().getroot())
         elements: list[Element] = []
         for label in outline.declarations:
-            structure = _structure(label)
-            if structure is not None and tag_of(structure) != "declarations":
-                raise unexpected(structure)
-            if structure is not None and len(structure):
-                elements.extend(structure)
-            elif _text(label):
-                self._texts.append(label)
-        declare_all(elements, self._reader)
-        classes = _token_classes(outline)
+            with losses.noting(label):
+                structure = _structure(label)
+                if structure is not None and tag_of(structure) != "declarations":
+                    raise unexpected(structure)
+                if structure is not None and len(structure):
+                    elements.extend(structure)
+                elif _text(label):
+                    self._texts.append(label)
+        users = [*(node.labels for node in outline.nodes.values()), *(arc for arc, _ in outline.arcs)]
+        used = {other for user in users for other in references_in(user.owner)} if elements else set()
+        self._left_out = declare_all(elements, self._reader, used, losses)
+        self._remarks = list(self._left_out.values())
+        self._losses = losses
+        classes = _token_classes(outline, losses)
         name = self._reader.sorts.colour_names.fresh("TOKEN")
         self._token_classes = Enumeration(name, classes) if classes[1:] else None
         self._only_class = classes[0] if len(classes) == 1 else DEFAULT_CLASS
@@ -57,8 +64,10 @@ class Inscriptions:
 
     @property
     def remarks(self) -> list[Remark]:
-        """What reading CPN ML text, if there was any, left out or found ambiguous."""
-        return [Remark(None, warning) for warning in self._scope.warnings] if "_scope" in vars(self) else []
+        """On the declarations that were left out, and on CPN ML that could be read in two ways."""
+        has_read_text = self._texts or "_scope" in vars(self)
+        on_texts = [Remark(None, warning) for warning in self._scope.warnings] if has_read_text else []
+        return self._remarks + on_texts
 
     @property
     def unit(self) -> ColourSet:
@@ -69,9 +78,17 @@ class Inscriptions:
         from hcpn.ml.scope import Scope
 
         scope = Scope(self._reader.declared.values())
+        for name, remark in self._left_out.items():
+            scope.leave_out(f"val {name}", remark.message)
         for label in self._texts:
-            with blaming(label):
+            try:
                 scope.declare(_text(label))
+            except MlError as error:
+                reason = f"the declaration on line {label.sourceline} is left out: {error}"
+                if scope.leave_out(_text(label), reason):
+                    self._remarks.append(Remark(label.sourceline, reason))
+                else:
+                    self._losses.add(label, error)
         return scope
 
     def colour(self, place: Labels) -> ColourSet:
@@ -139,16 +156,19 @@ class Inscriptions:
         raise Refusal(owner.owner, f"{owner} needs an inscription that says which tokens of {colour} it means")
 
 
-def _token_classes(outline: Outline) -> list[str]:
+def _token_classes(outline: Outline, losses: Losses) -> list[str]:
     """PIPE's classes of tokens, as far as the net uses them."""
     used: Counter[str] = Counter()
     for node in outline.nodes.values():
-        used.update(marking_of(node.labels))
+        with suppress(Refusal):  # reading the place will tell
+            used.update(marking_of(node.labels))
     for arc, _ in outline.arcs:
-        used.update(weight_of(arc))
+        with suppress(Refusal):
+            used.update(weight_of(arc))
     for declared in outline.root.labels.owner.iterchildren(PREFIX + "token", PREFIX + "tokenclass"):
         if declared.get("enabled") == "false" and declared.get("id") in used:
-            raise Refusal(declared, f"the token class {declared.get('id')!r} is in use but disabled: enable it in PIPE")
+            reason = f"the token class {declared.get('id')!r} is in use but disabled: enable it in PIPE"
+            losses.add(declared, Refusal(declared, reason), is_lost=False)
     return list(used)
 
 

@@ -6,10 +6,13 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Obstacles, Refusal
 from hcpn.formats.pnml.elements import PREFIX, integer_in
-from hcpn.formats.source import Refusal
 
-_ANYWHERE = {"id", "name", "graphics", "toolspecific"}
+_FOR_PEOPLE = {"name", "graphics", "description", "comment", "documentation", "labels", "note"}
+_ANYWHERE = {"id", "toolspecific", *_FOR_PEOPLE}
+#: A data Petri net's variables matter only to its guards.
+_DATA = ("variables", "readVariable", "writeVariable")
 _TAPAAL_LOOKS = {"displayName", "positionX", "positionY", "angle"} | {
     f"{label}Offset{axis}" for label in ("name", "marking") for axis in "XY"
 }
@@ -17,23 +20,21 @@ _ARC = {"source", "target", "inscription", "hlinscription", "weight", "type", "a
 STOCHASTIC_SETTINGS = ("distribution", "value", "weight", "firingMode")
 _KNOWN = {
     "pnml": {"query", "queries", "k-bound", "feature", "constant"},
-    "net": {"type", "active", "finalmarkings", "token", "tokenclass", "definition", "labels", "note", "stategroup"},
+    "net": {"type", "active", "finalmarkings", "token", "tokenclass", "definition", "stategroup", *_DATA},
     "page": set(),
-    "place": {"initialMarking", "hlinitialMarking", "type", "capacity", "invariant", "finalMarking", "label"},
+    "place": {"initialMarking", "hlinitialMarking", "type", "capacity", "invariant", "finalMarking", "label", "tagged"},
     "transition": {"condition", "priority", "timed", "rate", "delay", "urgent", "guard"}
-    | {"orientation", "infiniteServer", "invisible", "player", "label", *STOCHASTIC_SETTINGS},
+    | {"orientation", "infiniteServer", "invisible", "player", "label", "tagged", *_DATA, *STOCHASTIC_SETTINGS},
     "referencePlace": {"ref"},
     "referenceTransition": {"ref"},
     "transportArc": _ARC | {"transition"},
     **dict.fromkeys(["arc", "inputArc", "outputArc", "inhibitorArc"], _ARC),
 }
-_REPEATED = {"toolspecific", "arcpath", "query", "constant", "token", "tokenclass", "definition", "labels", "note"}
-_REPEATED |= {"stategroup"}
+_REPEATED = {"toolspecific", "arcpath", "query", "constant", "token", "tokenclass", "definition", "stategroup"}
+_REPEATED |= {"finalmarkings", "label", *_FOR_PEOPLE, *_DATA}
 _IN_A_LABEL = {"text", "value", "graphics", "toolspecific"}
-_DATA = "the variables of a data Petri net"
 _SHARING = "nodes that several TAPAAL components share"
 _FEATURES = {
-    **dict.fromkeys(["variables", "readVariable", "writeVariable"], _DATA),
     **dict.fromkeys(["shared-place", "shared-transition"], _SHARING),
     **dict.fromkeys(["time", "interval", "colorinterval", "colorinvariant"], "time"),
 }
@@ -51,21 +52,22 @@ class Setting(NamedTuple):
 
 
 class Labels:
-    """The attributes and children of one element. One that is not known to be harmless or honoured is refused."""
+    """The attributes and children of one element. One that is not known to be harmless or honoured is an obstacle."""
 
-    def __init__(self, owner: Element, among: Iterable[Element] | None = None) -> None:
+    def __init__(self, owner: Element, obstacles: Obstacles, among: Iterable[Element] | None = None) -> None:
         self.owner = owner
+        self._obstacles = obstacles
         self._children: dict[str, Element] = {}
         for name in owner.attrib:
             if not name.startswith("{"):  # such as xsi:schemaLocation
                 self._check(name, f"the attribute {name}", owner)
         for child in owner if among is None else among:
             tag = tag_of(child)
-            if tag == "variables" and not len(child):  # a data Petri net without data
-                continue
-            self._check(tag, f"<{tag}>", child)
-            if self._children.setdefault(tag, child) is not child and tag not in _REPEATED:
-                raise Refusal(child, f"{self} has a second <{tag}>")
+            if tag not in self._children:
+                self._check(tag, f"<{tag}>", child)
+                self._children[tag] = child
+            elif tag not in _REPEATED:
+                obstacles.add(Refusal(child, f"{self} has a second <{tag}>"))
 
     def __str__(self) -> str:
         tag, owner_id = tag_of(self.owner), self.owner.get("id")
@@ -76,7 +78,20 @@ class Labels:
             reason = (
                 f"hcpn does not read {_FEATURES[name]}" if name in _FEATURES else "it may change how the net behaves"
             )
-            raise Refusal(where, f"{self} has {spelt}, which is refused: {reason}")
+            self._obstacles.add(Refusal(where, f"{self} has {spelt}, which is refused: {reason}"))
+
+    @property
+    def caption(self) -> str:
+        """The name as the file has it, or nothing. It is only for people, so it may have any form."""
+        label = self.child("name")
+        texts = [] if label is None else [*label.iterchildren(PREFIX + "text", PREFIX + "value"), label]
+        said = [text.get("value") or (text.text if text is label else "".join(text.itertext())) for text in texts]
+        return next((text for text in [*said, self.owner.get("name")] if text and text.strip()), "")
+
+    @property
+    def name(self) -> str:
+        """The caption on one line."""
+        return " ".join(self.caption.split())
 
     def child(self, tag: str) -> Element | None:
         return self._children.get(tag)
@@ -105,10 +120,11 @@ class Labels:
         return integer_in(setting.element, name, setting.text) if setting else default
 
     def require(self, name: str, neutral: Collection[str], feature: str) -> None:
-        """Refuse a setting unless it has one of the values that change nothing."""
-        for text, where in self.settings(name):
-            if "".join(text.split()) not in neutral:
-                raise Refusal(where, f"{self} has the {name} {text[:40]!r}, and hcpn does not read {feature}")
+        """A setting is an obstacle unless it has one of the values that change nothing."""
+        with self._obstacles:
+            for text, where in self.settings(name):
+                if "".join(text.split()) not in neutral:
+                    raise Refusal(where, f"{self} has the {name} {text[:40]!r}, and hcpn does not read {feature}")
 
 
 def text_in(label: Element) -> str:

@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 from hcpn.colours import UNIT, ColourSet
 from hcpn.evaluation import evaluate_tokens
-from hcpn.formats.pnml.elements import PREFIX, blaming
+from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Refusal
+from hcpn.formats.pnml.derived import DOT
+from hcpn.formats.pnml.elements import PREFIX, Losses, blaming
+from hcpn.formats.pnml.foreign.counts import DEFAULT_CLASS, weight_of
 from hcpn.formats.pnml.foreign.inscriptions import Inscriptions
 from hcpn.formats.pnml.foreign.labels import Labels, tag_of
 from hcpn.formats.pnml.foreign.outline import Outline, PnmlNode, PnmlPage
 from hcpn.formats.pnml.graphics import bends_in, points_in
-from hcpn.formats.source import Refusal
 from hcpn.modules import ArcKind
 from hcpn.positions import Point
 from hcpn.terms import Term
@@ -46,21 +49,51 @@ class Link(NamedTuple):
             return evaluate_tokens(self.tokens).size
 
 
-def read_links(outline: Outline, inscriptions: Inscriptions, colours: Mapping[PnmlNode, ColourSet]) -> list[Link]:
-    links = []
+def read_links(
+    outline: Outline, inscriptions: Inscriptions, colours: Mapping[PnmlNode, ColourSet], losses: Losses
+) -> list[Link]:
+    """The arcs of a place whose colour set was refused are left out."""
+    links, is_from_pipe_5 = [], _is_from_pipe_5(outline.root.labels.owner)
     for arc, page in outline.arcs:
-        for source, target in _ends(outline, arc, page):
-            place, transition = (source, target) if source.is_place else (target, source)
-            kind = _kind(arc, source.is_place)
-            link = Link(place, transition.origin, kind, None, arc, _bends(arc, is_output=target.is_place))
-            colour = colours[place.origin]
-            if kind in ("inhibitor", "reset"):
-                _check_unweighted(link, inscriptions, colour)
-                links.append(link)
-            elif (tokens := inscriptions.weight(arc, colour)) is not None:
-                links.append(link._replace(tokens=tokens))
-    _check_read_arcs(links)
+        with losses.noting(arc.owner, is_lost=False):
+            for source, target in _ends(outline, arc, page):
+                place, transition = (source, target) if source.is_place else (target, source)
+                link = Link(
+                    place, transition.origin, _kind(arc, source.is_place), None, arc, _bends(arc, target.is_place)
+                )
+                if colour := colours.get(place.origin):
+                    links += (_weighed_by_pipe_5 if is_from_pipe_5 else _weighed)(link, inscriptions, colour)
+    _check_read_arcs(links, losses)
     return links
+
+
+def _is_from_pipe_5(net: Element) -> bool:
+    """PIPE lists its classes of tokens, and before version 5 it gave the net a type."""
+    return net.find(PREFIX + "token") is not None and not net.get("type")
+
+
+def _weighed(link: Link, inscriptions: Inscriptions, colour: ColourSet) -> list[Link]:
+    """The arc with its tokens, unless it has no effect."""
+    if link.kind == "inhibitor":
+        _check_unweighted(link, inscriptions, colour)
+    if link.kind in ("inhibitor", "reset"):
+        return [link]
+    tokens = inscriptions.weight(link.labels, colour)
+    return [] if tokens is None else [link._replace(tokens=tokens)]
+
+
+def _weighed_by_pipe_5(link: Link, inscriptions: Inscriptions, colour: ColourSet) -> list[Link]:
+    """There an inhibitor arc has no weight, a blank weight is 0, and an input arc of 0 needs its place marked."""
+    if link.kind == "inhibitor":
+        return [link]
+    is_blank = link.labels.child("inscription") is not None and weight_of(link.labels) is None
+    weighed = [] if is_blank else _weighed(link, inscriptions, colour)
+    if weighed or link.kind != "input":
+        return weighed
+    if colour.sort is not UNIT:
+        reason = "takes nothing but needs a token of some class: give it a weight, or delete it"
+        raise Refusal(link.labels.owner, f"{link.labels} {reason}")
+    return [link._replace(kind="double", tokens=DOT)]
 
 
 def _ends(outline: Outline, arc: Labels, page: PnmlPage) -> Iterator[tuple[PnmlNode, PnmlNode]]:
@@ -86,28 +119,28 @@ def _kind(arc: Labels, is_from_place: bool) -> ArcKind:
 
 
 def _check_unweighted(link: Link, inscriptions: Inscriptions, colour: ColourSet) -> None:
-    """The engine's inhibitor and reset arcs are about all the tokens of a place."""
+    """The engine's inhibitor arcs are about all the tokens of a place."""
     arc = link.labels
-    if colour.sort is UNIT:
+    if "weight" in arc.owner.attrib:  # TAPAAL counts the tokens of all colours, whatever else is inscribed
+        is_plain = weight_of(arc) == Counter([DEFAULT_CLASS])
+    elif colour.sort is UNIT:
         is_plain = link._replace(tokens=inscriptions.weight(arc, colour)).weight == 1
     else:
         is_plain = not arc.settings("inscription", "weight") and arc.child("hlinscription") is None
     if not is_plain:
         raise Refusal(
             arc.owner,
-            f"{arc} is a weighted or coloured {link.kind} arc: hcpn reads only those that are about every token",
+            f"{arc} is a weighted or coloured inhibitor arc: hcpn reads only those that are about every token",
         )
 
 
-def _check_read_arcs(links: list[Link]) -> None:
+def _check_read_arcs(links: list[Link], losses: Losses) -> None:
     """Tools disagree on whether a token that one arc reads may be taken by another."""
     needs = Counter((link.transition, link.place.origin) for link in links if link.kind in ("double", "input", "reset"))
     for link in links:
         if link.kind == "double" and needs[link.transition, link.place.origin] > 1:
-            raise Refusal(
-                link.labels.owner,
-                f"{link.labels} is a read arc beside another arc from the same place: use ordinary arcs in its stead",
-            )
+            reason = "is a read arc beside another arc from the same place: use ordinary arcs in its stead"
+            losses.add(link.labels.owner, Refusal(link.labels.owner, f"{link.labels} {reason}"), is_lost=False)
 
 
 def _bends(arc: Labels, is_output: bool) -> tuple[Point, ...]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from hcpn.formats.markup import Element
+from hcpn.formats.obstacles import Obstacles, Refusal
 from hcpn.formats.pnml.elements import PREFIX
 from hcpn.formats.pnml.foreign.labels import Labels, tag_of
-from hcpn.formats.source import Refusal
 from hcpn.hierarchy import MAX_LEVELS
 
 _PLACES = ("place", "referencePlace")
@@ -43,7 +43,8 @@ class PnmlNode:
 class Outline:
     """The net's element counts as a page too, since older tools put their nodes there."""
 
-    def __init__(self, net: Element) -> None:
+    def __init__(self, net: Element, obstacles: Obstacles) -> None:
+        self._obstacles = obstacles
         self.nodes: dict[str, PnmlNode] = {}
         self.arcs: list[tuple[Labels, PnmlPage]] = []
         self.declarations = net.findall(f"../{PREFIX}declaration")
@@ -61,14 +62,14 @@ class Outline:
     def _page(self, element: Element, parent: PnmlPage | None, refines: PnmlNode | None, depth: int) -> PnmlPage:
         if depth > MAX_LEVELS:
             raise Refusal(element, f"pages are nested more than {MAX_LEVELS} deep")
-        page = PnmlPage(
-            Labels(element, [child for child in element if tag_of(child) not in _CONTENTS]), parent, refines
-        )
+        labels = Labels(element, self._obstacles, [child for child in element if tag_of(child) not in _CONTENTS])
+        page = PnmlPage(labels, parent, refines)
         for child in element:
             if tag_of(child) in _NODES:
-                self._node(child, page)
+                with self._obstacles:
+                    self._node(child, page)
             elif tag_of(child) in _ARCS:
-                self.arcs.append((Labels(child), page))
+                self.arcs.append((Labels(child, self._obstacles), page))
             elif tag_of(child) == "declaration":
                 self.declarations.append(child)
         subpages = [self._subpage(child, page, depth + 1) for child in element.iterchildren(PREFIX + "page")]
@@ -84,7 +85,7 @@ class Outline:
         return self._page(element[0], parent, refined, depth)
 
     def _node(self, element: Element, page: PnmlPage) -> None:
-        node = PnmlNode(element.get("id", ""), Labels(element), page, tag_of(element) in _PLACES)
+        node = PnmlNode(element.get("id", ""), Labels(element, self._obstacles), page, tag_of(element) in _PLACES)
         if not node.id:
             raise Refusal(element, f"<{tag_of(element)}> needs the attribute id")
         if self.nodes.setdefault(node.id, node) is not node:
@@ -95,13 +96,16 @@ class Outline:
         page.nodes[node.id] = node
 
     def _follow_references(self) -> None:
+        ends: set[PnmlNode] = set()
         for start in self.nodes.values():
             node, chain = start, set()
-            while node.origin is node and tag_of(node.labels.owner).startswith("reference"):
-                if node in chain:
-                    raise Refusal(node.labels.owner, f"the references from {node.labels} lead back to it")
-                chain.add(node)
-                node = self._target(node)
+            with self._obstacles:
+                while node.origin is node and node not in ends and tag_of(node.labels.owner).startswith("reference"):
+                    if node in chain:
+                        raise Refusal(node.labels.owner, f"the references from {node.labels} lead back to it")
+                    chain.add(node)
+                    node = self._target(node)
+            ends.add(node)
             for reference in chain:
                 reference.origin = node.origin
         for copy in self.copies:

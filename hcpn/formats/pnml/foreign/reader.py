@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from hcpn.formats.pnml.elements import blaming
+from hcpn.formats.obstacles import Obstacles
+from hcpn.formats.pnml.elements import Losses, blaming
 from hcpn.formats.pnml.foreign import document
 from hcpn.formats.pnml.foreign.assembly import Assembly, Meanings
 from hcpn.formats.pnml.foreign.capacities import add_rooms
@@ -16,22 +17,31 @@ from hcpn.net import Net
 
 
 def read_foreign(source: Source) -> Net:
+    obstacles = source.obstacles
     with source.elements() as events:
-        element = document.only_net(document.parse(events))
-        outline = Outline(element)
-        remarks = [*document.remarks_on(element), *remarks_on_time(outline)]
-        inscriptions = Inscriptions(outline)
-        meanings = _meanings(outline, inscriptions)
-        links = without_refined(outline, read_links(outline, inscriptions, meanings.colours))
-        remarks += add_rooms(meanings, links, inscriptions) + inscriptions.remarks
+        element = document.only_net(document.parse(events), obstacles)
+        outline = Outline(element, obstacles)
+        remarks = [*document.remarks_on(element, obstacles), *remarks_on_time(outline, obstacles)]
+        losses = Losses(obstacles)
+        inscriptions = Inscriptions(outline, losses)
+        meanings = _meanings(outline, inscriptions, losses, obstacles)
+        links = without_refined(outline, read_links(outline, inscriptions, meanings.colours, losses), obstacles)
+        remarks += add_rooms(meanings, links, inscriptions, obstacles) + inscriptions.remarks
+        obstacles.refuse()
         with blaming(element):
-            modules = Assembly(outline.root, meanings, links).modules()
+            modules = Assembly(outline.root, meanings, links).modules(obstacles)
             return Net(modules, inscriptions.declarations, source.located(remarks))
 
 
-def _meanings(outline: Outline, inscriptions: Inscriptions) -> Meanings:
+def _meanings(outline: Outline, inscriptions: Inscriptions, losses: Losses, obstacles: Obstacles) -> Meanings:
     origins = [node for node in outline.nodes.values() if node.origin is node]
-    colours = {node: inscriptions.colour(node.labels) for node in origins if node.is_place}
-    markings = {place: inscriptions.marking(place.labels, colour) for place, colour in colours.items()}
-    guards = {node: inscriptions.guard(node.labels) for node in origins if not node.is_place}
-    return Meanings(colours, markings, guards, priorities_of(list(guards)))
+    meanings = Meanings(priorities=priorities_of([node for node in origins if not node.is_place], obstacles))
+    for node in origins:
+        with losses.noting(node.labels.owner, is_lost=False):
+            if node.is_place:
+                node.labels.require("tagged", ["false"], "tagged tokens")
+                meanings.colours[node] = inscriptions.colour(node.labels)
+                meanings.markings[node] = inscriptions.marking(node.labels, meanings.colours[node])
+            else:
+                meanings.guards[node] = inscriptions.guard(node.labels)
+    return meanings

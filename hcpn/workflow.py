@@ -1,0 +1,25 @@
+"""What process mining adds to the nodes of a page. None of it affects which markings the net can reach."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Workflow:
+    """All of it is by the name of a node. An entry for a node that the module no longer has is ignored.
+
+    >>> Workflow(labels={"pay (t1)": "pay", "pay (t2)": "pay"}).label("pay (t2)"), Workflow().label("ship")
+    ('pay', 'ship')
+    """
+
+    #: The labels that are not the nodes' names, since several may be equal.
+    labels: Mapping[str, str] = field(default_factory=dict)
+    #: The transitions that leave no event in a log.
+    silent: frozenset[str] = frozenset()
+    #: This module's part of each of the net's final markings.
+    final_markings: tuple[Mapping[str, int], ...] = ()
+
+    def label(self, node: str) -> str:
+        return self.labels.get(node, node)

@@ -1,0 +1,197 @@
+"""What cannot change a net does not stop it from opening, and a refusal lists all that can."""
+
+import re
+from pathlib import Path
+
+import pytest
+from formats import cpn_files as cpn
+from formats import pnml_samples as pnml
+from formats.cpn_files import colset, countdown, ids, ml
+from formats.pnml_samples import MOVE, declarations, declare, sort, tag, text, value
+
+import hcpn
+from hcpn.formats import source
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def read(folder, content):
+    (folder / "net.xml").write_text(content, encoding="utf-8")
+    return hcpn.read(folder / "net.xml")
+
+
+def obstacles(folder, content):
+    with pytest.raises(hcpn.FormatError) as refusal:
+        read(folder, content)
+    return str(refusal.value).splitlines()
+
+
+def assert_lists(found, expected):
+    assert len(found) == len(expected), found
+    for line, pattern in zip(found, expected, strict=True):
+        assert re.search(rf"net\.xml, line \d+: .*{pattern}", line)
+
+
+def one_page(*content, **options):
+    return cpn.document(cpn.page("Top", *content), **options)
+
+
+PLAIN = one_page(countdown())
+COUNTER = cpn.page("Counter", countdown().replace("</place>", cpn.port("I/O") + "</place>"))
+HARMLESS_IN_CPN = {
+    "a drawn state space": one_page(countdown(), '<ssnode id="s"><descriptor/></ssnode><ssarc/>'),
+    "a text in an arc": PLAIN.replace("</arc>", "<text> </text><seg-conn/></arc>"),
+    "snapping and styles": PLAIN.replace("</cond>", "<snap/><posattr/><posattr/></cond>"),
+    "markup in a name": PLAIN.replace("<text>t<", "<text><b>t</b><"),
+    "an empty code segment": one_page(countdown(code="input (); (* later *) action ()")),
+    "a page that is left out": cpn.document(
+        cpn.page("Top", countdown()), cpn.page("Draft", cpn.trans("u", time="@+1"), "<queue/>"), cpn.instances("Top")
+    ),
+    "a deleted fusion member": cpn.document(cpn.page("Top", countdown()), cpn.fusion("F", "deleted")),
+    **{
+        name: one_page(countdown(), declarations=declared)
+        for name, declared in {
+            "an unfinished declaration": "<errordecl>var n = ;</errordecl>",
+            "a syntax error": ml("fun broken n = let val m = in n end"),
+            "a type error": ml('val wrong = 1 + "a";'),
+            "an open comment": ml("val a = 1; (* not closed"),
+            "a structure": ml("structure Log = struct open TextIO val n = 1 end;"),
+            "a colour set without a definition": colset("C", ""),
+            "a channel and a multiset variable": f"<channel/><msvar>{ids('many')}</msvar>",
+        }.items()
+    },
+}
+
+
+@pytest.mark.parametrize("name", HARMLESS_IN_CPN)
+def test_a_cpn_file_is_the_same_net_with(tmp_path, name):
+    assert read(tmp_path, HARMLESS_IN_CPN[name]).modules == read(tmp_path, PLAIN).modules
+
+
+def test_the_assignment_of_a_deleted_port_is_passed_over(tmp_path):
+    top = cpn.page("Top", cpn.place("s", "INT", "1"), cpn.trans("use", cpn.subst("Counter", p="s", deleted="s")))
+    net = read(tmp_path, cpn.document(top, COUNTER))
+    assert (pnml.size(net), len(net.warnings)) == ((2, 1), 1)
+
+
+def test_an_arc_without_arrows_is_a_double_arc_and_braces_are_the_unit(tmp_path):
+    nodes = [cpn.place("p", "UNIT", "2`({} : {})"), cpn.trans("t", cond="(fn {} => true) ()")]
+    assert pnml.size(read(tmp_path, one_page(*nodes, cpn.arc("p", "NODIR", "t", "{}")))) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("faulty", "use"),
+    [
+        ("val top = 2 +;", "top"),
+        ('val other = 1 and (_, top) = (1, 2 + "a");', "top"),
+        ("local val a = 1 in fun length [] = a end +", "length [1]"),
+        ("structure List = struct fun length _ = 9 end", "List.length [1]"),
+        ("datatype 'a t = red | top of 'a and u = V", "top"),
+        ("datatype t = red and u = V", "(fn red => 1) 2"),
+    ],
+)
+def test_a_faulty_declaration_hides_what_it_may_declare_again(tmp_path, faulty, use):
+    (line,) = obstacles(tmp_path, one_page(countdown(use), declarations=ml("val top = 1;", faulty)))
+    assert re.search(r"initial marking, .*the declaration on line \d+ is left out", line)
+
+
+def test_a_faulty_declaration_hides_no_constructor_that_it_only_matches(tmp_path):
+    declared = ml("val (NONE, a) = (NONE, 1 +);", "fun count NONE = 0 | count _ = 5;")
+    net = read(tmp_path, one_page(countdown("count (SOME 1)"), declarations=declared))
+    assert net.flat.places[0].initial == {5: 1}
+
+
+@pytest.mark.parametrize("sweeping", ["open List;", "infix 9 -;", "fun a - b = a + b;", "val op - = op +;", 'use "f";'])
+def test_a_declaration_that_could_change_any_name_is_refused(tmp_path, sweeping):
+    assert_lists(obstacles(tmp_path, one_page(countdown(), declarations=ml(sweeping))), ["the declaration"])
+
+
+def test_every_obstacle_in_a_cpn_file_is_listed_and_nothing_that_follows_from_one(tmp_path):
+    first = [
+        cpn.place("timed", "T"),
+        cpn.place("unknown", "NONESUCH", "1"),
+        cpn.trans("u", time="@+1", code="action (print 1);", cond="k > 0"),
+        cpn.arc("timed", "TtoP", "u", "n @+ 2"),
+        cpn.arc("unknown", "PtoT", "u", "n"),
+        cpn.arc("nowhere", "PtoT", "u", "n"),
+    ]
+    second = [countdown("discrete (1, 6)"), "<queue/>\n", cpn.trans("below", cpn.subst("Gone"))]
+    declared = colset("T", "<timed/><int/>") + "<use><ml>more</ml></use>"
+    content = cpn.document(cpn.page("A", *first), cpn.page("B", *second), declarations=declared)
+    expected = ["`use`", "timed colour set", "NONESUCH", "time inscription", "code segment", "guard.* k "]
+    expected += ["output arc to timed.*time", "'nowhere'", "page B.*discrete", "<queue>", "subpage 'Gone'"]
+    assert_lists(obstacles(tmp_path, content), expected)
+
+
+def test_obstacles_beyond_the_limit_are_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "MAX_LISTED", 2)
+    found = obstacles(tmp_path, one_page(*(cpn.place(f"p{number}", "NONESUCH") for number in range(5))))
+    assert (len(found), found[-1].endswith("and 3 more")) == (2, True)
+
+
+def stochastic(distribution, priority=0):
+    settings = {"distributionType": distribution, "distributionParameters": 2, "priority": priority, "weight": 1}
+    properties = [tag("property", said, key=key) for key, said in settings.items()]
+    return tag("toolspecific", *properties, tool="StochasticPetriNet", version="0.2")
+
+
+def on_the_transition(label):
+    return MOVE.replace("</transition>", label + "</transition>")
+
+
+HARMLESS_IN_PNML = {
+    "untagged places": MOVE.replace("</place>", value("tagged", "false") + "</place>"),
+    "descriptions": on_the_transition(text("description", "moves") + tag("graphics") * 2) + tag("note", "a draft"),
+    "markup in a name": on_the_transition(text("name", "<b>t</b>")),
+    "data that no guard reads": on_the_transition(tag("readVariable", "a") * 2) + tag("variables", tag("variable")),
+    "exponential times": on_the_transition(stochastic("EXPONENTIAL")),
+    "a final marking of no place": MOVE + tag("finalmarkings", tag("marking", tag("place", "?", idref="gone"))),
+    "unused declarations": MOVE
+    + declarations(declare("arbitrarysort", "Matrix"), declare("variabledecl", "m", sort("Matrix")))
+    + declarations(declare("namedsort", "LOOP", tag("list", sort("LOOP"))))
+    + text("declaration", "val a = ;"),
+}
+
+
+@pytest.mark.parametrize("name", HARMLESS_IN_PNML)
+def test_a_pnml_file_is_the_same_net_with(tmp_path, name):
+    assert read(tmp_path, pnml.old_document(HARMLESS_IN_PNML[name])) == read(tmp_path, pnml.old_document(MOVE))
+
+
+def test_a_component_that_is_switched_off_in_tapaal_is_no_part_of_the_net(tmp_path):
+    content = (
+        f'<pnml><net id="off" active="false">{pnml.place("r", 1)}</net><net id="n" active="true">{MOVE}</net></pnml>'
+    )
+    assert read(tmp_path, content) == read(tmp_path, pnml.old_document(MOVE))
+
+
+@pytest.mark.parametrize("other", [stochastic("IMMEDIATE", 2), stochastic("EXPONENTIAL"), ""], ids=range(3))
+def test_stochastic_settings_that_rule_out_an_order_are_refused(tmp_path, other):
+    content = on_the_transition(stochastic("IMMEDIATE")) + pnml.transition("u", other)
+    assert "StochasticPetriNet" in obstacles(tmp_path, pnml.old_document(content))[0]
+
+
+def test_every_obstacle_in_another_tools_pnml_is_listed_and_nothing_that_follows_from_one(tmp_path):
+    lines = [
+        declarations(declare("arbitrarysort", "Matrix"), declare("variabledecl", "m", sort("Matrix"))),
+        pnml.coloured_place("grid", sort("Matrix")) + pnml.inscribed("grid", "t", pnml.var("m")),
+        pnml.place("r", -1, invariant="&lt;= 4", bound=3),
+        pnml.transition("u", guard="a &gt; 5", urgent="true"),
+        pnml.arc("q", "u", text("inscription", 2), type="inhibitor"),
+        pnml.arc("q", "nowhere"),
+        pnml.place("full", 3, value("capacity", 2)),
+        tag("toolspecific", tag("priority"), tool="Sketch"),
+    ]
+    expected = ["'Matrix'", "attribute bound", "invariant", "'-1'", "urgent", "guards of a data", "weighted"]
+    expected += ["'nowhere'", "than its capacity", "'Sketch'"]
+    assert_lists(obstacles(tmp_path, pnml.old_document("\n".join([MOVE, *lines]))), expected)
+
+
+def test_every_faulty_edit_to_an_own_file_is_listed_and_nothing_that_follows_from_one(tmp_path):
+    own = Path(__file__).with_name("missing-values.pnml").read_text(encoding="utf-8")
+    edited = own.replace("</place>", "<capacity/></place>", 1).replace("</transition>", "<rate/></transition>", 1)
+    edited = "<delay/></transition>".join(edited.rsplit("</transition>", 1))
+    found = obstacles(tmp_path, edited)
+    assert "<capacity> in <place>" in found[0]
+    assert "<delay> in <transition>" in "".join(found)
+    assert all(re.search("<capacity>|<rate>|<delay>", line) for line in found)

@@ -1,0 +1,73 @@
+"""A copy of a process-mining net keeps its labels, its silent steps and its final markings."""
+
+import pickle
+
+import pytest
+from formats.pnml_samples import arc, document, page, place, read, tag, text, transition
+from lxml import etree
+
+import hcpn
+import verification
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+SILENT = tag("toolspecific", tool="ProM", version="6.4", activity="$invisible$")
+STEPS = {"a": text("name", "pay"), "b": text("name", "pay"), "c": text("name", "skip") + SILENT, "d": SILENT}
+STEPS["e"] = text("name", "check  twice") + tag("toolspecific", tool="ProM", version="6.4", activity="check  twice")
+PLACES = place("i", 1, text("name", "open")) + place("o", 0, text("name", "end")) + place("x", 0, text("name", "end"))
+TRANSITIONS = "".join(transition(key, labels) + arc("i", key) + arc(key, "o") for key, labels in STEPS.items())
+
+
+def final(*markings):
+    listed = [[tag("place", tag("text", n), idref=key) for key, n in marking.items()] for marking in markings]
+    return tag("finalmarkings", *(tag("marking", *places) for places in listed))
+
+
+FLAT = document(page("g", PLACES, TRANSITIONS) + final({"o": 1, "i": 0}, {"x": 2, "i": 1}))
+NESTED = document(page("g", page("h", PLACES), TRANSITIONS) + final({"o": 1, "i": 0}, {"x": 2, "i": 1}))
+
+
+def as_a_miner_sees_it(path):
+    """The label of each transition, and the final markings by the places' labels and whether anything fills them."""
+    net = etree.parse(path).find("{*}net")
+    labels = [
+        None if each.find("{*}toolspecific[@activity='$invisible$']") is not None else each.findtext("{*}name/{*}text")
+        for each in net.iterfind("{*}page/{*}transition")
+    ]
+    filled = {each.get("target") for each in net.iterfind("{*}page/{*}arc")}
+    places = {
+        p.get("id"): (p.findtext("{*}name/{*}text"), p.get("id") in filled) for p in net.iterfind("{*}page/{*}place")
+    }
+    markings = net.iterfind("{*}finalmarkings/{*}marking")
+    return labels, [{places[each.get("idref")]: int(each.findtext("{*}text")) for each in m} for m in markings]
+
+
+@pytest.mark.parametrize("content", [FLAT, NESTED], ids=["one page", "two pages"])
+def test_a_copy_and_its_copy_keep_them(tmp_path, content):
+    net = read(tmp_path, content)
+    for _ in range(2):
+        hcpn.write(pickle.loads(pickle.dumps(net)), tmp_path / "copy.pnml")
+        assert as_a_miner_sees_it(tmp_path / "copy.pnml") == (
+            ["pay", "pay", None, None, "check  twice"],
+            [{("end", True): 1}, {("end", False): 2, ("open", False): 1}],
+        )
+        net, before = hcpn.read(tmp_path / "copy.pnml"), net
+        assert net == before
+
+
+def test_they_outlive_an_edit(tmp_path):
+    net = read(tmp_path, FLAT).without_transition("n", "pay (a)").with_transition("n", hcpn.Transition("new"))
+    hcpn.write(net, tmp_path / "copy.pnml")
+    assert as_a_miner_sees_it(tmp_path / "copy.pnml")[0] == ["pay", None, None, "check  twice", "new"]
+
+
+def test_the_spelling_of_proms_data_nets_is_read_too(tmp_path):
+    nodes = place("o", 0, text("finalMarking", 1)) + transition("t", invisible="true") + arc("t", "o")
+    hcpn.write(read(tmp_path, document(page("g", nodes))), tmp_path / "copy.pnml")
+    assert as_a_miner_sees_it(tmp_path / "copy.pnml") == ([None], [{("o", True): 1}])
+
+
+@pytest.mark.parametrize("dialect", ["pt", "symmetric"])
+def test_a_file_for_model_checkers_has_no_final_marking(tmp_path, dialect):
+    verification.export(read(tmp_path, FLAT), tmp_path / "out.pnml", dialect=dialect)
+    assert [each.get("idref") for each in etree.parse(tmp_path / "out.pnml").iter("{*}place")] == [None] * 3
