@@ -12,6 +12,7 @@ from hcpn_cli.samples import parse_categories, parse_sample
 
 if TYPE_CHECKING:
     from boosting.rows import Schema
+    from boosting.signature import Features
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,15 @@ class Mark:
     def is_given(self) -> bool:
         return self.sample is not None or self.data is not None
 
-    def values(self, schema: Schema) -> object:
+    def values(self, schema: Schema, features: Features | None = None) -> object:
+        """The row for a model, or for a net if its `features` are given."""
         if self.data is None:
             return None if self.sample is None else parse_sample(self.sample, schema)
-        from hcpn_cli.tables.features import read_rows, sought_for
+        from hcpn_cli.tables.features import read_inputs, read_rows, sought_for
         from hcpn_cli.tables.reading import read_table
 
-        return read_rows(read_table(self.data, sought_for(schema), self.encoding, self.decimal), schema, self.row)[0]
+        table = read_table(self.data, sought_for(schema), self.encoding, self.decimal)
+        return (read_inputs(table, features, self.row) if features else read_rows(table, schema, self.row))[0]
 
 
 def open_file(file: Path, categories: Sequence[str] | None, allow_pickle: bool) -> object:
@@ -70,7 +73,10 @@ def open_net(
         return to_net(ensemble, sample=mark.values(schema_of(ensemble)), compact=compact), model
     if compact:
         raise ModelError(f"--compact changes how a model is compiled, and {file} is a net already")
-    return with_sample(source, mark.values(Features.of(source).schema)) if mark.is_given else source, None
+    if not mark.is_given:
+        return source, None
+    features = Features.of(source)
+    return with_sample(source, mark.values(features.schema, features)), None
 
 
 def _labelled(file: Path, source: object, categories: Sequence[str] | None) -> object:
@@ -87,14 +93,14 @@ def _labelled(file: Path, source: object, categories: Sequence[str] | None) -> o
 def rows_and_labels(net: Net, data: Path, target: str | None, encoding: str, decimal: str | None) -> tuple[Any, Any]:
     """A data file's rows as the net takes them, and the labels in its target column, if one is named."""
     from boosting.signature import Features, declared_classes
-    from hcpn_cli.tables.features import read_rows, sought_for
+    from hcpn_cli.tables.features import read_inputs, sought_for
     from hcpn_cli.tables.labels import read_labels
     from hcpn_cli.tables.reading import read_table
 
-    schema = Features.of(net).schema
-    table = read_table(data, sought_for(schema, target), encoding, decimal)
+    features = Features.of(net)
+    table = read_table(data, sought_for(features.schema, target), encoding, decimal)
     if target is None:
-        return read_rows(table, schema), None
+        return read_inputs(table, features), None
     (column,) = table.columns_named([target])
     others = replace(table, columns=[other for other in table.columns if other is not column])
-    return read_rows(others, schema), read_labels(table, column, declared_classes(net) or ())
+    return read_inputs(others, features), read_labels(table, column, declared_classes(net) or ())

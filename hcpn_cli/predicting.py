@@ -14,11 +14,14 @@ from boosting.rows import Schema
 from boosting.signature import declared_classes
 from boosting.sources import as_net
 from hcpn import ModelError, Net
+from hcpn_cli.tables.features import read_inputs, read_rows, sought_for
+from hcpn_cli.tables.header import Sought
+from hcpn_cli.tables.table import Table
 
 #: The answers, the classes, and a column of probabilities for each.
 _Predicted: TypeAlias = tuple[NDArray[Any], Sequence[object], NDArray[np.float64]]
-#: Reads the rows that a model asks for.
-_Reader: TypeAlias = Callable[[Schema], NDArray[np.float64]]
+#: Reads the table whose header has these names.
+_Reader: TypeAlias = Callable[[Sought], Table]
 
 
 def predictions(source: Any, read: _Reader) -> tuple[list[str], list[NDArray[Any]]]:
@@ -31,14 +34,16 @@ def predictions(source: Any, read: _Reader) -> tuple[list[str], list[NDArray[Any
 def _ask(model: Any, read: _Reader) -> _Predicted:
     """Our own model gives the same as its net, without the wait for compiling it."""
     names = estimator_features(model)
-    rows = read(Schema(names, names, has_names=has_names(model)))
+    schema = Schema(names, names, has_names=has_names(model))
+    rows = read_rows(read(sought_for(schema)), schema)
     with features_by_position():
         return model.predict(rows), model.classes_.tolist(), model.predict_proba(rows)
 
 
 def _fire(net: Net, read: _Reader) -> _Predicted:
     predictor, classes = net.cached(Predictor), declared_classes(net)
-    outcome = predictor.fire(read(predictor.features.schema), None)
+    features = predictor.features
+    outcome = predictor.fire(read_inputs(read(sought_for(features.schema)), features), None)
     if classes is None or net.function("probability") is None:
         return outcome.answers, (), np.empty((0, 0))
     probabilities = outcome.probabilities(net)

@@ -15,12 +15,9 @@ def predict(
 ) -> None:
     """Print each row's prediction and class probabilities as CSV."""
     from hcpn_cli.predicting import predictions
-    from hcpn_cli.tables.features import read_rows, sought_for
     from hcpn_cli.tables.output import csv_chunks
     from hcpn_cli.tables.reading import read_table
 
     source = open_file(file, categories, allow_pickle)
-    header, columns = predictions(
-        source, lambda schema: read_rows(read_table(data, sought_for(schema), encoding, decimal), schema)
-    )
+    header, columns = predictions(source, lambda sought: read_table(data, sought, encoding, decimal))
     show_data(csv_chunks(header, columns))

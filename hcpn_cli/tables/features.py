@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from boosting.naming import are_default, columns_for
 from boosting.rows import Coder, Schema
+from boosting.signature import Features
 from hcpn import ModelError
+from hcpn_cli.tables.accumulators import without_accumulators
 from hcpn_cli.tables.categories import read_categories
 from hcpn_cli.tables.header import Sought
 from hcpn_cli.tables.numbers import read_numbers
@@ -26,6 +28,11 @@ def sought_for(schema: Schema, target: str | None = None) -> Sought:
         return Sought([target] if may_be_absent else [*schema.features, target])
     labels = {str(label).strip() for own in schema.categories.values() for label in own}
     return Sought(schema.features, may_be_absent, labels)
+
+
+def read_inputs(table: Table, features: Features, only: int | None = None) -> NDArray[np.float64]:
+    """The rows for a net, whose input may have other parts than its features."""
+    return read_rows(without_accumulators(table, features, only), features.schema, only)
 
 
 def read_rows(table: Table, schema: Schema, only: int | None = None) -> NDArray[np.float64]:

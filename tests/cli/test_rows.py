@@ -159,3 +159,46 @@ def test_a_net_with_given_labels_is_still_the_model(command, unlabelled):
 def test_labels_that_are_lacking_or_misgiven_are_named(command, unlabelled, line, complaint):
     status, out, err = command(line)
     assert (status, out, complaint in err) == (2, "", True), err
+
+
+def summing(colour, token, start):
+    """Saves a net whose input carries the sum to which its one stage adds 1 or 2, from 0.5."""
+    builder = hcpn.Builder()
+    builder.declare(f"colset ROW = {colour}; var s, a, b : REAL;")
+    tree, top = builder.module("Tree"), builder.module("Top")
+    before, after = tree.place("before", "ROW", port="in"), tree.place("after", "ROW", port="out")
+    for name, guard, leaf in (("low", "a <= b", 1.0), ("high", "a > b", 2.0)):
+        tree.transition(name, guard=guard, inputs={before: token % "s"}, outputs={after: token % f"s + {leaf}"})
+    source, target = top.place("In", "ROW", start, port="in"), top.place("Out", "ROW", port="out")
+    top.substitution("stage", tree, {before: source, after: target})
+    hcpn.write(builder.build(), "sum.pnml")
+
+
+READERS = ["predict sum.pnml", "simulate sum.pnml --row 1 --data", "export sum.pnml -o out.cpn --row 1 --data"]
+
+
+@pytest.mark.parametrize("line", [*READERS, "robust sum.pnml --eps 1 --tolerance 1"])
+@pytest.mark.parametrize("cell", ["7", "NA"])
+def test_a_column_that_starts_a_sum_elsewhere_is_refused(command, line, cell):
+    summing(
+        "record score : REAL * a : REAL * b : REAL", "{score = %s, a = a, b = b}", "{score = 0.5, a = 0.0, b = 0.0}"
+    )
+    Path("data.csv").write_text(f"Score,a,b\n0.5,1,2\n{cell},4,3\n")
+    status, out, err = command(line, "data.csv")
+    assert (status, out, f"line 3, column 'Score': '{cell}' is given for a sum" in err) == (2, "", True), err
+
+
+def test_a_column_that_starts_a_sum_as_the_net_does_is_no_feature(command):
+    summing("record s : REAL * x1 : REAL * x2 : REAL", "{s = %s, x1 = a, x2 = b}", "{s = 0.5, x1 = 0.0, x2 = 0.0}")
+    Path("data.csv").write_text("s,a,b\n0.5,1,2\n0.5,4,3\n")
+    assert command("predict sum.pnml data.csv")[:2] == (0, "prediction\n1.5\n2.5\n")
+
+
+@pytest.mark.parametrize("header", ["", "s,a,b\n", "x1,x2,x3\n"])
+def test_a_whole_tuple_is_not_taken_for_its_features(command, header):
+    summing("product REAL * REAL * REAL", "(%s, a, b)", "(0.5, 0.0, 0.0)")
+    Path("data.csv").write_text(f"{header}0.5,1,2\n0.5,4,3\n")
+    status, _, err = command("predict sum.pnml data.csv")
+    assert (status, "only 2 of the parts of the token in In are features" in err) == (2, True), err
+    Path("data.csv").write_text("id,x1,x2\n7,1,2\n8,4,3\n")
+    assert command("predict sum.pnml data.csv") == (0, "prediction\n1.5\n2.5\n", "")

@@ -1,0 +1,47 @@
+"""Columns for the parts of a net's input that are no features. They keep the values of the initial marking."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from boosting.naming import are_default, pair
+from boosting.signature import Features
+from hcpn import ModelError
+from hcpn.structure.paths import leaf_colours, value_at
+from hcpn_cli.tables.numbers import read_numbers
+from hcpn_cli.tables.table import Table, quoted
+
+
+def without_accumulators(table: Table, features: Features, only: int | None = None) -> Table:
+    """The other columns. One that starts an accumulator elsewhere, in any row or in just this one, is refused."""
+    others = [column for column in table.columns if column.name not in features.names]
+    found = pair([*features.names, *features.accumulators], [column.name for column in others])[len(features.names) :]
+    given = {
+        others[own]: path for path, each in zip(features.accumulators.values(), found, strict=True) for own in each
+    }
+    for column, path in given.items():
+        for start in (value_at(token, path) for token in features.place.initial):
+            differing = np.flatnonzero(read_numbers(table, [column])[:, 0] != start)
+            for row in (differing if only is None else differing[differing == only])[:1]:
+                raise ModelError(
+                    f"{table.locate(row, column)}: {quoted(column.cells[row].as_py())} is given for a sum, which is "
+                    f"no feature: the net only adds to it, from {start!r} in its initial marking. Delete the column, "
+                    "or change that marking"
+                )
+    table = replace(table, columns=[column for column in table.columns if column not in given])
+    _refuse_a_whole_token(table, features)
+    return table
+
+
+def _refuse_a_whole_token(table: Table, features: Features) -> None:
+    """Where features go by their order, a spare column may be another part of the token, and shift them."""
+    count, names = len(features.names), [column.name for column in table.columns if not column.is_index]
+    if are_default(features.names) and len(dict(leaf_colours(features.place.colour))) > count < len(names):
+        *own, one_more = pair([*features.names, f"x{count + 1}"], names)
+        if one_more or not all(own):
+            raise ModelError(
+                f"{table.path} has {len(names)} columns, but only {count} of the parts of the token in "
+                f"{features.place.name} are features, and its initial marking gives the rest: delete the other columns"
+            )
