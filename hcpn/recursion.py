@@ -10,6 +10,7 @@ from hcpn.colours import Value
 from hcpn.errors import LimitError
 from hcpn.evaluation import Binding, evaluator, meaning
 from hcpn.operators import Op
+from hcpn.progress import checkpoint
 from hcpn.terms import Term
 from hcpn.values import Closure
 
@@ -17,13 +18,14 @@ MAX_CALL_DEPTH = 50_000
 MAX_STEPS = 2_000_000
 #: This many parts of a term, or elements of a new list or string, count as one step.
 _STEP = 16
+_STEPS_AT_ONCE = 4096
 
 
 class Evaluation:
     """One evaluation."""
 
     def __init__(self) -> None:
-        self._steps = 0
+        self._steps, self._next_pause = 0, min(_STEPS_AT_ONCE, MAX_STEPS)
         self._name = ""
 
     def value(self, term: Term, binding: Binding) -> Value:
@@ -80,8 +82,11 @@ class Evaluation:
 
     def _spend(self, parts: int) -> None:
         self._steps += 1 + parts // _STEP
-        if self._steps > MAX_STEPS:
-            raise self._too_long(f"takes more than {MAX_STEPS:,} steps")
+        if self._steps > self._next_pause:
+            if self._steps > MAX_STEPS:
+                raise self._too_long(f"takes more than {MAX_STEPS:,} steps")
+            self._next_pause = min(self._steps + _STEPS_AT_ONCE, MAX_STEPS)
+            checkpoint()
 
     def _too_long(self, what: str) -> LimitError:
         suspect = f": does {self._name} ever return?" if self._name else ""

@@ -12,6 +12,7 @@ import verification
 from hcpn import firing
 from hcpn.progress import watched_by
 from verification.checking import inquiry
+from verification.statespace import verdicts
 
 
 def triples(size=300, guard=(), colour="INT"):
@@ -24,6 +25,7 @@ def triples(size=300, guard=(), colour="INT"):
 
 
 NETS = {"all enabled": triples, "none enabled": lambda: triples(guard="n + m + k < 0")}
+SLOW_GUARD = "let fun fib x = if x < 2 then x else fib (x - 1) + fib (x - 2) in fib (45 + n) > 0 end"
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +55,17 @@ ANALYSES = SEARCHES | {"invariants": without_invariants}
 @pytest.mark.parametrize("reason", ANALYSES.values(), ids=ANALYSES)
 def test_time_runs_out(net, reason):
     assert "did not end in 0.02 s" in reason(net(), timeout=0.02)
+
+
+@pytest.mark.parametrize("reason", ANALYSES.values(), ids=ANALYSES)
+def test_time_runs_out_inside_one_guard(reason):
+    assert "did not end in 0.02 s" in reason(triples(3, SLOW_GUARD), timeout=0.02)
+
+
+def test_time_runs_out_in_the_replay_of_a_counterexample(monkeypatch):
+    monkeypatch.setattr(verdicts, "_LEAST_REPLAY", 0.0)
+    safe = verification.verify(NETS["none enabled"](), timeout=0.02)["safe"]
+    assert (safe.status, "did not end in 0.02 s" in safe.reason) == ("unknown", True)
 
 
 def test_verify_shows_what_it_can_in_its_time():

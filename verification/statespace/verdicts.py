@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from hcpn import FiringError, LimitError, Net
+from hcpn.progress import Watcher, watched_by
 from hcpn.stages.pages import end_places, top_places
 from verification import claims
-from verification.evidence import Run, confirmed
+from verification.evidence import confirmed
 from verification.report import NO_OUTPUT, Report, Verdict
 from verification.statespace.exploration import Exploration
 from verification.statespace.formulas import DEAD, Summand
@@ -18,10 +20,14 @@ from verification.statespace.graph import Graph
 from verification.statespace.limits import Limits
 from verification.statespace.predicates import satisfying
 
-#: A claim, and the runs that should show it.
-_Case = tuple[claims.Claim, Sequence[Run]]
+#: The states of a run, and the position at which it loops, if it does.
+_Route = tuple[Sequence[int], int | None]
+#: A claim, and the routes that should show it.
+_Case = tuple[claims.Claim, Sequence[_Route]]
 
 _FIRST_ROUND = 1000
+#: However short the timeout, what the search has found may be replayed for so many seconds.
+_LEAST_REPLAY = 2.0
 
 
 def judge_initial_marking(net: Net, output: int | None, max_states: int, timeout: float) -> Report:
@@ -60,21 +66,30 @@ class _Judge:
 
     def _verdict(self, name: str, case: _Case | None, doubt: str | None) -> Verdict:
         if case:
+            claim, routes = case
             try:
                 output = None if self._output is None else self._net.flat.places[self._output].name
-                found = confirmed(self._net, None, *case, output_place=output)
+                with watched_by(self._replay_watcher):
+                    runs = [self._exploration.run_to(*route) for route in routes]
+                    found = confirmed(self._net, None, claim, runs, output_place=output)
                 return Verdict(name, "violated", "replayed counterexample", found)
             except (FiringError, LimitError) as obstacle:
-                doubt = f"possibly {case[0].suspicion}, but {obstacle}"
+                doubt = f"possibly {claim.suspicion}, but {obstacle}"
         method = f"state space of {self._search.size:,} markings"
         return Verdict(name, "unknown" if doubt else "proved", method, reason=doubt)
+
+    @cached_property
+    def _replay_watcher(self) -> Watcher:
+        """The replays have a clock of their own, since the search may have used up its time."""
+        limits = self._exploration.limits
+        return replace(limits, timeout=max(limits.timeout, _LEAST_REPLAY)).watcher()
 
     @cached_property
     def _dead(self) -> list[int]:
         return list(map(int, np.flatnonzero(satisfying(self._search, DEAD, self._search.expanded))))
 
-    def _run(self, state: int) -> Run:
-        return self._exploration.run_to(self._search.path_to(state))
+    def _to(self, state: int) -> _Route:
+        return self._search.path_to(state), None
 
     def _unsafe(self) -> _Case | None:
         states = range(self._search.size)
@@ -83,18 +98,18 @@ class _Judge:
         if not firsts:
             return None
         state, place = min(firsts)
-        return claims.Unsafe(self._net.flat.places[place].name), [self._run(state)]
+        return claims.Unsafe(self._net.flat.places[place].name), [self._to(state)]
 
     def _failure(self) -> _Case | None:
         failure = self._search.failure
-        return failure and (claims.Failure(failure.transition), [self._run(failure.state)])
+        return failure and (claims.Failure(failure.transition), [self._to(failure.state)])
 
     def _no_result(self) -> _Case | None:
         if self._output is None:
             return None
         results = self._search.sums([Summand(1, self._output)], range(self._search.expanded))
         name = self._net.flat.places[self._output].name
-        return next(((claims.NoResult(name), [self._run(state)]) for state in self._dead if results[state] != 1), None)
+        return next(((claims.NoResult(name), [self._to(state)]) for state in self._dead if results[state] != 1), None)
 
     def _completes_properly(self) -> bool:
         """Whether a net with several ends, and no ports to choose from, always stops with one token, in one of them."""
@@ -104,7 +119,7 @@ class _Judge:
         return bool(ends) and all((self._search.sums(group, states)[self._dead] == 1).all() for group in groups)
 
     def _diverging(self) -> _Case | None:
-        return (claims.Diverging(), list(map(self._run, self._dead[:2]))) if self._dead[1:] else None
+        return (claims.Diverging(), list(map(self._to, self._dead[:2]))) if self._dead[1:] else None
 
     def _endless(self) -> _Case | None:
         graph = Graph(self._search, self._exploration.limits)
@@ -112,4 +127,4 @@ class _Judge:
             return None
         cycle = graph.cycle_through(int(graph.is_inner.argmax()))
         stem = self._search.path_to(cycle[0])
-        return claims.Endless(), [self._exploration.run_to(stem + cycle[1:], loop_start=len(stem) - 1)]
+        return claims.Endless(), [(stem + cycle[1:], len(stem) - 1)]
