@@ -55,14 +55,15 @@ def atomic_output(path: PathLike) -> Iterator[BinaryIO]:
 
     The file keeps its permissions, and a symbolic link stays one. A pipe or a device is written to directly.
     """
-    target, old = Path(os.path.realpath(as_path(path))), None
+    given, old = as_path(path), None
     with _writing(path):
         with suppress(FileNotFoundError):
-            old = target.stat()
+            old = given.stat()
         if old and not stat.S_ISREG(old.st_mode):
-            with target.open("wb") as stream:
+            with given.open("wb") as stream:
                 yield stream
             return
+        target = Path(os.path.realpath(given))
         # Whoever opens it before its permissions narrow could go on reading, so they start narrow.
         mode, partial = 0o600 if old else 0o666, target.parent / f".{uuid.uuid4().hex}.partial"
         with _removed_at_the_end(partial):

@@ -70,6 +70,15 @@ def test_a_named_pipe_is_written_to_and_not_replaced(tmp_path):
     os.close(reader)
 
 
+def test_a_pipe_without_a_name_is_written_to():
+    reader, writer = os.pipe()
+    with atomic_output(f"/dev/fd/{writer}") as stream:
+        stream.write(b"new")
+    os.close(writer)
+    assert os.read(reader, 9) == b"new"
+    os.close(reader)
+
+
 def test_a_name_that_cannot_be_written_is_bad_input(tmp_path):
     (tmp_path / "loop").symlink_to("loop")
     for name in ("loop", "x" * 300):
