@@ -36,7 +36,7 @@ def read_delimited(path: Path, file: BufferedReader, sought: Sought, encoding: s
         cells = [pc.replace_substring_regex(column, r'^ +"([^"]*)" *$', r"\1") for column in cells]
     cells, lines = _without_empty_rows(path, text, [pc.utf8_trim_whitespace(column) for column in cells], lines)
     header_line = layout.header.first_line if layout.header else None
-    table = Table(path, _named(cells, layout), decimal, layout.separator, lines, header_line)
+    table = Table(path, _named(cells, layout), decimal, layout.separator, lines, header_line, layout.width)
     if len(lines):
         _refuse_cells_past_the_header(table, layout)
     return table

@@ -55,15 +55,16 @@ def _shown_decimal(columns: Sequence[Column]) -> str | None:
 
 
 def _has_only_points(table: Table) -> bool:
-    """Whether nothing speaks for a decimal comma: neither a separator that avoids it, nor a number in any column."""
-    if table.separator not in (",", None):
+    """Whether commas part the columns, and no number in any of them has a decimal comma, or points for thousands."""
+    if table.separator is None:
+        return True
+    if table.separator != "," or table.width == 1:
         return False
-    for column in table.columns:
-        if is_text(column.cells) and table.separator:
-            cells = column.cells.filter(pc.match_substring(column.cells, ","))
-            as_point, as_comma = (pc.match_substring_regex(cells, number_pattern(mark)) for mark in ".,")
-            if pc.any(pc.and_not(as_comma, as_point)).as_py():
-                return False
+    for whole in (column.cells for column in table.columns):
+        cells = whole.filter(pc.or_(pc.match_substring(whole, ","), pc.greater(pc.count_substring(whole, "."), 1)))
+        as_point, as_comma = (pc.match_substring_regex(cells, number_pattern(mark)) for mark in ".,")
+        if pc.any(pc.and_not(as_comma, as_point)).as_py():
+            return False
     return True
 
 

@@ -40,6 +40,8 @@ class Table:
     separator: str | None = None
     lines: NDArray[np.int64] | None = None
     header_line: int | None = None
+    #: The cells in a row of the file, whichever columns are kept.
+    width: int | None = None
 
     @property
     def has_header(self) -> bool:

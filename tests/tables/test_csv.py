@@ -135,6 +135,7 @@ REFUSED = [
     ("35,2.5,no\n" + CLEAN, "line 1 looks like data, but is above the header, line 2"),
     ('age,daily dose,kg\n61,1.250,"70,5"\n', "'1.250' may be 1250"),
     ("age,daily dose,kg\n" + "61,1.250,70\n" * 2000 + '61,1,"70,5"\n', "line 2, .*'1.250' may be 1250"),
+    ("age,daily dose,cost\n61,1.250,2.500.000\n", "'1.250' may be 1250"),
     ("age|daily dose\n61|1.250\n", "'1.250' may be 1250"),
     (CLEAN.replace("no", "né").encode("cp1252"), "not utf-8 text: .*--encoding cp1252"),
     (CLEAN.encode("utf-16"), "not utf-8 text"),
@@ -167,6 +168,12 @@ def test_what_cannot_be_read_for_certain_is_named(table_of, content, complaint):
 def test_a_file_of_the_wrong_kind_is_named(table_of, content, name, options, complaint):
     with pytest.raises(HcpnError, match=complaint):
         table_of(content, name, **options)
+
+
+def test_one_column_has_no_separator_to_show_its_decimal_mark(table_of):
+    with pytest.raises(HcpnError, match="may be 52500"):
+        numbers(table_of("income\n52.500\n", names=["income"]), ["income"])
+    assert numbers(table_of("income\n52.500\n0.5\n", names=["income"]), ["income"]).tolist() == [[52.5], [0.5]]
 
 
 def test_the_decimal_option_settles_a_doubt(table_of):
