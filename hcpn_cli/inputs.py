@@ -98,6 +98,8 @@ def rows_and_labels(net: Net, data: Path, target: str | None, encoding: str, dec
     from hcpn_cli.tables.reading import read_table
 
     features = Features.of(net)
+    if target in features.names:
+        raise ModelError(f"--target is {target!r}, which is a feature: name the column with the true labels")
     table = read_table(data, sought_for(features.schema, target), encoding, decimal)
     if target is None:
         return read_inputs(table, features), None

@@ -46,7 +46,7 @@ class Figure:
 
     def save(self, path: PathLike) -> None:
         """Write the figure as SVG, PDF, PNG, DOT or TikZ (`.tex` or `.tikz`), as the suffix says."""
-        file_format, source = _format_of(path), self.graphviz.source
+        file_format, source = format_of(path), self.graphviz.source
         content = source.encode() if file_format == "dot" else render(source, file_format)
         with atomic_output(path) as stream:
             stream.write(content)
@@ -116,7 +116,7 @@ def _check_view(net: Net, view: View, page: str | None, run: Trace | None) -> No
         raise NetError("the run is of another net, or of this one before an edit: simulate the net that is drawn")
 
 
-def _format_of(path: PathLike) -> str:
+def format_of(path: PathLike) -> str:
     file_format = as_path(path).suffix.lower().removeprefix(".")
     if file_format not in _FORMATS:
         raise FormatError(f"cannot draw to {path}: end its name with one of .{', .'.join(_FORMATS)}")

@@ -22,7 +22,7 @@ from hcpn_cli.commands.options import (
 )
 from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.statuses import EXIT_OF_STATUS, Finished
-from hcpn_cli.terminal import show
+from hcpn_cli.terminal import show, tell
 
 
 class View(StrEnum):
@@ -57,7 +57,10 @@ def draw(
     if counterexample and (run or page is not None or view is not View.PAGE):
         raise hcpn.NetError("--counterexample chooses the page and the run itself: leave out --page, --view and --run")
     check_destination(output, [file, data])
-    net, _ = open_net(file, Mark(sample, data, row, encoding, decimal), compact, categories, allow_pickle)
+    mark = Mark(sample, data, row, encoding, decimal)
+    if mark.is_given and view in (View.HIERARCHY, View.DECLARATIONS):
+        tell(f"warning: the {view} view shows no tokens, so the row that was given has no effect")
+    net, _ = open_net(file, mark, compact, categories, allow_pickle)
     if counterexample:
         _draw_counterexample(net, output, fold or None)
     else:

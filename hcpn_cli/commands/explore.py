@@ -42,12 +42,14 @@ def explore(
 ) -> None:
     """Count the markings that the initial one leads to."""
     import verification
+    from hcpn.drawing.figure import format_of
     from verification.documents import unversioned
     from verification.statespace.limits import OutOfBudget
     from verification.statespace.standard_report import as_text
 
     if draw:
         check_destination(draw, [file])
+        format_of(draw)  # before the search, which a wrong suffix would waste
     net, _ = open_net(file, Mark(sample), compact, categories, allow_pickle)
     found = None
     if invariants:  # first, so that a refusal does not waste the search

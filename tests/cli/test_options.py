@@ -65,6 +65,9 @@ def test_every_eps_counts(command, eps, status):
         ("simulate net.pnml --data rows.csv --row 0 --seed 1", "for a random run"),
         ("simulate net.pnml --sample 1,5 --decimal ,", "no effect"),
         ("export net.pnml -o out.cpn --encoding cp1252", "no effect"),
+        ("robust net.pnml rows.csv --eps age=2 --eps Age=0", "'age' twice"),
+        ("robust net.pnml rows.csv --eps 1 --target age", "which is a feature"),
+        ("explore net.pnml --draw space.jpg", "cannot draw to space.jpg"),
     ],
 )
 def test_what_would_be_dropped_or_misread_is_refused(command, line, complaint):
@@ -78,8 +81,11 @@ def test_what_a_command_needs_is_asked_for(command, line):
     assert (status, "Missing" in errors) == (2, True)
 
 
-def test_a_row_is_of_no_use_to_an_abstraction(command):
-    assert "has no effect" in command("export net.pnml -o out.pnml --dialect pt --sample 1,2")[2]
+@pytest.mark.parametrize(
+    "line", ["export net.pnml -o out.pnml --dialect pt", "draw net.pnml -o a.dot --view hierarchy"]
+)
+def test_a_row_that_no_output_shows_is_warned_of(command, line):
+    assert "has no effect" in command(f"{line} --sample 1,2")[2]
 
 
 def test_the_formulas_of_a_dialect_do_not_replace_the_input(command):
