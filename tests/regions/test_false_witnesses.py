@@ -8,8 +8,7 @@ import pytest
 
 import verification
 from boosting import Channel, Ensemble, Rule, to_net
-from boosting.batch.program import Program
-from verification.regions import decider, neighbours, ranges, replays
+from verification.regions import decider, neighbours, ranges
 from verification.regions.neighbours import Found
 
 BY_AGE = [Rule([("age", "<", 65)], -1.0), Rule([("age", ">=", 65)], 2.0)]
@@ -62,24 +61,3 @@ def test_a_smallest_change_must_be_as_far_as_is_said(monkeypatch):
     )
     (answer,) = verification.smallest_change(NET, [64.0, 1.0])
     assert (answer.status, answer.at_least, answer.distance, answer.witness) == ("unknown", 0.0, math.inf, None)
-
-
-@pytest.mark.parametrize("ask", [verification.robust, verification.smallest_change])
-def test_tables_that_the_firing_rule_contradicts_decide_no_row(ask, monkeypatch):
-    other = to_net(Ensemble(MODEL.features, [Channel(0.0, [BY_AGE])], classes=MODEL.classes, may_be_missing=["dose"]))
-    assert [answer.status for answer in verification.robust(other, [[30, 1], [64, 1]], 2)] == ["proved", "violated"]
-    fire = Program.__call__
-
-    def shifted(program, rows, n_jobs):
-        (answers, scores), is_open = fire(program, rows, n_jobs)
-        return [answers, scores + 0.5], is_open
-
-    monkeypatch.setattr(Program, "__call__", shifted)
-    assert {(own.status, own.reason) for own in ask(other, [[30, 1], [64, 1]], 2)} == {("unknown", replays.NO_REPLAY)}
-
-
-def test_a_row_says_if_its_witness_came_after_those_that_are_fired_step_by_step(monkeypatch):
-    monkeypatch.setattr(replays, "MAX_STEPS", 12)
-    answers = verification.robust(NET, [[30, 1], [64, 1], [64, 5], [66, 1]], 2)
-    assert [answer.status for answer in answers] == ["proved", "violated", "violated", "violated"]
-    assert [answer.method.endswith("in a batch") for answer in answers] == [False, False, False, True]

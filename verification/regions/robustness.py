@@ -71,8 +71,8 @@ def robust(
     question, about = batch.questions("No move of {sizes} changes {change}", "eps", "by at most", radii)
     outcomes = batch.search(Neighbours.within, radii, is_near, n_jobs)
     answers = tuple(
-        RegionAnswer(about(origin), status_of(examples, found.obstacle), examples, found.obstacle, method, origin)
-        for found, origin, examples, method in outcomes
+        RegionAnswer(about(origin), status_of(examples, found.obstacle), examples, found.obstacle, origin=origin)
+        for found, origin, examples in outcomes
     )
     return RowAnswers(question, answers, None if truths is None else _is_correct(batch.subject, answers, truths))
 
@@ -105,9 +105,9 @@ def smallest_change(
 
     template = "The smallest move that changes {change}" + ("" if (scales == 1).all() else ", counting {sizes}")
     (question, about), answers = batch.questions(template, "scale", "in steps of", scales), []
-    for found, origin, examples, method in batch.search(Neighbours.nearest, scales, is_as_far, n_jobs):
+    for found, origin, examples in batch.search(Neighbours.nearest, scales, is_as_far, n_jobs):
         status: Status = "unknown" if found.obstacle else "proved"
-        answer = SmallestChange(about(origin), status, examples, found.obstacle, method, origin)
+        answer = SmallestChange(about(origin), status, examples, found.obstacle, origin=origin)
         answers.append(replace(answer, distance=found.distance, at_least=found.at_least))
     return RowAnswers(question, tuple(answers))
 
@@ -176,7 +176,7 @@ class _Batch:
                     advance(len(results))
         finally:
             neighbours.is_abandoned = True
-        return confirmed(subject, self._change, self.rows, found, fits)
+        return list(confirmed(subject, self._change, self.rows, found, fits))
 
 
 def _is_correct(subject: Subject, answers: Sequence[RegionAnswer], truths: list[Any]) -> tuple[bool, ...]:
