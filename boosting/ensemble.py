@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 import numbers
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import chain, zip_longest
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, TypeGuard, get_args
 
 import numpy as np
 
@@ -216,7 +216,7 @@ def labelled(ensemble: Ensemble, categories: Mapping[str, Iterable[Label]]) -> E
     """The same model with labels for the codes of some features. Those that it has already must be the same."""
     if not isinstance(categories, Mapping):
         raise ModelError(f"categories must map features to lists of labels, not {categories!r}")
-    if any(isinstance(labels, str | Set) for labels in categories.values()):
+    if not all(map(_is_list, categories.values())):
         raise ModelError("categories must give each feature a list of labels, in the order of their codes")
     given = _categories(ensemble.features, by_feature(categories, ensemble.features, "categories"))
     for feature, labels in given.items():
@@ -272,8 +272,13 @@ def _finite(number: object, what: str) -> float:
     return float(number)
 
 
+def _is_list(given: object) -> TypeGuard[Iterable[Any]]:
+    """Text would fall into its letters, a dict would lose its values, and a set has no order."""
+    return isinstance(given, Iterable) and not isinstance(given, str | Mapping | set | frozenset)
+
+
 def _features(names: Iterable[str]) -> tuple[str, ...]:
-    listed = () if isinstance(names, str) else tuple(names)
+    listed = tuple(names) if _is_list(names) else ()
     if not listed or not all(isinstance(name, str) for name in listed):
         raise ModelError(f"features must be a list of one or more names, not {names!r}")
     for name, count in Counter(listed).items():
@@ -284,7 +289,7 @@ def _features(names: Iterable[str]) -> tuple[str, ...]:
 
 def _some_of(features: Sequence[str], names: Iterable[str]) -> tuple[str, ...]:
     """The named features, in the model's order."""
-    if isinstance(names, str) or not isinstance(names, Iterable):
+    if not (_is_list(names) or isinstance(names, set | frozenset)):
         raise ModelError(f"may_be_missing must be a list of feature names, not {names!r}")
     named = set(names)
     if unknown := named - set(features):
@@ -300,7 +305,7 @@ def class_labels(classes: Iterable[Any]) -> tuple[Label, ...]:
 
 
 def _labels(given: object, what: str) -> tuple[Label, ...]:
-    if not isinstance(given, Iterable):
+    if not (isinstance(given, str) or _is_list(given)):
         raise ModelError(f"{what} must be a list, not {given!r}")
     labels = [label.item() if isinstance(label, np.generic) else label for label in given]
     kinds = set(map(type, labels))

@@ -78,20 +78,27 @@ def position_of(name: object, features: Sequence[str]) -> int:
     return position
 
 
+def positions_of(names: Iterable[object], features: Sequence[str], what: str) -> list[int]:
+    """The position of each name's feature. Each name must mean a feature, and no two the same one."""
+    exact: dict[object, int] = {feature: position for position, feature in enumerate(features)}
+    found: dict[int, object] = {}
+    for name in names:
+        position = exact[name] if isinstance(name, str) and name in exact else position_of(name, features)
+        if position in found:
+            first = found[position]
+            raise ModelError(f"{what} names {features[position]!r} twice, as {first!r} and as {name!r}: keep one")
+        found[position] = name
+    return list(found)
+
+
 def by_feature(option: Mapping[Any, _Value], features: Sequence[str], what: str) -> dict[str, _Value]:
-    """An option's values under the features' own names. Each key must mean a feature, and no two the same one.
+    """An option's values under the features' own names.
 
     >>> by_feature({"Unit Price": 0.5}, ["age", "unit_price"], "eps")
     {'unit_price': 0.5}
     """
-    known = set(features)
-    keys: dict[str, Any] = {}
-    for key in option:
-        feature = key if key in known else features[position_of(key, features)]
-        if feature in keys:
-            raise ModelError(f"{what} names {feature!r} twice, as {keys[feature]!r} and as {key!r}: keep one")
-        keys[feature] = key
-    return {feature: option[key] for feature, key in keys.items()}
+    owners = map(features.__getitem__, positions_of(option, features, what))
+    return dict(zip(owners, option.values(), strict=True))
 
 
 class Columns(NamedTuple):

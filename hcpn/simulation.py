@@ -6,7 +6,7 @@ import random
 from collections.abc import Mapping
 
 from hcpn.arguments import check_count, check_whole
-from hcpn.errors import FiringError
+from hcpn.errors import FiringError, NetError
 from hcpn.evaluation import Binding, evaluate_tokens
 from hcpn.firing import BindingElement, bindings, each_binding, occur, resolve
 from hcpn.flattening import FlatTransition
@@ -147,8 +147,11 @@ def simulate(
 
 def _initial_tokens(net: Net, replaced: Mapping[str, object]) -> list[Multiset]:
     tokens = [place.initial for place in net.flat.places]
+    names: dict[int, str] = {}
     for name, value in replaced.items():
         position = net.flat.place_position(name)
+        if (first := names.setdefault(position, name)) != name:
+            raise NetError(f"marking names one place twice, as {first!r} and as {name!r}: keep one")
         place = net.flat.places[position]
         if not (isinstance(value, Multiset) and all(token in place.colour for token in value)):
             value = evaluate_tokens(inscription(value, place.colour))

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,8 @@ import verification
 from boosting import Channel, Ensemble, Rule
 
 STUMP = [Rule([("age", "<", 65)], -1.0), Rule([("age", ">=", 65)], 1.0)]
-NET = boosting.to_net(Ensemble(["age"], [Channel(0.0, [STUMP])], classes=["no", "yes"]))
+MODEL = Ensemble(["age"], [Channel(0.0, [STUMP])], classes=["no", "yes"])
+NET = boosting.to_net(MODEL)
 
 SEARCHES = {"verify": (), "explore": (), "check": ("EF dead",)}
 REGIONS = {
@@ -139,3 +141,25 @@ def test_an_abstraction_does_not_replace_its_net(tmp_path):
 def test_a_document_says_its_version(call):
     document = json.loads(json.dumps(call(philosophers()).to_dict()))
     assert (document["format_version"], document["hcpn_version"]) == (1, hcpn.__version__)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: boosting.to_net(MODEL, feature_names={"age": "years"}),
+        lambda: boosting.to_net(MODEL, categories={"age": {1: "old", 0: "young"}}),
+        lambda: replace(MODEL, features={"age": float}),
+        lambda: replace(MODEL, may_be_missing={"age": False}),
+        lambda: replace(MODEL, classes={0: "no", 1: "yes"}),
+        lambda: replace(MODEL, classes={"no", "yes"}),
+    ],
+)
+def test_what_would_lose_its_values_or_its_order_is_not_taken_for_a_list(call):
+    with pytest.raises(hcpn.ModelError, match="a list"):
+        call()
+
+
+def test_a_marking_that_names_one_place_twice():
+    net = hcpn.Net([hcpn.Module("Shop", [hcpn.Place(name, hcpn.INT, fusion="stock") for name in ("front", "back")])])
+    with pytest.raises(hcpn.NetError, match="one place twice, as 'front' and as 'back'"):
+        hcpn.simulate(net, marking={"front": 1, "back": 2})

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from support.constructions import carried, stumps
 
 import hcpn
 import verification
@@ -141,6 +142,21 @@ def test_a_class_s_score_rises_with_a_feature_just_if_the_feature_leads_to_that_
     assert f"the score for {old!r} never" in verification.monotone(model, "age").claim
 
 
+def test_a_net_that_declares_no_classes_has_its_score_s_class_from_its_decision():
+    net = hcpn.Net(NET.modules, [own for own in NET.declarations if own.name != "classes"])
+    assert len(net.declarations) < len(NET.declarations)
+    ranges = [verification.score_range(net, label=label) for label in ("no", "yes")]
+    assert [(own.least, own.greatest) for own in ranges] == [(-2.25, 1.5), (-1.5, 2.25)]
+
+
+def test_an_answer_says_where_an_accumulator_starts():
+    net = carried(replace(stumps(1, 2), classes=None))
+    answer = verification.score_range(net)
+    ((name, start),) = answer.to_dict()["fixed"].items()
+    assert answer.claim == f"The score of every input, with {name} starting at {start}"
+    assert "fixed" not in verification.score_range(NET).to_dict()
+
+
 def test_a_score_that_speaks_for_no_class_is_given_none():
     model = replace(MODEL, decide=hcpn.Function("decide", [s], hcpn.if_(abs(s) >= 1.25, "yes", "no")))
     assert verification.score_range(model).claim == "The score of every input"
@@ -166,6 +182,7 @@ FRAME = pd.DataFrame(ROWS, columns=MODEL.features, index=[7, 3])
         (lambda: verification.fair(NET, ["age", "Age"]), "features names 'age' twice"),
         (lambda: verification.fair(NET, {"age": 0.5}), "a dict's values would play no part"),
         (lambda: verification.robust(NET, ROWS, 1, y=["no"]), "a label for each of the 2 rows"),
+        (lambda: verification.robust(NET, ROWS[:1], 1, y={"no": 1}), "not a dict"),
         (lambda: verification.robust(NET, ROWS * 2, 1, y=[["no", "no"]] * 2), r"its shape is \(2, 2\)"),
         (lambda: verification.robust(NET, FRAME, 1, y=pd.Series(["no", "yes"], [3, 7])), "different indexes"),
         (lambda: verification.robust(NET, FRAME, 1, y=pd.Series(["no", "yes"], [7, 4])), "different indexes"),

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from boosting import naming
 from boosting.kernels import Reals
+from boosting.naming import positions_of
 from boosting.rows import codes_of
 from hcpn import ModelError
 from hcpn.colours import Value
@@ -36,7 +35,7 @@ def columns_of(features: object, names: Sequence[str]) -> list[int]:
     if isinstance(features, Mapping):
         raise ModelError("features is a name or a list of names, and a dict's values would play no part")
     given = list(features) if isinstance(features, Iterable) and not isinstance(features, str) else [features]
-    return _distinct_columns(given, names, "features")
+    return positions_of(given, names, "features")
 
 
 def sizes_of(given: Any, names: Sequence[str], what: str) -> Reals:
@@ -44,7 +43,7 @@ def sizes_of(given: Any, names: Sequence[str], what: str) -> Reals:
     try:
         if hasattr(given, "items"):
             pairs, numbers = list(given.items()), np.zeros(len(names))
-            numbers[_distinct_columns([key for key, _ in pairs], names, what)] = [size for _, size in pairs]
+            numbers[positions_of([key for key, _ in pairs], names, what)] = [size for _, size in pairs]
         else:
             numbers = np.broadcast_to(np.asarray(given, np.float64), len(names))
     except ModelError:
@@ -60,6 +59,8 @@ def sizes_of(given: Any, names: Sequence[str], what: str) -> Reals:
 
 def true_labels(y: Any, X: Any, row_count: int) -> list[Any]:
     """A label for each row, by position."""
+    if isinstance(y, Mapping):
+        raise ModelError("y is a list with a label for each row, not a dict")
     labels = np.asarray(y, object)
     if labels.size != row_count or labels.shape[1:] not in ((), (1,)):
         raise ModelError(f"y must have a label for each of the {row_count:,} rows, but its shape is {labels.shape}")
@@ -71,12 +72,3 @@ def true_labels(y: Any, X: Any, row_count: int) -> list[Any]:
                 "X and y have different indexes: give y.loc[X.index] to pair them by index, or y.to_numpy() by position"
             )
     return list(labels.ravel().tolist())
-
-
-def _distinct_columns(given: Sequence[object], names: Sequence[str], what: str) -> list[int]:
-    columns = [naming.position_of(name, names) for name in given]
-    for column, count in Counter(columns).items():
-        if count > 1:
-            first, second, *_ = (name for name, own in zip(given, columns, strict=True) if own == column)
-            raise ModelError(f"{what} names {names[column]!r} twice, as {first!r} and as {second!r}: keep one")
-    return columns
