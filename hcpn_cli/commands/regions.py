@@ -13,7 +13,7 @@ Where = Annotated[
     str | None, Option(metavar="REGION", help='Such as "age >= 65 and dose < 2". By default, every input.')
 ]
 Missing = Annotated[bool, Option(help="Whether inputs with a missing value count, where the net takes them.")]
-Label = Annotated[str | None, Option(metavar="CLASS", help="Whose score, where each class has one.")]
+Label = Annotated[str | None, Option(metavar="CLASS", help="The class whose score is meant.")]
 Timeout = Annotated[float, Option(min=0, metavar="SECONDS", help="Give up a search after this long.")]
 
 

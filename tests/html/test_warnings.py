@@ -67,9 +67,10 @@ def test_invariants_have_the_warnings_and_show_them():
     assert "warnings" not in verification.invariants(hcpn.Net(pages)).to_dict()
 
 
-def test_the_page_shows_the_warnings_at_its_top(doubtful, tmp_path):
+def test_the_page_shows_the_warnings_at_its_top_and_names_no_folder(doubtful, tmp_path):
     report = verification.verify(doubtful)
     report.save(path := tmp_path / "report.html")
     page = lxml.html.parse(path).getroot()
     assert [item.text for item in page.xpath("//header//*[@id='warnings']//li")] == list(report.warnings)
     assert json.loads(page.get_element_by_id("hcpn-report").text)["report"]["warnings"] == list(report.warnings)
+    assert tmp_path.name not in path.read_text("utf-8")
