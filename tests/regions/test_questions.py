@@ -161,7 +161,9 @@ def test_a_score_that_speaks_for_no_class_is_given_none():
     model = replace(MODEL, decide=hcpn.Function("decide", [s], hcpn.if_(abs(s) >= 1.25, "yes", "no")))
     assert verification.score_range(model).claim == "The score of every input"
     for answer in (verification.score_range(model, label="no"), verification.monotone(model, "age", label="no")):
-        assert (answer.status, answer.question["label"], "'no'" in answer.claim) == ("unknown", "no", False)
+        assert (answer.status, answer.question["label"]) == ("unknown", "no")
+        assert "score for 'no'" in answer.claim
+        assert "does not show which class" in answer.reason
 
 
 def test_with_a_score_for_each_of_two_classes_neither_is_negated():

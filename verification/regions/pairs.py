@@ -46,7 +46,7 @@ def monotone(
     >>> monotone(model, "dose").status, monotone(model, "dose", increasing=False).witness.tolist()
     ('proved', [[0.0], [2.0]])
     """
-    query, score = RegionQuery("monotone", net, where, missing, timeout), Score(label=label)
+    query, score = RegionQuery("monotone", net, where, missing, timeout), Score.asked(label)
     subject, increasing = query.subject, truth_of(increasing, "increasing")
     column = position_of(feature, subject.features.names)
     box = _only_box(query, [column])

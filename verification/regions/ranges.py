@@ -36,7 +36,7 @@ def score_range(
     >>> answer.least, answer.greatest, answer.witness.tolist()
     (-1.25, 1.25, [[0.0], [2.0]])
     """
-    query, score = RegionQuery("score_range", net, where, missing, timeout), Score(label=label)
+    query, score = RegionQuery("score_range", net, where, missing, timeout), Score.asked(label)
     subject, boxes = query.subject, query.boxes
 
     def question() -> Question:

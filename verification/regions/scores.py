@@ -24,6 +24,11 @@ class Score(NamedTuple):
     label: Value = None
     name: str = "score"
 
+    @classmethod
+    def asked(cls, label: Value) -> Score:
+        """As the question names it, for an answer that is unknown before the score has been found."""
+        return cls() if label is None else cls(label=label, name=f"score for {label!r}")
+
     def of(self, scores: Sequence[float]) -> float:
         return self.sign * scores[self.position] + 0.0
 
