@@ -13,6 +13,7 @@ from typing import Any
 from boosting.documents import Entry
 from boosting.ensemble import Ensemble
 from boosting.readers import to_ensemble
+from hcpn.arguments import truth_of
 from hcpn.collector import paused_collector
 from hcpn.errors import FormatError, HcpnError, LimitError
 from hcpn.files import PathLike, as_path
@@ -68,7 +69,7 @@ def load(path: PathLike, *, allow_pickle: bool = False) -> Any:
         raise FormatError(f"cannot read {path}: {advice}")
     if not file.is_file():
         raise FormatError(f"cannot read {path}: there is no such file")
-    if suffix in _PICKLE_SUFFIXES and not allow_pickle:
+    if suffix in _PICKLE_SUFFIXES and not truth_of(allow_pickle, "allow_pickle"):
         raise FormatError(
             f"{path} is a pickle, and loading one can run any code. If you trust it, pass --allow-pickle "
             "(in Python, boosting.load(path, allow_pickle=True)); or save the model with skops.io.dump"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from numbers import Integral, Real
 from typing import Any
 
@@ -31,6 +32,13 @@ def check_timeout(timeout: object) -> None:
 def check_n_jobs(n_jobs: object) -> None:
     if n_jobs is not None and not (isinstance(n_jobs, Integral) and n_jobs):
         raise ModelError(f"n_jobs must be a number of threads, or -1 for one a core, not {n_jobs!r}")
+
+
+def truth_of(given: object, what: str) -> bool:
+    """Refuse anything but a truth value, as a text such as "no" would count as true."""
+    if not (isinstance(given, Hashable) and given in (True, False)):
+        raise ModelError(f"{what} is True or False, not {given!r}")
+    return bool(given)
 
 
 def _is_at_least(value: Any, least: int) -> bool:

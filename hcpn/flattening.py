@@ -102,7 +102,7 @@ class FlatNet(Caching):
 
     def place_position(self, name: str) -> int:
         """Where a place stands in `places`. The path to any of its members names it."""
-        if name not in self._place_positions:
+        if not isinstance(name, str) or name not in self._place_positions:
             raise NetError(f"the net has no place {name!r}; it has {abridged(p.name for p in self.places)}")
         return self._place_positions[name]
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -163,3 +164,14 @@ def test_a_marking_that_names_one_place_twice():
     net = hcpn.Net([hcpn.Module("Shop", [hcpn.Place(name, hcpn.INT, fusion="stock") for name in ("front", "back")])])
     with pytest.raises(hcpn.NetError, match="one place twice, as 'front' and as 'back'"):
         hcpn.simulate(net, marking={"front": 1, "back": 2})
+
+
+def test_only_true_allows_a_pickle(tmp_path):
+    (path := tmp_path / "model.pkl").write_bytes(pickle.dumps(MODEL))
+    with pytest.raises(hcpn.ModelError, match="allow_pickle is True or False, not 'no'"):
+        boosting.load(path, allow_pickle="no")
+
+
+def test_several_places_are_not_taken_for_the_input():
+    with pytest.raises(hcpn.NetError, match="no place"):
+        verification.verify(NET, input_place=["P_in", "P_out"])

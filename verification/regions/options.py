@@ -23,13 +23,6 @@ def label_among(label: Value, labels: Sequence[Value]) -> Value:
     return labels[int(position)]
 
 
-def truth_of(given: object, what: str) -> bool:
-    """A text such as "no" would count as true."""
-    if not (isinstance(given, Hashable) and given in (True, False)):
-        raise ModelError(f"{what} is True or False, not {given!r}")
-    return bool(given)
-
-
 def columns_of(features: object, names: Sequence[str]) -> list[int]:
     """Of one feature, or of several."""
     if isinstance(features, Mapping):

@@ -9,6 +9,7 @@ import numpy as np
 
 from boosting.naming import position_of
 from hcpn import ModelError
+from hcpn.arguments import truth_of
 from hcpn.colours import Value
 from hcpn.structure.boxes import Box
 from verification.budget import Undecided
@@ -18,7 +19,7 @@ from verification.regions.cases import where_label
 from verification.regions.changes import Change
 from verification.regions.decider import Decision, Predicate
 from verification.regions.grid import Domain
-from verification.regions.options import columns_of, truth_of
+from verification.regions.options import columns_of
 from verification.regions.queries import RegionQuery
 from verification.regions.scores import Score, chosen_score
 from verification.regions.search import TIMEOUT, Case, Clock

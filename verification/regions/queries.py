@@ -7,9 +7,9 @@ from itertools import filterfalse
 from typing import Any
 
 from boosting.sources import as_net
+from hcpn.arguments import truth_of
 from hcpn.wording import abridged
 from verification.regions.answers import Question
-from verification.regions.options import truth_of
 from verification.regions.scores import known_classes
 from verification.regions.subject import Subject
 from verification.results import starting_values
