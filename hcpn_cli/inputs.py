@@ -11,8 +11,7 @@ from hcpn import ModelError, Net
 from hcpn_cli.samples import parse_categories, parse_sample
 
 if TYPE_CHECKING:
-    from boosting.rows import Schema
-    from boosting.signature import Features
+    from boosting.ensemble import Ensemble
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,20 @@ class Mark:
     def is_given(self) -> bool:
         return self.sample is not None or self.data is not None
 
-    def values(self, schema: Schema, features: Features | None = None) -> object:
-        """The row for a model, or for a net if its `features` are given."""
+    def row_for(self, source: Net | Ensemble) -> object:
+        from boosting.ensemble import schema_of
+        from boosting.signature import Features
+
+        schema = Features.of(source).schema if isinstance(source, Net) else schema_of(source)
         if self.data is None:
             return None if self.sample is None else parse_sample(self.sample, schema)
         from hcpn_cli.tables.features import read_inputs, read_rows, sought_for
         from hcpn_cli.tables.reading import read_table
 
         table = read_table(self.data, sought_for(schema), self.encoding, self.decimal)
-        return (read_inputs(table, features, self.row) if features else read_rows(table, schema, self.row))[0]
+        if isinstance(source, Net):
+            return read_inputs(table, source, self.row)[0]
+        return read_rows(table, schema, source.classes, self.row)[0]
 
 
 def open_file(file: Path, categories: Sequence[str] | None, allow_pickle: bool) -> object:
@@ -61,22 +65,17 @@ def open_net(
     file: Path, mark: Mark, compact: bool, categories: Sequence[str] | None, allow_pickle: bool
 ) -> tuple[Net, object]:
     """The net in a file or compiled from it, and the model if it held one."""
-    from boosting.ensemble import schema_of
     from boosting.readers import to_ensemble
-    from boosting.signature import Features
     from boosting.sources import opened, to_net, with_sample
 
     model = opened(file, allow_pickle=allow_pickle)
     source = _labelled(file, model, categories)
     if not isinstance(source, Net):
         ensemble = to_ensemble(source)
-        return to_net(ensemble, sample=mark.values(schema_of(ensemble)), compact=compact), model
+        return to_net(ensemble, sample=mark.row_for(ensemble), compact=compact), model
     if compact:
         raise ModelError(f"--compact changes how a model is compiled, and {file} is a net already")
-    if not mark.is_given:
-        return source, None
-    features = Features.of(source)
-    return with_sample(source, mark.values(features.schema, features)), None
+    return with_sample(source, mark.row_for(source)) if mark.is_given else source, None
 
 
 def _labelled(file: Path, source: object, categories: Sequence[str] | None) -> object:
@@ -102,7 +101,7 @@ def rows_and_labels(net: Net, data: Path, target: str | None, encoding: str, dec
         raise ModelError(f"--target is {target!r}, which is a feature: name the column with the true labels")
     table = read_table(data, sought_for(features.schema, target), encoding, decimal)
     if target is None:
-        return read_inputs(table, features), None
+        return read_inputs(table, net), None
     (column,) = table.columns_named([target])
     others = replace(table, columns=[other for other in table.columns if other is not column])
-    return read_inputs(others, features), read_labels(table, column, declared_classes(net) or ())
+    return read_inputs(others, net), read_labels(table, column, declared_classes(net) or ())

@@ -35,15 +35,14 @@ def _ask(model: Any, read: _Reader) -> _Predicted:
     """Our own model gives the same as its net, without the wait for compiling it."""
     names = estimator_features(model)
     schema = Schema(names, names, has_names=has_names(model))
-    rows = read_rows(read(sought_for(schema)), schema)
+    rows = read_rows(read(sought_for(schema)), schema, model.classes_.tolist())
     with features_by_position():
         return model.predict(rows), model.classes_.tolist(), model.predict_proba(rows)
 
 
 def _fire(net: Net, read: _Reader) -> _Predicted:
     predictor, classes = net.cached(Predictor), declared_classes(net)
-    features = predictor.features
-    outcome = predictor.fire(read_inputs(read(sought_for(features.schema)), features), None)
+    outcome = predictor.fire(read_inputs(read(sought_for(predictor.features.schema)), net), None)
     if classes is None or net.function("probability") is None:
         return outcome.answers, (), np.empty((0, 0))
     probabilities = outcome.probabilities(net)

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from boosting.naming import are_default, columns_for
+from boosting.naming import are_default, columns_for, pair
 from boosting.rows import Coder, Schema
-from boosting.signature import Features
-from hcpn import ModelError
+from boosting.signature import Features, declared_classes
+from hcpn import ModelError, Net
 from hcpn_cli.tables.accumulators import without_accumulators
 from hcpn_cli.tables.categories import read_categories
 from hcpn_cli.tables.header import Sought
 from hcpn_cli.tables.numbers import read_numbers
-from hcpn_cli.tables.table import Column, Table, listed
+from hcpn_cli.tables.spelling import is_number
+from hcpn_cli.tables.table import Column, Table, is_text, listed
 
 _ADVICE_ON_TEXT = ": if the model was trained on its codes, give their labels with --categories"
 
@@ -30,16 +32,19 @@ def sought_for(schema: Schema, target: str | None = None) -> Sought:
     return Sought(schema.features, may_be_absent, labels)
 
 
-def read_inputs(table: Table, features: Features, only: int | None = None) -> NDArray[np.float64]:
+def read_inputs(table: Table, net: Net, only: int | None = None) -> NDArray[np.float64]:
     """The rows for a net, whose input may have other parts than its features."""
-    return read_rows(without_accumulators(table, features, only), features.schema, only)
+    features = Features.of(net)
+    return read_rows(without_accumulators(table, features, only), features.schema, declared_classes(net), only)
 
 
-def read_rows(table: Table, schema: Schema, only: int | None = None) -> NDArray[np.float64]:
+def read_rows(
+    table: Table, schema: Schema, classes: Sequence[object] | None = None, only: int | None = None
+) -> NDArray[np.float64]:
     """All the rows, or just one. A column of categories holds their labels."""
     for feature in schema.categories:
         schema.require_labels(feature)
-    columns, coder = _feature_columns(table, schema), Coder(schema)
+    columns, coder = _feature_columns(table, schema, classes or ()), Coder(schema)
     rows = np.empty((len(columns[0].cells), len(columns)))
     if only is not None and only >= len(rows):
         raise ModelError(f"--row is {only}, but the rows of {table.path} are 0 to {len(rows) - 1}")
@@ -60,13 +65,30 @@ def read_rows(table: Table, schema: Schema, only: int | None = None) -> NDArray[
     return rows
 
 
-def _feature_columns(table: Table, schema: Schema) -> list[Column]:
+def _feature_columns(table: Table, schema: Schema, classes: Sequence[object]) -> list[Column]:
     columns = [column for column in table.columns if not (column.is_index and are_default(schema.features))]
     names = [column.name for column in columns]
     has_names = schema.has_names if table.has_header else False
     positions, by_name = columns_for(schema.features, names, str(table.path), has_names)
     chosen = [columns[position] for position in positions]
-    if not by_name:
-        used = listed(column.name or column.position for column in chosen)
-        warnings.warn(f"the model has no feature names, so it gets these columns, in this order: {used}", stacklevel=1)
+    if by_name:
+        return chosen
+    if not all(pair([f"x{number}" for number in range(len(chosen))], names)):
+        for spare in (own for own in columns if own not in chosen and _may_be_feature(table, own, classes)):
+            raise ModelError(
+                f"{table.path}: {spare} could be a feature too, and the model has no names to tell which "
+                f"{len(chosen)} it takes: delete the other columns, or call the features x1 to x{len(chosen)}"
+            )
+    used = listed(column.name or column.position for column in chosen)
+    warnings.warn(f"the model has no feature names, so it gets these columns, in this order: {used}", stacklevel=1)
     return chosen
+
+
+def _may_be_feature(table: Table, column: Column, classes: Sequence[object]) -> bool:
+    """Whether a column holds numbers, and not just the model's classes as the true labels do."""
+    try:
+        values = read_numbers(table, [column])[:, 0]
+    except ModelError:
+        return is_text(column.cells) and any(is_number(cell or "") for cell in column.cells.to_pylist())
+    spelled = {str(int(own) if isinstance(own, bool) else own).strip().removesuffix(".0") for own in classes}
+    return any(str(value).removesuffix(".0") not in spelled for value in np.unique(values[~np.isnan(values)]).tolist())

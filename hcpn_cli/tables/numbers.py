@@ -20,9 +20,11 @@ _ROWS_TO_JUDGE_BY = 1000
 def read_numbers(table: Table, columns: Sequence[Column], advice_on_text: str = "") -> NDArray[np.float64]:
     """A row for each of the table's, of finite numbers and NaN for a missing cell."""
     decimal = table.decimal or _shown_decimal(columns) or ("." if _has_only_points(table) else None)
+    is_disputed = _is_disputed(table, columns, decimal)
     rows = np.empty((len(columns[0].cells), len(columns)), order="F")
     for values, column in zip(rows.T, columns, strict=True):
-        cells = _parsed(table, column, decimal, advice_on_text) if is_text(column.cells) else _cast(table, column)
+        mark = None if is_disputed and not _shown_decimal([column]) else decimal
+        cells = _parsed(table, column, mark, advice_on_text) if is_text(column.cells) else _cast(table, column)
         values[:] = cells.to_numpy()
         for row in np.flatnonzero(np.isinf(values))[:1]:
             raise ModelError(
@@ -52,6 +54,14 @@ def _shown_decimal(columns: Sequence[Column]) -> str | None:
     # A cell that reads with either mark counts for both.
     points, commas = (pc.match_substring_regex(cells, number_pattern(mark)).true_count for mark in ".,")
     return None if points == commas else "." if points > commas else ","
+
+
+def _is_disputed(table: Table, columns: Sequence[Column], decimal: str | None) -> bool:
+    """Whether the file's other columns show the other decimal mark, so that each column must show its own."""
+    if table.decimal or not (decimal and table.separator):
+        return False
+    used = set(columns)
+    return _shown_decimal([column for column in table.columns if column not in used]) not in (None, decimal)
 
 
 def _has_only_points(table: Table) -> bool:

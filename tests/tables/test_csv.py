@@ -49,7 +49,7 @@ def unnamed(table_of, content, count):
     """The rows for a model that has no names for its features."""
     features = default_feature_names(count)
     schema = Schema(features, features, has_names=False)
-    return read_rows(table_of(content, names=sought_for(schema)), schema)
+    return read_rows(table_of(content, names=sought_for(schema)), schema, classes=[9, 9.5])
 
 
 def each_line(pattern, text=CLEAN):
@@ -136,6 +136,8 @@ REFUSED = [
     ('age,daily dose,kg\n61,1.250,"70,5"\n', "'1.250' may be 1250"),
     ("age,daily dose,kg\n" + "61,1.250,70\n" * 2000 + '61,1,"70,5"\n', "line 2, .*'1.250' may be 1250"),
     ("age,daily dose,cost\n61,1.250,2.500.000\n", "'1.250' may be 1250"),
+    ("age;daily dose;kg\n6.5;1.250;70,5\n", "'1.250' may be 1250"),
+    ("age;daily dose;kg\n6,5;1,250;70.5\n", "'1,250' may be 1250"),
     ("age|daily dose\n61|1.250\n", "'1.250' may be 1250"),
     (CLEAN.replace("no", "né").encode("cp1252"), "not utf-8 text: .*--encoding cp1252"),
     (CLEAN.encode("utf-16"), "not utf-8 text"),
@@ -281,7 +283,7 @@ def test_an_exact_name_wins_and_no_column_serves_twice(table_of):
 @pytest.mark.parametrize(
     "content",
     [
-        "x0,x1,proba\n1,2,9\n",
+        "x0,x1,proba\n1,2,0.7\n",
         "Trial 7,spring\nExported:,2024\n\na,b\n1,2\n",
         "a;b;2024\n1;2;9\n",
         "0,1,2\n1.0,2.0,9.5\n",
@@ -301,6 +303,9 @@ def test_a_model_without_names_says_which_columns_it_takes(table_of, content):
     ("content", "complaint"),
     [
         ("x0,x1,x2\n1,2,3\n", "both x0 and x2"),
+        ("id,a,b\n7,1,2\n", "column 'b' could be a feature too"),
+        ("7,1,2\n8,3,9\n", "column 3 could be a feature too"),
+        ("id;a;b\n7;1;2.500\n", "column 'b' could be a feature too"),
         ("x2,label,id\n1,0,7\n", "no value for 'x1'"),
         ("a\n1\n", "takes 2|header or data"),
         ("400,410,label\n3.5,4.5,0\n", "line 1 may be a header or data"),
