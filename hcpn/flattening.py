@@ -120,6 +120,26 @@ class FlatNet(Caching):
         return {transition.name: transition for transition in self.transitions}
 
 
+def marked(name: str, place: Place) -> FlatPlace:
+    """The place under this name, with its initial marking evaluated and checked."""
+    unmarked = FlatPlace(name, place.colour, EMPTY)
+    try:
+        tokens = EMPTY if place.initial is None else unmarked.admit(evaluate_tokens(place.initial))
+    except FiringError as error:
+        raise NetError(f"the initial marking of {name} is wrong: {error}") from None
+    except LimitError as error:
+        raise LimitError(f"the initial marking of {name}: {error}") from None
+    return FlatPlace(name, place.colour, tokens)
+
+
+def check_fusion(fusion_set: str, one: FlatPlace, other: FlatPlace) -> None:
+    where = f"fusion set {fusion_set} joins {one.name} and {other.name}"
+    if not equivalent(one.colour, other.colour):
+        raise ColourError(f"{where}, which hold {one.colour} and {other.colour}")
+    if one.initial != other.initial:
+        raise NetError(f"{where}, whose initial markings differ: give both the same")
+
+
 class _Merger:
     """Union-find over the place instances that are not assigned ports. The earliest member leads its set."""
 
@@ -129,25 +149,13 @@ class _Merger:
         self._fusion_sets: dict[str, int] = {}
 
     def add(self, instance: Instance, place: Place) -> int:
-        unmarked = FlatPlace(instance.path_to(place.name), place.colour, EMPTY)
-        try:
-            tokens = EMPTY if place.initial is None else unmarked.admit(evaluate_tokens(place.initial))
-        except FiringError as error:
-            raise NetError(f"the initial marking of {unmarked.name} is wrong: {error}") from None
-        except LimitError as error:
-            raise LimitError(f"the initial marking of {unmarked.name}: {error}") from None
-        self._members.append(FlatPlace(unmarked.name, place.colour, tokens))
+        self._members.append(marked(instance.path_to(place.name), place))
         self._leaders.append(len(self._leaders))
         return self._leaders[-1]
 
     def fuse(self, member: int, fusion_set: str) -> None:
         first, second = sorted([self._leader(member), self._leader(self._fusion_sets.setdefault(fusion_set, member))])
-        one, other = self._members[first], self._members[second]
-        where = f"fusion set {fusion_set} joins {one.name} and {other.name}"
-        if not equivalent(one.colour, other.colour):
-            raise ColourError(f"{where}, which hold {one.colour} and {other.colour}")
-        if one.initial != other.initial:
-            raise NetError(f"{where}, whose initial markings differ: give both the same")
+        check_fusion(fusion_set, self._members[first], self._members[second])
         self._leaders[second] = first
 
     def _leader(self, member: int) -> int:

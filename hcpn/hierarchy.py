@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from hcpn.colours import equivalent
 from hcpn.errors import ColourError, LimitError, NetError
-from hcpn.modules import Module, Substitution
+from hcpn.modules import Module, Place, Substitution
 
 MAX_LEVELS = 100
 MAX_NODES = 5_000_000
@@ -49,6 +49,11 @@ def _check_substitution(parent: Module, substitution: Substitution, modules: Map
     if assigned != ports:
         raise NetError(f"{where}: give one socket for each port of {child.name}, {ports}, not for {assigned}")
     for port, socket in substitution.sockets:
-        inner, outer = child.place(port).colour, parent.place(socket).colour
-        if not equivalent(inner, outer):
-            raise ColourError(f"{where}: the port {port} holds {inner}, but its socket {socket} holds {outer}")
+        check_socket(where, child.place(port), parent.place(socket))
+
+
+def check_socket(where: str, port: Place, socket: Place) -> None:
+    if not equivalent(port.colour, socket.colour):
+        raise ColourError(
+            f"{where}: the port {port.name} holds {port.colour}, but its socket {socket.name} holds {socket.colour}"
+        )

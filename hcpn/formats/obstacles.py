@@ -1,12 +1,23 @@
-"""Why a file is not read. A reader notes each obstacle and goes on, so that one error can list them all."""
+"""Why a file is not read or written. Each obstacle is noted, so that one error can list them all."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from types import TracebackType
 
 from lxml import etree
 
+from hcpn.errors import FormatError
 from hcpn.formats.markup import Element
+from hcpn.wording import abridged
+
+#: An error counts the obstacles beyond so many.
+MAX_LISTED = 500
+
+
+def listing(obstacles: Iterable[str]) -> FormatError:
+    """One error, with a line for each."""
+    return FormatError(abridged(obstacles, MAX_LISTED, separator="\n"))
 
 
 class Refusal(Exception):

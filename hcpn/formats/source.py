@@ -14,8 +14,7 @@ from lxml import etree
 from hcpn.errors import FormatError
 from hcpn.files import PathLike, as_path
 from hcpn.formats.markup import Element
-from hcpn.formats.obstacles import Obstacles, Refusal
-from hcpn.wording import abridged
+from hcpn.formats.obstacles import Obstacles, Refusal, listing
 
 MAX_BYTES = 16 * 2**30
 #: How many times its own size a gzip file may unpack to. A model's net reaches about 25.
@@ -24,8 +23,6 @@ MAX_EXPANSION = 250
 MIN_ALLOWANCE = 16 * 2**20
 #: libxml2 enforces this one.
 MAX_DEPTH = 2048
-#: An error counts the obstacles beyond so many.
-MAX_LISTED = 500
 
 Event: TypeAlias = Literal["start", "end"]
 
@@ -64,7 +61,7 @@ class Source:
         except Refusal as refusal:
             self.obstacles.add(refusal)
         if self.obstacles:
-            raise FormatError(abridged(_located(self.path, self.obstacles.by_line()), MAX_LISTED, separator="\n"))
+            raise listing(_located(self.path, self.obstacles.by_line()))
 
     def located(self, remarks: Iterable[tuple[int | None, str]]) -> list[str]:
         """Each (line, message) as a net's warning. It names no folder, since reports quote it."""

@@ -10,7 +10,7 @@ from formats.cpn_files import colset, countdown, ids, ml
 from formats.pnml_samples import MOVE, declarations, declare, sort, tag, text, value
 
 import hcpn
-from hcpn.formats import source
+import verification
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -48,6 +48,9 @@ HARMLESS_IN_CPN = {
         cpn.page("Top", countdown()), cpn.page("Draft", cpn.trans("u", time="@+1"), "<queue/>"), cpn.instances("Top")
     ),
     "a deleted fusion member": cpn.document(cpn.page("Top", countdown()), cpn.fusion("F", "deleted")),
+    "one in several sets": cpn.document(cpn.page("Top", countdown()), *(cpn.fusion(name, "gone") for name in "FFG")),
+    "an instance of a deleted page": cpn.document(cpn.page("Top", countdown()), cpn.instances("Gone", "Top")),
+    "a blank guard before and after": PLAIN.replace("<cond", "<cond/><cond").replace("</cond>", "</cond><cond/>"),
     **{
         name: one_page(countdown(), declarations=declared)
         for name, declared in {
@@ -123,8 +126,40 @@ def test_every_obstacle_in_a_cpn_file_is_listed_and_nothing_that_follows_from_on
     assert_lists(obstacles(tmp_path, content), expected)
 
 
+def test_every_faulty_marking_socket_and_fusion_member_is_listed_with_the_rest(tmp_path):
+    members = [("a", "INT", "1"), ("b", "INT", "2"), ("c", "UNIT", ""), ("d", "INT", "1 +"), ("e", "INT", "1")]
+    nodes = [cpn.place(*member, cpn.fused("F")) for member in members]
+    nodes += [cpn.place("zero", "INT", "1 div 0"), cpn.trans("use", cpn.subst("Counter", p="c"))]
+    content = cpn.document(cpn.page("Top", *nodes), COUNTER, cpn.fusion("F", *"abcde"))
+    expected = ["a and b, whose initial markings differ", "a and c, which hold INT and UNIT", "place d, initial"]
+    assert_lists(obstacles(tmp_path, content), [*expected, "marking of zero", "port p holds INT, but its socket c"])
+
+
+def test_all_that_cpn_tools_cannot_hold_is_listed_and_no_file_is_left(tmp_path):
+    builder = hcpn.Builder()
+    builder.declare("colset WIDE = int with 0..200; var w : WIDE; val huge = 5000000000;")
+    first, second = builder.module("A"), builder.module("B")
+    first.transition("t", outputs={first.place("p", "WIDE"): "w"})
+    second.place("q", hcpn.INT, 2**40)
+    with pytest.raises(hcpn.FormatError) as refusal:
+        hcpn.write(builder.build(), tmp_path / "net.cpn")
+    listed = [line.split(":")[0] for line in str(refusal.value).splitlines()]
+    assert listed == ["the declaration of huge", "module A, transition t", "module B, place q"]
+    assert not list(tmp_path.iterdir())
+
+
+def test_all_that_a_dialect_lacks_is_listed(tmp_path):
+    builder = hcpn.Builder()
+    page = builder.module("Page")
+    places = [page.place("p", hcpn.UNIT)]
+    page.transition("t", inhibitors=places, resets=places)
+    page.transition("u", priority=1)
+    with pytest.raises(hcpn.FormatError, match=r"^t has .*'inhibitor'.*\nt has .*'reset'.*\nu has another priority"):
+        verification.export(builder.build(), tmp_path / "net.pnml", dialect="pt")
+
+
 def test_obstacles_beyond_the_limit_are_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "MAX_LISTED", 2)
+    monkeypatch.setattr("hcpn.formats.obstacles.MAX_LISTED", 2)
     found = obstacles(tmp_path, one_page(*(cpn.place(f"p{number}", "NONESUCH") for number in range(5))))
     assert (len(found), found[-1].endswith("and 3 more")) == (2, True)
 
@@ -141,6 +176,7 @@ def on_the_transition(label):
 
 HARMLESS_IN_PNML = {
     "untagged places": MOVE.replace("</place>", value("tagged", "false") + "</place>"),
+    "in capitals": MOVE.replace("</place>", value("tagged", "False") + "</place>"),
     "descriptions": on_the_transition(text("description", "moves") + tag("graphics") * 2) + tag("note", "a draft"),
     "markup in a name": on_the_transition(text("name", "<b>t</b>")),
     "data that no guard reads": on_the_transition(tag("readVariable", "a") * 2) + tag("variables", tag("variable")),

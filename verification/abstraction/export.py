@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
@@ -58,15 +59,19 @@ def _holds_a_row(place: FlatPlace) -> bool:
 
 
 def _require_standard(flat: FlatNet) -> None:
+    from hcpn.formats.obstacles import listing
+
+    if lacking := [f"{each}, which standard PNML lacks" for each in _beyond_the_standard(flat)]:
+        lacking[0] += ": another tool would check another net. Without a dialect, the net is written with it"
+        raise listing(lacking)
+
+
+def _beyond_the_standard(flat: FlatNet) -> Iterator[str]:
     for each in flat.transitions:
-        features = [f"an arc of the kind '{arc.kind}'" for arc in each.transition.arcs if arc.inscription is None]
+        kinds = dict.fromkeys(arc.kind for arc in each.transition.arcs if arc.inscription is None)
+        yield from (f"{each.name} has an arc of the kind '{kind}'" for kind in kinds)
         if each.transition.priority != flat.transitions[0].transition.priority:
-            features.append(f"another priority than {flat.transitions[0].name}")
-        if features:
-            raise FormatError(
-                f"{each.name} has {features[0]}, which standard PNML lacks: another tool would check another net. "
-                "Without a dialect, the net is written with it"
-            )
+            yield f"{each.name} has another priority than {flat.transitions[0].name}"
 
 
 def _write_abstraction(net: Net, input_place: int, path: Path, dialect: Dialect) -> tuple[Path, Path]:

@@ -37,7 +37,7 @@ def final_markings_in(net: Element) -> list[dict[str, int]]:
     """By the ids of places. ProM's data nets have a single one, stated place by place."""
     listed = [
         _counts((place.get("idref", ""), place) for place in marking.iterchildren(PREFIX + "place"))
-        for marking in net.iterfind(f"{FINAL_MARKINGS}/{PREFIX}marking")
+        for marking in net.iterfind(f".//{FINAL_MARKINGS}/{PREFIX}marking")
     ]
     places = net.iterfind(f".//{PREFIX}place[{PREFIX}finalMarking]")
     stated = _counts((place.get("id", ""), label) for place in places for label in place.iter(PREFIX + "finalMarking"))

@@ -128,7 +128,7 @@ def _source(element: Element, remarks: Remarks) -> str:
             if unfinished := on_one_line(element.text or ""):
                 remarks.add(element, _named(unfinished), "CPN Tools could not read it, so it is passed over")
             return ""
-        case "channel" | "invariant":  # a transition that uses a channel is refused
+        case "channel" | "invariant" | "layout":  # a transition that uses a channel is refused
             return ""
         case "use":
             raise Refusal(element, "hcpn does not read `use`, which runs another file: declare its content in the net")

@@ -14,7 +14,10 @@ from hcpn.positions import Point, Size
 #: The children that everything drawn has.
 STYLE = frozenset({"posattr", "fillattr", "lineattr", "textattr"})
 #: These have no meaning wherever they stand, and however often.
-_ONLY_DRAWN = STYLE | {"snap", "seg-conn", "token", "marking", "binding", "arrowattr"}
+_ONLY_DRAWN = STYLE | {"snap", "seg-conn", "token", "marking", "binding", "arrowattr", "box", "ellipse", "label"}
+_ONLY_DRAWN |= {"layout", "code-key", "channel-key"}
+#: The DTD lets a node have several of each, and a blank one says nothing.
+_LABELS = {"text", "type", "initmark", "cond", "time", "code", "channel", "priority", "annot"}
 
 
 def parts_of(
@@ -29,11 +32,17 @@ def parts_of(
         tag = child.tag
         if tag in allowed and (tag not in parts or tag == repeatable):
             parts[tag] = child
+        elif tag in _LABELS and tag in parts and (_is_blank(child) or _is_blank(parts[tag])):
+            parts[tag] = parts[tag] if _is_blank(child) else child
         elif tag not in _ONLY_DRAWN:
             second = Refusal(child, f"<{element.tag!s}> has a second <{tag!s}>")
             with obstacles if obstacles is not None else nullcontext():
                 raise second if tag in allowed else unexpected(child)
     return parts
+
+
+def _is_blank(label: Element) -> bool:
+    return not "".join(label.itertext()).strip()
 
 
 def unexpected(element: Element) -> Refusal:

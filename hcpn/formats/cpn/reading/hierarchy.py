@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from hcpn.formats.cpn.names import distinct
 from hcpn.formats.cpn.reading.page import CpnPage, Subpage
+from hcpn.formats.cpn.reading.places import check_places
 from hcpn.formats.cpn.reading.remarks import Remarks
 from hcpn.formats.markup import Element
 from hcpn.formats.obstacles import Obstacles, Refusal
@@ -25,19 +26,19 @@ def modules_of(
             _drop_stale_pairs(page, subpage, place_ids, remarks)
             with page.obstacles:
                 _check_pairs(page, subpage, pages)
-    tops = _top_pages(pages, instances, obstacles)
+    tops = _top_pages(pages, instances, remarks, obstacles)
     used = _below(tops, pages) if tops else set(pages)
     for page_id, page in pages.items():
         if page_id not in used:
             remarks.add(page.line, f"page {page.name}", "<instances> has no instance of it, so it is left out")
     kept = {page_id: page for page_id, page in pages.items() if page_id in used}
-    for page in kept.values():
-        obstacles.include(page.obstacles)
-    obstacles.refuse()
     assigned_ports: dict[str, set[str]] = defaultdict(set)
     for page in kept.values():
+        obstacles.include(page.obstacles)
         for subpage in page.subpages:
             assigned_ports[subpage.page].update(port for port, _ in subpage.pairs)
+    check_places(kept, assigned_ports, obstacles)
+    obstacles.refuse()
 
     # A top module has one instance, so each further instance of its page is a module of its own.
     instantiated, copies = set(assigned_ports), []
@@ -81,12 +82,17 @@ def _check_size(page_ids: list[str], pages: Mapping[str, CpnPage], assigned_port
         raise Refusal(None, f"the net has more than {MAX_NODES:,} nodes once its pages are instantiated")
 
 
-def _top_pages(pages: Mapping[str, CpnPage], instances: Element | None, obstacles: Obstacles) -> list[str]:
-    tops = []
-    for instance in () if instances is None else instances:
-        if (page_id := instance.get("page", "")) in pages:
-            tops.append(page_id)
-        else:
+def _top_pages(
+    pages: Mapping[str, CpnPage], instances: Element | None, remarks: Remarks, obstacles: Obstacles
+) -> list[str]:
+    """An instance of a missing page is passed over, unless it may be meant for a page that has none."""
+    listed = [] if instances is None else [(each.get("page", ""), each) for each in instances]
+    tops = [page_id for page_id, _ in listed if page_id in pages]
+    reaches_all = len(_below(tops, pages)) == len(pages)
+    for page_id, instance in listed:
+        if page_id not in pages and reaches_all:
+            remarks.add(instance, "<instances>", "it lists a page that is not in the file, which is passed over")
+        elif page_id not in pages:
             obstacles.add(Refusal(instance, f"<instances> lists the page {page_id!r}, which is not in the file"))
     return tops
 

@@ -59,6 +59,8 @@ class CpnPage:
     places: dict[str, Place] = field(default_factory=dict)
     #: The places' names as they are drawn, which need not differ. By id.
     captions: dict[str, str] = field(default_factory=dict)
+    #: The line of each place that was read in full, by id.
+    sound_places: dict[str, int | None] = field(default_factory=dict)
     transitions: list[Transition] = field(default_factory=list)
     subpages: list[Subpage] = field(default_factory=list)
     #: They count only if the net has an instance of the page.
@@ -88,7 +90,12 @@ class _Interpreter:
 
     def read(self, drawn: DrawnPage) -> CpnPage:
         page = self._page
-        page.places = {place_id: self._place(node) for place_id, node in drawn.places.items()}
+        for place_id, node in drawn.places.items():
+            in_the_place = Obstacles()
+            page.places[place_id] = self._place(node, in_the_place)
+            page.obstacles.include(in_the_place)
+            if not in_the_place:
+                page.sound_places[place_id] = node.element.sourceline
         page.captions = {place_id: node.caption for place_id, node in drawn.places.items()}
         for node in drawn.transitions.values():
             with page.obstacles:
@@ -98,9 +105,9 @@ class _Interpreter:
                     page.transitions.append(transition)
         return page
 
-    def _place(self, node: DrawnNode) -> Place:
+    def _place(self, node: DrawnNode, obstacles: Obstacles) -> Place:
         """What is refused is left out of the place, so that the rest of the file can still be checked."""
-        obstacles, colour, initial = self._page.obstacles, self._colour(node), None
+        colour, initial = self._colour(node, obstacles), None
         if colour is None:
             self._colourless.add(node.name)
         else:
@@ -119,10 +126,10 @@ class _Interpreter:
             obstacles.add(Refusal(node.element, f"page {self._page.name}, {error}"))
             return Place(node.name, colour or UNIT, port=kind)
 
-    def _colour(self, node: DrawnNode) -> ColourSet | None:
+    def _colour(self, node: DrawnNode, obstacles: Obstacles) -> ColourSet | None:
         """A timed colour set is an obstacle, but is still given."""
         name = node.labels["type"].text if _is_filled_in(node, "type") else "UNIT"
-        with self._page.obstacles:
+        with obstacles:
             return self._meaning(node, node.element, "colour set", lambda: self._scope.colour(name))
         with suppress(MlError):
             return self._scope.colour(name, may_be_timed=True)

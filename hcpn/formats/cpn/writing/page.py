@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
 from hcpn.drawing.geometry import Point
 from hcpn.drawing.layout.completion import RoutePin, complete_layout
@@ -15,6 +15,7 @@ from hcpn.formats.cpn.writing.binding import binding_guard, with_literal_pattern
 from hcpn.formats.cpn.writing.pins import Pins
 from hcpn.formats.cpn.writing.shapes import outline, shape, size_of, wrapped
 from hcpn.formats.markup import Element, element
+from hcpn.formats.obstacles import Obstacles, Refusal
 from hcpn.ml.cpn_tools import CpnToolsPrinter
 from hcpn.ml.identifiers import BLANK_ARC, Wish, identifiers
 from hcpn.modules import (
@@ -29,6 +30,8 @@ from hcpn.modules import (
 )
 
 _ORIGIN = Point(0.0, 0.0)
+_Node = TypeVar("_Node", Place, Transition)
+_Drawn = TypeVar("_Drawn")
 
 
 class FileIndex:
@@ -82,7 +85,8 @@ class _Box(NamedTuple):
 
 
 class PageWriter:
-    def __init__(self, module: Module, index: FileIndex, printer: CpnToolsPrinter) -> None:
+    def __init__(self, module: Module, index: FileIndex, printer: CpnToolsPrinter, obstacles: Obstacles) -> None:
+        self._obstacles = obstacles
         self._module = module
         self._index = index
         self._printer = printer
@@ -93,9 +97,13 @@ class PageWriter:
         self.centres: list[Point] = []
 
     def elements(self) -> Iterator[Element]:
+        """Nothing, once the net has an obstacle: the page is then only searched for more."""
         module, pins = self._module, self._pins
-        ellipses = list(map(self._ellipse, module.places))
-        boxes = [*map(self._substitution_box, module.substitutions), *map(self._transition_box, module.transitions)]
+        ellipses = list(self._each("place", self._ellipse, module.places))
+        boxes = list(map(self._substitution_box, module.substitutions))
+        boxes += self._each("transition", self._transition_box, module.transitions)
+        if self._obstacles:
+            return
         arcs = [(number, arc) for number, box in enumerate(boxes) for arc in box.arcs]
         positions = {place.name: position for position, place in enumerate(module.places)}
         layout = complete_layout(
@@ -115,11 +123,15 @@ class PageWriter:
         for text, centre in pins.notes:
             yield shape("Aux", centre, element("label"), element("text", text=text), id=self._index.new_id())
 
+    def _each(self, kind: str, draw: Callable[[_Node], _Drawn], nodes: Iterable[_Node]) -> Iterator[_Drawn]:
+        for node in nodes:
+            try:
+                yield draw(node)
+            except FormatError as error:
+                self._obstacles.add(Refusal(None, f"module {self._module.name}, {kind} {node.name}: {error}"))
+
     def _ellipse(self, place: Place) -> _Ellipse:
-        try:
-            marking = "" if place.initial is None else self._printer.tokens_on(place.colour, place.initial)
-        except FormatError as error:
-            raise FormatError(f"module {self._module.name}, place {place.name}: {error}") from None
+        marking = "" if place.initial is None else self._printer.tokens_on(place.colour, place.initial)
         tag = self._index.fusion_names[place.fusion] if place.fusion else PORT_TAGS.get(place.port, "")
         return _Ellipse(
             place, wrapped(marking, self._pins.node(place.name).height), tag, self._printer.colour(place.colour)
@@ -127,18 +139,15 @@ class PageWriter:
 
     def _transition_box(self, transition: Transition) -> _Box:
         transition = with_literal_patterns(transition)
-        try:
-            self._printer.check_patterns(take.pattern for take in transition.plan.takes)
-            guard = self._printer.guard(binding_guard(transition))
-            priority = "" if transition.priority == NORMAL_PRIORITY else self._printer.integer(transition.priority)
-            arcs = []
-            for arc in transition.arcs:
-                colour = self._module.place(arc.place).colour
-                # On an inhibitor or reset arc, CPN Tools takes no inscription and Access/CPN no blank.
-                text = BLANK_ARC if arc.inscription is None else self._printer.tokens_on(colour, arc.inscription)
-                arcs.append(self._pinned(transition, arc.place, arc.kind, text))
-        except FormatError as error:
-            raise FormatError(f"module {self._module.name}, transition {transition.name}: {error}") from None
+        self._printer.check_patterns(take.pattern for take in transition.plan.takes)
+        guard = self._printer.guard(binding_guard(transition))
+        priority = "" if transition.priority == NORMAL_PRIORITY else self._printer.integer(transition.priority)
+        arcs = []
+        for arc in transition.arcs:
+            colour = self._module.place(arc.place).colour
+            # On an inhibitor or reset arc, CPN Tools takes no inscription and Access/CPN no blank.
+            text = BLANK_ARC if arc.inscription is None else self._printer.tokens_on(colour, arc.inscription)
+            arcs.append(self._pinned(transition, arc.place, arc.kind, text))
         return _Box(transition, wrapped(guard, self._pins.node(transition.name).height), priority, arcs)
 
     def _substitution_box(self, substitution: Substitution) -> _Box:

@@ -17,6 +17,7 @@ from hcpn.formats.cpn.writing.declarations import declaration_element, source_el
 from hcpn.formats.cpn.writing.hierarchy import conforming_modules
 from hcpn.formats.cpn.writing.page import FileIndex, PageWriter, node_names
 from hcpn.formats.markup import Element, Output, block, element, write_lines
+from hcpn.formats.obstacles import Obstacles, Refusal, listing
 from hcpn.functions import Function
 from hcpn.ml.cpn_tools import TO_SINGLE, CpnToolsPrinter, Names
 from hcpn.ml.identifiers import NAMES, PORTS
@@ -48,22 +49,25 @@ def write_net(net: Net, stream: BinaryIO) -> None:
 
 
 def _write_cpnet(net: Net, output: Output) -> None:
-    modules = conforming_modules(net)
+    modules, obstacles = conforming_modules(net), Obstacles()
     names, index = Names(without_idle_intinf(net)), FileIndex(modules)
     has_intinf = any(isinstance(declared, IntInf) for declared in names.declarations)
     new_printer = partial(LargeIntegerPrinter if has_intinf else CpnToolsPrinter, names)
     with block(output, "globbox"):
         if any(term.op is Op.TO_SINGLE for term in subterms(_terms(net))):
             write_lines(output, [source_element(TO_SINGLE, index.new_id())])
-        write_lines(output, _declarations(names, index, new_printer))
+        write_lines(output, _declarations(names, index, new_printer, obstacles))
         write_lines(output, _table(NAMES, names.respelt.items(), index, new_printer()))
         write_lines(output, _table(PORTS, _undrawn_ports(net, index), index, new_printer()))
-    views = {}
+    centres = {}
     for module in track(modules, "Writing pages"):
-        page = PageWriter(module, index, new_printer())
+        page = PageWriter(module, index, new_printer(), obstacles)
         with block(output, "page", id=index.page_ids[module.name]):
             write_lines(output, page.elements())
-        views[module.name] = _view(page.centres)
+        centres[module.name] = page.centres
+    if obstacles:
+        raise listing(reason for _, reason in obstacles.by_line())
+    views = {name: _view(on_page) for name, on_page in centres.items()}
     write_lines(output, _fusion_sets(modules, index))
     tops = [_instance(top, index, page=index.page_ids[top.name]) for top in net.tops]
     closing = [
@@ -84,12 +88,14 @@ def _terms(net: Net) -> Iterator[Term]:
             yield from transition.terms
 
 
-def _declarations(names: Names, index: FileIndex, new_printer: Callable[[], CpnToolsPrinter]) -> Iterator[Element]:
+def _declarations(
+    names: Names, index: FileIndex, new_printer: Callable[[], CpnToolsPrinter], obstacles: Obstacles
+) -> Iterator[Element]:
     for declared in track(names.declarations, "Writing declarations"):
         try:
             yield declaration_element(declared, new_printer(), index.new_id())
         except FormatError as error:
-            raise FormatError(f"the declaration of {declared.name}: {error}") from None
+            obstacles.add(Refusal(None, f"the declaration of {declared.name}: {error}"))
 
 
 def _table(name: str, rows: Iterable[Iterable[str]], index: FileIndex, printer: CpnToolsPrinter) -> Iterator[Element]:

@@ -21,7 +21,7 @@ STOCHASTIC_SETTINGS = ("distribution", "value", "weight", "firingMode")
 _KNOWN = {
     "pnml": {"query", "queries", "k-bound", "feature", "constant"},
     "net": {"type", "active", "finalmarkings", "token", "tokenclass", "definition", "stategroup", *_DATA},
-    "page": set(),
+    "page": {"finalmarkings", "stategroup", *_DATA},
     "place": {"initialMarking", "hlinitialMarking", "type", "capacity", "invariant", "finalMarking", "label", "tagged"},
     "transition": {"condition", "priority", "timed", "rate", "delay", "urgent", "guard"}
     | {"orientation", "infiniteServer", "invisible", "player", "label", "tagged", *_DATA, *STOCHASTIC_SETTINGS},
@@ -123,7 +123,7 @@ class Labels:
         """A setting is an obstacle unless it has one of the values that change nothing."""
         with self._obstacles:
             for text, where in self.settings(name):
-                if "".join(text.split()) not in neutral:
+                if "".join(text.lower().split()) not in neutral:
                     raise Refusal(where, f"{self} has the {name} {text[:40]!r}, and hcpn does not read {feature}")
 
 

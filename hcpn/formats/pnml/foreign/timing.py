@@ -83,7 +83,7 @@ def _level(transition: Labels) -> float:
 
 def _is_timed(transition: Labels) -> bool:
     transition.require("timed", ["true", "false"], "this kind of time")
-    return transition.text("timed") == "true"
+    return transition.text("timed").lower() == "true"
 
 
 def _check_delay(transition: Labels) -> None:
