@@ -33,8 +33,9 @@ KEYWORDS = _STANDARD_ML_KEYWORDS | _INFIX_NAMES | _REFUSED_BY_CPN_TOOLS | _RESER
 #: A field `f` becomes the ML variable `CPN'f`, which must not be one of the simulator's own names.
 BUILT_IN_FIELDS = KEYWORDS | _words("Cancel CancelManBind CancelPickBind Error Stop concat")
 
-#: The named values in which a `.cpn` file states the ports that CPN Tools cannot draw, and the names that it refuses.
-PORTS, NAMES = "hcpn_ports", "hcpn_names"
+#: The named values in which a `.cpn` file states the ports that CPN Tools cannot draw, the names that it refuses,
+#: and what process mining adds to a net.
+PORTS, NAMES, WORKFLOW = "hcpn_ports", "hcpn_names", "hcpn_workflow"
 #: What the editor shows on an arc without an inscription. It takes an arc that reads just this for a blank one.
 BLANK_ARC = "expr"
 
@@ -43,7 +44,7 @@ BUILT_IN_VALUES = KEYWORDS | _words(f"""
     Bind Chr Div Domain EQUAL Empty Fail GREATER LESS Match Option Overflow P_HIGH P_LOW P_NORMAL Size Span
     Subscript abs app ceil chr concat exnMessage exnName explode floor foldl foldr getOpt hd ignore implode inst
     isSome it length map null ord rev round str substring tl to_single trunc use valOf vector
-    cf contains ext_ms intersect mem ms_to_col remdupl rm rmall sort {PORTS} {NAMES} {BLANK_ARC}
+    cf contains ext_ms intersect mem ms_to_col remdupl rm rmall sort {PORTS} {NAMES} {WORKFLOW} {BLANK_ARC}
     Bernoulli Beta BindFailure BindFailureGenAll BindFatalFailure Binomial BoundGroup Chisq Compile
     ConfidenceIntervalExn Discrete DupConnNameExn ElementMissingExn Erlang Exponential Gamma IllegalName IntInfToReal
     IntInfToRealExn InternalError Normal NotValidDirExn Poisson Rayleigh RealToIntInf RealToIntInfExn Student Subtract

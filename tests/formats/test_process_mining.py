@@ -3,7 +3,7 @@
 import pickle
 
 import pytest
-from formats.pnml_samples import arc, document, page, place, read, tag, text, transition
+from formats.pnml_samples import arc, document, page, place, read, size, tag, text, transition
 from lxml import etree
 
 import hcpn
@@ -55,6 +55,35 @@ def test_a_copy_and_its_copy_keep_them(tmp_path, content):
         assert net == before
 
 
+@pytest.mark.parametrize("content", [FLAT, NESTED], ids=["one page", "two pages"])
+def test_so_does_a_copy_by_way_of_cpn_tools(tmp_path, content):
+    hcpn.write(net := read(tmp_path, content), tmp_path / "direct.pnml")
+    for _ in range(2):
+        hcpn.write(net, tmp_path / "copy.cpn")
+        net = hcpn.read(tmp_path / "copy.cpn")
+    hcpn.write(net, tmp_path / "copy.pnml")
+    assert as_a_miner_sees_it(tmp_path / "copy.pnml") == as_a_miner_sees_it(tmp_path / "direct.pnml")
+
+
+def test_a_step_that_was_renamed_in_cpn_tools_is_pointed_out(tmp_path):
+    hcpn.write(read(tmp_path, FLAT), path := tmp_path / "copy.cpn")
+    path.write_text(path.read_text().replace("<text>skip<", "<text>jump<"))
+    with pytest.warns(UserWarning, match="hcpn_workflow, skip: its entry fits no node"):
+        assert hcpn.read(path).modules[0].workflow.silent == {"d"}
+
+
+def test_a_copy_keeps_inhibitor_and_reset_arcs_where_miners_see_them(tmp_path):
+    special = arc("x", "a", text("arctype", "inhibitor")) + arc("o", "b", text("arctype", "reset"))
+    net = read(tmp_path, document(page("g", PLACES, TRANSITIONS, special)))
+    hcpn.write(net, path := tmp_path / "copy.pnml")
+    assert hcpn.read(path) == net
+    copy = etree.parse(path)
+    assert [each.text for each in copy.iterfind(".//{*}arc/{*}arctype/{*}text")] == ["inhibitor", "reset"]
+    etree.strip_elements(copy, "{*}toolspecific")
+    copy.write(path)
+    assert size(hcpn.read(path)) == size(net)
+
+
 def test_they_outlive_an_edit(tmp_path):
     net = read(tmp_path, FLAT).without_transition("n", "pay (a)").with_transition("n", hcpn.Transition("new"))
     hcpn.write(net, tmp_path / "copy.pnml")
@@ -68,6 +97,7 @@ def test_the_spelling_of_proms_data_nets_is_read_too(tmp_path):
 
 
 @pytest.mark.parametrize("dialect", ["pt", "symmetric"])
-def test_a_file_for_model_checkers_has_no_final_marking(tmp_path, dialect):
+def test_a_file_for_model_checkers_has_labels_but_no_final_marking(tmp_path, dialect):
     verification.export(read(tmp_path, FLAT), tmp_path / "out.pnml", dialect=dialect)
     assert [each.get("idref") for each in etree.parse(tmp_path / "out.pnml").iter("{*}place")] == [None] * 3
+    assert as_a_miner_sees_it(tmp_path / "out.pnml") == (["pay", "pay", None, None, "check  twice"], [])

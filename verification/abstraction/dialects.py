@@ -20,7 +20,7 @@ _TOKEN = hcpn.Enumeration("TOKEN", ["token"])
 
 
 def as_symmetric(net: Net) -> Net:
-    net = _without_workflow(net)
+    net = _without_final_markings(net)
     if is_place_transition_net(net):
         return Net(map(_recoloured, net.modules))
     if is_symmetric_net(net):
@@ -36,7 +36,7 @@ def as_symmetric(net: Net) -> Net:
 
 def as_place_transition(net: Net) -> Net:
     if is_place_transition_net(net):
-        return _without_workflow(net)
+        return _without_final_markings(net)
     named, page = NamedUnfolding(net.flat), PageBuilder(net.tops[0].name)
     unfolding = named.unfolding
     # No P/T net can fail. A search raises the error if a trap is reachable, and otherwise shows that none matters.
@@ -51,11 +51,12 @@ def as_place_transition(net: Net) -> Net:
     return page.net()
 
 
-def _without_workflow(net: Net) -> Net:
-    """Final markings are no standard PNML, and TAPAAL takes their entries for places."""
+def _without_final_markings(net: Net) -> Net:
+    """They are no standard PNML, and TAPAAL takes their entries for places."""
     if not any(module.workflow for module in net.modules):
         return net
-    return Net([replace(module, workflow=None) for module in net.modules], net.declarations)
+    modules = [replace(m, workflow=m.workflow and replace(m.workflow, final_markings=())) for m in net.modules]
+    return Net(modules, net.declarations)
 
 
 def _recoloured(module: Module) -> Module:

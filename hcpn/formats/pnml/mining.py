@@ -1,4 +1,4 @@
-"""Silent steps and final markings, as ProM and pm4py spell them."""
+"""Silent steps, final markings, and inhibitor and reset arcs, as ProM and pm4py spell them."""
 
 from __future__ import annotations
 
@@ -7,9 +7,30 @@ from contextlib import suppress
 
 from hcpn.formats.markup import Element, element
 from hcpn.formats.obstacles import Refusal
-from hcpn.formats.pnml.elements import PREFIX, integer_in
+from hcpn.formats.pnml.elements import PREFIX, Parts, integer_in, text_of
+from hcpn.modules import ArcKind
+from hcpn.net import Net
 
 FINAL_MARKINGS = PREFIX + "finalmarkings"
+
+
+def is_mined(net: Net) -> bool:
+    """Whether the net has what only process-mining tools know, so that its file is for them."""
+    return any(m.workflow and (m.workflow.silent or m.workflow.final_markings) for m in net.modules)
+
+
+def arc_type(kind: ArcKind) -> Element:
+    return element("arctype", element("text", text=kind))
+
+
+def kind_in(label: Element) -> ArcKind:
+    match text_of(Parts(label, "text")["text"]):
+        case "inhibitor":
+            return "inhibitor"
+        case "reset":
+            return "reset"
+        case other:
+            raise Refusal(label, f"an <arctype> is inhibitor or reset, not {other[:40]!r}")
 
 
 def silent_mark(transition_id: str) -> Element:

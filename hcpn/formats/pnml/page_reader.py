@@ -11,7 +11,7 @@ from hcpn.formats.markup import Element
 from hcpn.formats.obstacles import Refusal
 from hcpn.formats.pnml.elements import Parts, attribute, integer, leaf, name_of, tag_of, unexpected
 from hcpn.formats.pnml.graphics import bends_in, node_position
-from hcpn.formats.pnml.mining import is_silent
+from hcpn.formats.pnml.mining import is_silent, kind_in
 from hcpn.formats.pnml.own_labels import LabelReader
 from hcpn.formats.pnml.symbols import Symbols
 from hcpn.modules import NORMAL_PRIORITY, Arc, ArcKind, Module, Place, PortKind, Substitution, Transition
@@ -107,10 +107,15 @@ class PageReader:
 
     def arc(self, element: Element) -> None:
         self._symbols.define(element)
-        parts = Parts(element, "name", "toolspecific", self._labels.on_arcs)
+        parts = Parts(element, "name", "toolspecific", "arctype", self._labels.on_arcs)
         details = Parts(element, "double", "via", *self._labels.in_details, among=parts.details)
         source, target = attribute(element, "source"), attribute(element, "target")
-        if source in self._transitions:
+        if "arctype" in parts:
+            if target not in self._transitions or self._labels.on_arcs in parts:
+                raise Refusal(element, "an arc with an <arctype> leads to an earlier transition, and has no weight")
+            node = self._transitions[target]
+            arc = Arc(self._end(element, "source", details).name, kind_in(parts["arctype"]))
+        elif source in self._transitions:
             node = self._transitions[source]
             arc = self._labels.arc(self._end(element, "target", details), "output", parts, details)
         elif target in self._transitions:

@@ -19,7 +19,7 @@ from hcpn.flattening import Instance
 from hcpn.formats.markup import Element, Output, block, element, write_lines
 from hcpn.formats.pnml.graphics import PageGraphics
 from hcpn.formats.pnml.high_level import HighLevelLabels
-from hcpn.formats.pnml.mining import final_markings_element, silent_mark
+from hcpn.formats.pnml.mining import arc_type, final_markings_element, is_mined, silent_mark
 from hcpn.formats.pnml.place_transition import PlaceTransitionLabels, is_place_transition_net
 from hcpn.formats.pnml.symmetric import SymmetricLabels, is_symmetric_net, mixes_ranges
 from hcpn.formats.pnml.term_writer import TermWriter, integer_text, toolspecific
@@ -66,7 +66,7 @@ def _names_as_ids(net: Net) -> set[str]:
 
 def _unseen_by_other_tools(net: Net) -> list[str]:
     transitions = [transition for module in net.modules for transition in module.transitions]
-    kinds = {arc.kind for transition in transitions for arc in transition.arcs}
+    kinds = set() if is_mined(net) else {arc.kind for transition in transitions for arc in transition.arcs}
     has_priorities = len({transition.priority for transition in transitions}) > 1
     return [f"{kind} arcs" for kind in ("inhibitor", "reset") if kind in kinds] + ["priorities"] * has_priorities
 
@@ -94,6 +94,7 @@ class _NetWriter:
         #: Of a flattened net: its `toolspecific` and the open pages in that, which list their members.
         self._outline: list[Element] = []
         self._bottom = 0.0
+        self._types_arcs = is_mined(net)
         #: By their positions among the net's final markings, and then by the ids of places.
         self._final_markings: dict[int, dict[str, int]] = defaultdict(dict)
 
@@ -148,7 +149,7 @@ class _NetWriter:
             workflow = module.workflow or _NO_WORKFLOW
             for number, marking in enumerate(workflow.final_markings):
                 self._final_markings[number] |= {places[p].end: count for p, count in marking.items() if p in places}
-            transitions = _TransitionWriter(self._labels, self._output, places, graphics, workflow)
+            transitions = _TransitionWriter(self._labels, self._output, places, graphics, workflow, self._types_arcs)
             for transition in module.transitions:
                 self._add_to_outline(element("member", node=transitions.write(transition)))
             advance()
@@ -198,7 +199,9 @@ class _TransitionWriter:
         places: Mapping[str, _Written],
         graphics: PageGraphics,
         workflow: Workflow,
+        types_arcs: bool,
     ) -> None:
+        self._types_arcs = types_arcs
         self._workflow = workflow
         self._labels = labels
         self._output = output
@@ -225,22 +228,25 @@ class _TransitionWriter:
     def _beyond_the_standard(self, transition: Transition) -> Iterator[Element]:
         if transition.priority != NORMAL_PRIORITY:
             yield element("priority", value=integer_text(transition.priority))
-        # As `arc` elements these two kinds would pass for input arcs in any other tool.
+        # As `arc` elements these two kinds would pass for input arcs in any tool but ProM and pm4py.
         for position, arc in enumerate(transition.arcs):
-            if arc.inscription is None:
+            if arc.inscription is None and not self._types_arcs:
                 yield element(arc.kind, place=self._places[arc.place].id, position=str(position))
 
     def _arcs(self, arc: Arc, transition: str, transition_id: str) -> None:
-        if arc.inscription is None:
+        if arc.inscription is None and not self._types_arcs:
             return
         member_id, place, place_id = self._places[arc.place]
-        labels, own = self._labels.on_arc(arc.inscription, place.colour)
+        if arc.inscription is None:
+            labels, own = [arc_type(arc.kind)], []
+        else:
+            labels, own = self._labels.on_arc(arc.inscription, place.colour)
         if member_id != place_id:
             own.append(element("via", place=member_id))
         bends = self._graphics.next_bends(transition, arc.place, arc.kind)
         if arc.kind != "output":
             self._arc(place_id, transition_id, *labels, *_details(own), *self._graphics.path(bends))
-        if arc.kind != "input":
+        if arc.kind in ("output", "double"):
             details = [*own, element("double")] if arc.kind == "double" else own
             self._arc(transition_id, place_id, *labels, *_details(details), *self._graphics.path(bends[::-1]))
 

@@ -8,20 +8,24 @@ from collections.abc import Sequence
 from hcpn.colours import STRING, List, Product
 from hcpn.errors import MlError
 from hcpn.formats.cpn.reading.remarks import Remarks
-from hcpn.ml.identifiers import NAMES, PORTS
+from hcpn.ml.identifiers import NAMES, PORTS, WORKFLOW
 from hcpn.ml.scope import Scope
 
-_ROWS = {PORTS: ("page", "place", "kind"), NAMES: ("identifier", "name")}
-_START = re.compile(rf"val\s+({PORTS}|{NAMES})\s*=")
+_ROWS = {PORTS: ("page", "place", "kind"), NAMES: ("identifier", "name"), WORKFLOW: ("page", "node", "fact", "value")}
+_START = re.compile(rf"val\s+({'|'.join(_ROWS)})\s*=")
 
 
 class Appendix:
-    """`names` are by identifier, and `ports` are (page, place, kind)."""
+    """`rows` are by the name of their declaration."""
 
     def __init__(self, remarks: Remarks) -> None:
         self._remarks = remarks
-        self.names: dict[str, str] = {}
-        self.ports: Sequence[tuple[str, ...]] = ()
+        self.rows: dict[str, Sequence[tuple[str, ...]]] = dict.fromkeys(_ROWS, ())
+
+    @property
+    def names(self) -> dict[str, str]:
+        """By identifier."""
+        return {identifier: name for identifier, name in self.rows[NAMES] if name}
 
     def take(self, source: str, line: int | None) -> bool:
         """Read a declaration if it is one of these."""
@@ -35,8 +39,5 @@ class Appendix:
         except MlError:
             remark = f"it is not a list of ({', '.join(columns)}), and is passed over"
             self._remarks.add(line, f"the declaration of {found[1]}", remark)
-        if found[1] == PORTS:
-            self.ports = rows
-        else:
-            self.names = {identifier: name for identifier, name in rows if name}
+        self.rows[found[1]] = rows
         return True

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from hcpn.collector import paused_collector
 from hcpn.errors import HcpnError
+from hcpn.formats.cpn.mining import with_workflows
 from hcpn.formats.cpn.reading.appendix import Appendix
 from hcpn.formats.cpn.reading.declarations import read_declarations
 from hcpn.formats.cpn.reading.elements import parts_of, unexpected
@@ -19,6 +20,7 @@ from hcpn.formats.cpn.vocabulary import TOOL
 from hcpn.formats.markup import Element
 from hcpn.formats.obstacles import Refusal
 from hcpn.formats.source import Source
+from hcpn.ml.identifiers import PORTS, WORKFLOW
 from hcpn.ml.scope import Scope
 from hcpn.net import Net
 from hcpn.progress import task
@@ -88,8 +90,12 @@ class _NetReader:
             if monitor.get("type") in _BREAKPOINTS and monitor.get("disabled") != "true":
                 remarks.add(monitor, f"monitor {monitor.get('name')}", "hcpn does not stop at a breakpoint")
         settle_fusion(self._pages.values(), cpnet.iterfind("fusion"), remarks, obstacles)
-        restore_ports(self._pages, self._appendix.ports, remarks)
+        restore_ports(self._pages, self._appendix.rows[PORTS], remarks)
         modules = modules_of(self._pages, cpnet.find("instances"), remarks, obstacles)
+        if rows := self._appendix.rows[WORKFLOW]:
+            modules, stale = with_workflows(modules, rows)
+            for node in stale:
+                remarks.add(None, f"{WORKFLOW}, {node}", "its entry fits no node of the file, and is passed over")
         warnings = self._source.located([*remarks, *((None, warning) for warning in self._scope.warnings)])
         return Net(modules, self._scope.declarations, warnings)
 

@@ -11,6 +11,7 @@ from lxml import etree
 
 from hcpn.colours import IntInf
 from hcpn.errors import FormatError
+from hcpn.formats.cpn.mining import workflow_rows
 from hcpn.formats.cpn.resets import with_refills
 from hcpn.formats.cpn.vocabulary import TOOL
 from hcpn.formats.cpn.writing.declarations import declaration_element, source_element
@@ -20,7 +21,7 @@ from hcpn.formats.markup import Element, Output, block, element, write_lines
 from hcpn.formats.obstacles import Obstacles, Refusal, listing
 from hcpn.functions import Function
 from hcpn.ml.cpn_tools import TO_SINGLE, CpnToolsPrinter, Names
-from hcpn.ml.identifiers import NAMES, PORTS
+from hcpn.ml.identifiers import NAMES, PORTS, WORKFLOW
 from hcpn.ml.large_integers import LargeIntegerPrinter, without_idle_intinf
 from hcpn.modules import PORT_TAGS, Module
 from hcpn.net import Net
@@ -59,6 +60,7 @@ def _write_cpnet(net: Net, output: Output) -> None:
         write_lines(output, _declarations(names, index, new_printer, obstacles))
         write_lines(output, _table(NAMES, names.respelt.items(), index, new_printer()))
         write_lines(output, _table(PORTS, _undrawn_ports(net, index), index, new_printer()))
+        write_lines(output, _table(WORKFLOW, _workflows(index), index, new_printer()))
     centres = {}
     for module in track(modules, "Writing pages"):
         page = PageWriter(module, index, new_printer(), obstacles)
@@ -111,6 +113,12 @@ def _undrawn_ports(net: Net, index: FileIndex) -> Iterator[tuple[str, str, str]]
         if changed := [place for place, as_drawn in places if place.port != as_drawn.port]:
             page, names = index.page_names[drawn.name], node_names(drawn)
             yield from ((page, names[place.name], PORT_TAGS[place.port]) for place in changed)
+
+
+def _workflows(index: FileIndex) -> Iterator[tuple[str, str, str, str]]:
+    for module in index.modules.values():
+        if module.workflow:
+            yield from workflow_rows(module, index.page_names[module.name], node_names(module))
 
 
 def _fusion_sets(modules: list[Module], index: FileIndex) -> Iterator[Element]:
