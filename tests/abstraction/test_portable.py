@@ -12,6 +12,7 @@ DECLARED = """
 colset A = int with ~1..1; colset B = int with ~1..1; colset SAME = A; colset PH = index ph with 1..2;
 colset PAIR = product SAME * PH; colset SEAT = record who : PH * at : SAME; colset WAY = with up | down;
 var a : A; var b : B; var s : SAME; var p : PH; var w : WAY; val start = up;
+colset FLAG = bool; colset MARKED = product FLAG * WAY; var f : FLAG; var g : BOOL;
 fun kept (way : WAY) = way; fun unused k = k + 1;
 """
 #: The colour set, marking, input and output of one place, and a guard.
@@ -21,6 +22,10 @@ NETS = {
     "aliases": ("PAIR", "(0, ph(1))", "(s, p)", "(a, ph(2))", "s <> a"),
     "a record": ("SEAT", "{who = ph(1), at = 0}", "{who = p, at = s}", "{who = ph(2), at = ~1}", "s = 0"),
     "functions": ("WAY", "start", "w", "kept down", "w = start"),
+    "booleans": ("MARKED", "1`(true, up) ++ 1`(false, up)", "(f, w)", "(g, down)", "[f orelse not g, true]"),
+    "all booleans": ("FLAG", "FLAG.all ()", "f", "empty", "f <> false"),
+    "black tokens": ("UNIT", "2`()", "()", "empty", ()),
+    "nested negations": ("A", "A.all ()", "a", "1", "not (not (a < 0) andalso not (a = 0 orelse not (b > 0)))"),
 }
 
 
@@ -38,9 +43,11 @@ def as_others_read_it(path):
     tree = etree.parse(path)
     assert not tree.xpath("//*[local-name() = 'variable'][not(ancestor::*[local-name() = 'page'])]")
     etree.strip_elements(tree, "{*}toolspecific")
+    assert tree.find("{*}net").get("type").endswith("symmetricnet")
     definitions = {etree.QName(each[0]).localname for each in tree.iter("{*}namedsort")}
     assert definitions <= {"dot", "cyclicenumeration", "productsort"}
-    assert not list(tree.iter("{*}finiteintrangeconstant", "{*}namedoperator"))
+    assert not list(tree.iter("{*}finiteintrangeconstant", "{*}namedoperator", "{*}booleanconstant", "{*}empty"))
+    assert not tree.findall(".//{*}not//{*}not")
     constants = [each.get("name") for each in tree.iter("{*}feconstant")]
     assert len(set(constants)) == len(constants)
     tree.write(path)

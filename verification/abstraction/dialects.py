@@ -21,10 +21,12 @@ _TOKEN = hcpn.Enumeration("TOKEN", ["token"])
 
 def as_symmetric(net: Net) -> Net:
     net = _without_final_markings(net)
+    if not is_place_transition_net(net) and is_symmetric_net(net):
+        net = portable(net)
     if is_place_transition_net(net):
         return Net(map(_recoloured, net.modules))
     if is_symmetric_net(net):
-        return portable(net)
+        return net
     endless = next((place for place in net.flat.places if place.colour.size == math.inf), None)
     cause = (
         f"{endless.name} holds {endless.colour}, which is not finite"

@@ -1,4 +1,4 @@
-"""A symmetric net without what TAPAAL's parser lacks: aliases, functions, and ranges that mix."""
+"""A symmetric net without what TAPAAL lacks: aliases, functions, booleans, `empty`, nested `not`, mixed ranges."""
 
 from __future__ import annotations
 
@@ -7,15 +7,20 @@ from dataclasses import replace
 
 from hcpn import colours
 from hcpn.basis import find_builtin
-from hcpn.colours import ColourSet
+from hcpn.colours import BOOL, ColourSet
+from hcpn.errors import HcpnError
+from hcpn.evaluation import evaluate_tokens
 from hcpn.formats.pnml.derived import partition_in
 from hcpn.formats.pnml.symmetric import is_symmetric_net, mixes_ranges
 from hcpn.functions import Function
 from hcpn.modules import Module, Transition
 from hcpn.net import Net
 from hcpn.operators import Op
-from hcpn.terms import Term, Variable, make
+from hcpn.terms import Term, Variable, constant, make
 from hcpn.traversal import fold
+
+_TRUTH = colours.Enumeration("TRUTH_VALUE", ["False", "True"])
+_DUALS = {Op.AND: Op.OR, Op.OR: Op.AND}
 
 
 def portable(net: Net) -> Net:
@@ -26,7 +31,10 @@ def portable(net: Net) -> Net:
         for declared in net.declarations
         if isinstance(declared, colours.Enumeration) or (isinstance(declared, Function) and partition_in(declared))
     ]
-    rewritten = Net(map(_Rewriter(mixes_ranges(net)).module, net.modules), kept)
+    try:
+        rewritten = Net(map(_Rewriter(mixes_ranges(net)).module, net.modules), kept)
+    except HcpnError:  # a comparison is used as a token
+        return net
     return rewritten if is_symmetric_net(rewritten) else net
 
 
@@ -41,17 +49,22 @@ class _Rewriter:
         return replace(module, places=tuple(places), transitions=tuple(map(self._transition, module.transitions)))
 
     def _transition(self, transition: Transition) -> Transition:
-        guard = tuple(fold(item, self._node, self._terms) for item in transition.guard)
-        arcs = tuple(replace(arc, inscription=self._tokens(arc.inscription)) for arc in transition.arcs)
+        guard = tuple(_condition(fold(item, self._node, self._terms)) for item in transition.guard)
+        inscribed = ((arc, self._tokens(arc.inscription)) for arc in transition.arcs)
+        arcs = tuple(replace(arc, inscription=tokens) for arc, tokens in inscribed if tokens is not None)
         return replace(transition, guard=guard, arcs=arcs)
 
     def _tokens(self, tokens: Term | None) -> Term | None:
-        return None if tokens is None else fold(tokens, self._node, self._terms)
+        if tokens is None or not (tokens.variables or evaluate_tokens(tokens)):
+            return None
+        return fold(tokens, self._node, self._terms)
 
     def _colour(self, colour: ColourSet) -> ColourSet:
         match colour:
             case colours.Alias():
                 return self._colour(colour.parent)
+            case colours.Bool():
+                return _TRUTH
             case colours.Int() if self._merges_ranges:
                 return self._ranges.setdefault((colour.low, colour.high), colour)
             case colours.Product():
@@ -68,8 +81,25 @@ class _Rewriter:
         if node.op is Op.CALL and not partition_in(payload):
             arguments: dict[Term, Term] = dict(zip(payload.parameters, args, strict=True))
             return fold(payload.body, self._node, arguments)
-        if node.op is Op.BUILTIN and payload.colour:
+        if node.op is Op.CONSTANT:
+            return constant(str(payload), _TRUTH) if node.sort is BOOL else node
+        if node.op is Op.NOT:
+            return _negated(_condition(args[0]))
+        if node.op in _DUALS:
+            args = list(map(_condition, args))
+        elif node.op is Op.BUILTIN and payload.colour:
             payload = find_builtin(payload.name, self._colour(payload.colour))
         elif isinstance(payload, ColourSet):
             payload = self._colour(payload)
-        return node if node.op is Op.CONSTANT else make(node.op, tuple(args), payload)
+        return make(node.op, tuple(args), payload)
+
+
+def _condition(truth: Term) -> Term:
+    return truth if truth.sort is BOOL else make(Op.EQ, (truth, constant("True", _TRUTH)))
+
+
+def _negated(condition: Term) -> Term:
+    """With `not` only on comparisons, since TAPAAL does not let two of them cancel."""
+    if condition.op in _DUALS:
+        return make(_DUALS[condition.op], tuple(map(_negated, condition.args)))
+    return condition.args[0] if condition.op is Op.NOT else make(Op.NOT, (condition,))
