@@ -29,7 +29,7 @@ def main() -> NoReturn:
 
 def _run() -> int:
     """The imports are here because they can fail too."""
-    from hcpn import HcpnError
+    from hcpn import FormatError, HcpnError
     from hcpn.progress import reporting_to
     from hcpn_cli.commands import app
     from hcpn_cli.terminal import progress_bar, tell
@@ -40,6 +40,10 @@ def _run() -> int:
             app(prog_name="hcpn")
     except Finished as finished:
         return finished.status
+    except FormatError as error:
+        for obstacle in str(error).splitlines():
+            tell(f"error: {obstacle}")
+        return Exit.BAD_INPUT
     except HcpnError as error:
         tell("error: " + " ".join(str(error).splitlines()))
         return Exit.BAD_INPUT

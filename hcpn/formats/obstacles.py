@@ -17,7 +17,8 @@ MAX_LISTED = 500
 
 def listing(obstacles: Iterable[str]) -> FormatError:
     """One error, with a line for each."""
-    return FormatError(abridged(obstacles, MAX_LISTED, separator="\n"))
+    lines = (" ".join(obstacle.splitlines()) for obstacle in obstacles)
+    return FormatError(abridged(lines, MAX_LISTED, separator="\n"))
 
 
 class Refusal(Exception):

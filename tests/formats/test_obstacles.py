@@ -158,6 +158,14 @@ def test_all_that_a_dialect_lacks_is_listed(tmp_path):
         verification.export(builder.build(), tmp_path / "net.pnml", dialect="pt")
 
 
+def test_the_command_gives_each_obstacle_a_line(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    Path("net.xml").write_text(one_page(countdown(time="@+1", code="action (print 1);")))
+    status, _, errors = command("explore net.xml")
+    assert (status, errors.count("error: ")) == (2, 2)
+    assert_lists(errors.splitlines(), ["time inscription", "code segment"])
+
+
 def test_obstacles_beyond_the_limit_are_counted(tmp_path, monkeypatch):
     monkeypatch.setattr("hcpn.formats.obstacles.MAX_LISTED", 2)
     found = obstacles(tmp_path, one_page(*(cpn.place(f"p{number}", "NONESUCH") for number in range(5))))
