@@ -237,10 +237,10 @@ class _TransitionWriter:
         if arc.inscription is None and not self._types_arcs:
             return
         member_id, place, place_id = self._places[arc.place]
-        if arc.inscription is None:
-            labels, own = [arc_type(arc.kind)], []
-        else:
+        if arc.inscription is not None:
             labels, own = self._labels.on_arc(arc.inscription, place.colour)
+        else:
+            labels, own = [arc_type(arc.kind)], []
         if member_id != place_id:
             own.append(element("via", place=member_id))
         bends = self._graphics.next_bends(transition, arc.place, arc.kind)
