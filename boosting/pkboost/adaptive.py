@@ -16,6 +16,7 @@ from boosting.pkboost.fitted import Fitted
 from boosting.pkboost.settings import Parameters
 from boosting.pkboost.stream import AdaptiveParameters, Follower, Stream, Window
 from hcpn.errors import ModelError
+from hcpn.files import PathLike
 
 
 def unsaved_gate(_: object) -> bool:
@@ -75,6 +76,16 @@ class AdaptivePKBoostClassifier(AdaptiveParameters, PKBoostClassifier):
         self._stream = self._follower.after(self._stream, rows)
         self._fitted = self._stream.model
         return self
+
+    def save(self, path: PathLike, *, rows: bool = False) -> None:
+        """Write the model, its monitor and its history as JSON, which `boosting.load` reads back.
+
+        Only with `rows` does the file hold the buffer of training rows, so that the stream goes on as if it had never
+        been saved. Otherwise it goes on from the last full window, with an empty buffer.
+        """
+        from boosting.pkboost.saving import save
+
+        save(self, path, rows)
 
     @property
     def history_(self) -> list[Window]:

@@ -42,7 +42,7 @@ class PKBoostClassifier(Parameters, ClassifierMixin, BaseEstimator):  # type: ig
     subsample, colsample_bytree : the shares of the rows and of the features that each tree sees.
     scale_pos_weight : the weight of a positive row; by default sqrt(min((1 - r) / r, 8)).
     base_score : the positive class's probability before the first tree, or "prior".
-    pos_label : the class to weight up and to measure PR-AUC for; by default the second in sorted order.
+    pos_label : the class to weight up and to measure PR-AUC for; by default the rarer one, by weight.
     early_stopping, early_stopping_rounds, smoothing : keep the trees up to the best mean of `smoothing` validation
         scores, and stop that many rounds after it; by default 100 / learning_rate, held between 30 and 150.
     validation_fraction : the share of the rows that early stopping holds out, unless `fit` gets an `eval_set`.
@@ -91,6 +91,11 @@ class PKBoostClassifier(Parameters, ClassifierMixin, BaseEstimator):  # type: ig
         return self._learned.classes
 
     @property
+    def pos_label_(self) -> Any:
+        """The positive class, which training weighted up and measured PR-AUC for."""
+        return self.classes_.tolist()[self._learned.positive]
+
+    @property
     def n_estimators_(self) -> int:
         """How many trees were kept."""
         return len(self._learned.forest.trees)
@@ -131,7 +136,7 @@ class PKBoostClassifier(Parameters, ClassifierMixin, BaseEstimator):  # type: ig
         labels = inputs.checked_labels(y)
         table = inputs.checked_features(self, X, reset=True)
         classes = inputs.two_classes(labels)
-        positive = inputs.positive_position(classes, self.pos_label)
+        positive = inputs.positive_position(classes, self.pos_label, labels, sample_weight)
         rows = inputs.labelled(table, labels, sample_weight, classes, positive)
         if not rows.has_both_classes:
             raise ModelError("only one class has rows with a weight above zero, and training needs two")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -82,10 +83,15 @@ def two_classes(labels: NDArray[Any]) -> NDArray[Any]:
     return classes
 
 
-def positive_position(classes: NDArray[Any], pos_label: object) -> int:
-    if pos_label is not None and pos_label not in classes.tolist():
+@_as_model_error()
+def positive_position(classes: NDArray[Any], pos_label: object, labels: NDArray[Any], sample_weight: Any) -> int:
+    """The position of `pos_label`, or else of the class with less weight. A tie goes to the second."""
+    if pos_label is None:
+        weights, is_second = _checked_weights(sample_weight, len(labels)), labels == classes[1]
+        return int(math.fsum(weights[is_second]) <= math.fsum(weights[~is_second]))  # exact, in any order of rows
+    if pos_label not in classes.tolist():
         raise ModelError(f"pos_label is {pos_label!r}, but the classes are {classes.tolist()}")
-    return 1 if pos_label is None else int(classes.tolist().index(pos_label))
+    return int(classes.tolist().index(pos_label))
 
 
 @_as_model_error()

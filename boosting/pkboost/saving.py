@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from dataclasses import replace
 from typing import Any, cast, get_type_hints
 
 import numpy as np
@@ -24,7 +25,7 @@ from hcpn.files import PathLike, as_path, atomic_output
 FORMAT, FORMAT_VERSION = "hcpn-pkboost", 1
 
 
-def save(model: PKBoostClassifier, path: PathLike) -> None:
+def save(model: PKBoostClassifier, path: PathLike, with_rows: bool = False) -> None:
     if as_path(path).suffix.lower() != ".json":
         raise FormatError(f"cannot write {path}: the model's file ends in .json, by which `load` knows it")
     fitted, parameters = model._learned, model.get_params(deep=False)
@@ -44,15 +45,16 @@ def save(model: PKBoostClassifier, path: PathLike) -> None:
         "learning_rate": fitted.forest.learning_rate,
         "medians": fitted.forest.medians,
         "trees": [tree._asdict() for tree in fitted.forest.trees],
-        "stream": _stream_document(model) if isinstance(model, AdaptivePKBoostClassifier) else None,
+        "stream": _stream_document(model, with_rows) if isinstance(model, AdaptivePKBoostClassifier) else None,
     }
     text = json.dumps(document, separators=(",", ":"), allow_nan=False, default=lambda array: array.tolist())
     with atomic_output(path) as output:
         output.write(f"{text}\n".encode())
 
 
-def _stream_document(model: AdaptivePKBoostClassifier) -> dict[str, Any]:
-    stream, buffer = model._stream, model._stream.buffer
+def _stream_document(model: AdaptivePKBoostClassifier, with_rows: bool) -> dict[str, Any]:
+    stream = model._stream if with_rows else replace(model._stream, buffer=model._stream.buffer[:0], pending=0)
+    buffer = stream.buffer
     return {
         "has_gate": model.gate is not None,
         "seed": stream.seed,

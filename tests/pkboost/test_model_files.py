@@ -2,12 +2,11 @@ import copy
 import json
 import math
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from sklearn.exceptions import NotFittedError
 from support.pkboost_oracle import imbalanced, sigmoid
 from support.streams import begun, drifting
@@ -20,8 +19,8 @@ HERE = Path(__file__).parent
 X, Y = drifting()
 
 
-def reloaded(model, folder):
-    model.save(folder / "model.json")
+def reloaded(model, folder, **options):
+    model.save(folder / "model.json", **options)
     return boosting.load(folder / "model.json")
 
 
@@ -47,12 +46,22 @@ def test_a_model_loads_back_exactly(labels, tmp_path):
 @pytest.mark.parametrize("seed", [0, None, np.random.RandomState(0)])
 def test_an_adaptive_model_goes_on_from_mid_stream_as_if_never_saved(stop, seed, tmp_path):
     model = begun(random_state=seed).partial_fit(X[900:stop], Y[900:stop])
-    loaded = reloaded(model, tmp_path)
+    loaded = reloaded(model, tmp_path, rows=True)
     for one in (model, loaded):
         one.partial_fit(X[stop:], Y[stop:])
     assert (loaded.history_, loaded.vulnerability_) == (model.history_, model.vulnerability_)
     assert (loaded.feature_utility_ == model.feature_utility_).all()
     assert (loaded.decision_function(X) == model.decision_function(X)).all()
+
+
+def test_an_adaptive_model_is_saved_without_its_rows_and_still_follows_a_drift(tmp_path):
+    model = begun(random_state=0).partial_fit(X[900:1250], Y[900:1250])
+    loaded = reloaded(model, tmp_path)
+    stream = json.loads((tmp_path / "model.json").read_text())["stream"]
+    assert (stream["X"], stream["y"], stream["weights"]) == ([], [], [])
+    assert (loaded.decision_function(X) == model.decision_function(X)).all()
+    assert loaded.history_ == model.history_ != []
+    assert "replaced" in [window["outcome"] for window in loaded.partial_fit(X[1250:], Y[1250:]).history_]
 
 
 def test_a_gate_is_not_dropped_in_silence(tmp_path):
@@ -77,7 +86,7 @@ def test_an_unfitted_model_is_not_saved(tmp_path):
 def test_a_file_of_version_1_opens_whole(name, kind, tmp_path):
     document = json.loads((HERE / f"{name}-version-1.json").read_text())
     model = boosting.load(HERE / f"{name}-version-1.json")
-    model.save(tmp_path / "again.json")
+    model.save(tmp_path / "again.json", **{"rows": True} if name == "adaptive" else {})
     assert (type(model), json.loads((tmp_path / "again.json").read_text())) == (kind, document)
 
     def score(row):
@@ -178,21 +187,25 @@ def edited(document, path, value):
     return document
 
 
-@settings(max_examples=400)
-@given(st.data(), st.booleans(), st.sampled_from([None, -1, 0, 1, 3, 10**30, 0.5, math.inf, "x", [], {}, [[]], True]))
-def test_any_edit_gives_a_clear_error_or_a_model_that_works(tmp_path_factory, data, is_rust, value):
-    part = document = rust_document(3) if is_rust else json.loads((HERE / "adaptive-version-1.json").read_text())
-    path = []
-    while isinstance(part, dict | list) and part and (not path or data.draw(st.integers(0, 3))):
-        path.append(data.draw(st.sampled_from(list(part) if isinstance(part, dict) else range(len(part)))))
-        part = part[path[-1]]
-    folder = tmp_path_factory.getbasetemp()
-    try:
-        model = load_document(edited(document, path, value), folder)
-    except HcpnError:
-        return
-    rows = pd.DataFrame(imbalanced(50, model.n_features_in_)[0], columns=getattr(model, "feature_names_in_", None))
-    assert boosting.scores(model, rows[:3]).tolist() == reloaded(model, folder).decision_function(rows[:3]).tolist()
+@pytest.mark.parametrize("is_rust", [False, True])
+def test_any_edit_gives_a_clear_error_or_a_model_that_works(tmp_path, is_rust):
+    document = rust_document(3) if is_rust else json.loads((HERE / "adaptive-version-1.json").read_text())
+    random, refused = Random(0), 0
+    for _ in range(200):
+        part, path = document, []
+        while isinstance(part, dict | list) and part and (not path or random.randrange(8)):
+            path.append(random.choice(list(part) if isinstance(part, dict) else range(len(part))))
+            part = part[path[-1]]
+        value = random.choice([None, -1, 0, 1, 3, 10**30, 0.5, math.inf, "x", [], {}, [[]], True])
+        try:
+            model = load_document(edited(document, path, value), tmp_path)
+        except HcpnError:
+            refused += 1
+            continue
+        names = getattr(model, "feature_names_in_", None)
+        rows = pd.DataFrame(imbalanced(50, model.n_features_in_)[0][:3], columns=names)
+        assert boosting.scores(model, rows).tolist() == reloaded(model, tmp_path).decision_function(rows).tolist()
+    assert 30 < refused < 170
 
 
 @pytest.mark.parametrize(
