@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,37 @@ def dense(data: Any, dtype: type | None = None) -> NDArray[Any]:
 def doubles(values: NDArray[Any]) -> NDArray[np.float64]:
     """Complex numbers, dates and durations are refused."""
     return values.astype(np.float64, "C", "same_kind" if values.dtype.kind in "cMm" else "unsafe", copy=False)
+
+
+def columns_of(frame: Any) -> tuple[list[Any], Callable[[int], Any]]:
+    """The names of the columns of a frame of pandas, Arrow or Polars, and a function that gives one by position."""
+    if hasattr(frame, "iloc"):
+        return list(frame.columns), lambda position: frame.iloc[:, position]
+    names = list(getattr(frame, "column_names", frame.columns))
+    return names, lambda position: np.array(_listed(frame[names[position]]), object)
+
+
+def _listed(column: Any) -> Any:
+    """Python's own values, since NumPy would make floats of integers that have a null among them."""
+    return column.to_pylist() if hasattr(column, "to_pylist") else list(column)
+
+
+def is_categorical(column: Any) -> bool:
+    return bool(column.dtype.name == "category")
+
+
+def holds_text(categorical: Any) -> bool:
+    return any(isinstance(label, str) for label in categorical.cat.categories)
+
+
+def distinct(column: Any) -> tuple[list[Any], NDArray[np.intp]]:
+    """A column's different values, with None or NaN for a missing one, and each row's position among them."""
+    if is_categorical(column):
+        used = column.cat.remove_unused_categories().cat
+        return [None, *used.categories.tolist()], used.codes.to_numpy(np.intp) + 1
+    values = dense(column.astype(object), object).tolist()
+    positions = {value: position for position, value in enumerate(dict.fromkeys(values))}
+    return list(positions), np.fromiter(map(positions.__getitem__, values), np.intp, len(values))
 
 
 def is_sparse(data: object) -> bool:

@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import chain, zip_longest
-from typing import Any, Literal, TypeAlias, TypeGuard, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeGuard, get_args
 
 import numpy as np
 
 import hcpn
 from boosting.conditions import Condition, Membership, Test, check_operator, parsed
-from boosting.naming import are_default, by_feature
+from boosting.naming import are_default
 from boosting.rows import Conventions, Schema
 from hcpn import REAL, ColourSet, Function
 from hcpn.errors import ModelError
@@ -80,6 +80,13 @@ class Channel:
         object.__setattr__(self, "stages", listed)
 
 
+class Unplaced(NamedTuple):
+    """Labels that a library stored without their feature, and the features that they fit."""
+
+    labels: tuple[Label, ...]
+    features: tuple[str, ...]
+
+
 @dataclass(frozen=True, repr=False)
 class Ensemble:
     """A boosted model. Each channel's score is its start plus, stage by stage, `learning_rate * value`.
@@ -119,11 +126,15 @@ class Ensemble:
     probability: Function | None = None
     #: The name of the library's file that `load` read this from.
     source: str | None = field(default=None, compare=False)
+    #: The lists of labels that the library's model does not tie to one feature.
+    unplaced: Sequence[Unplaced] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", _features(self.features))
         object.__setattr__(self, "may_be_missing", _some_of(self.features, self.may_be_missing))
         object.__setattr__(self, "categories", _categories(self.features, self.categories))
+        unplaced = (Unplaced(_labels(labels, "a feature's categories"), owners) for labels, owners in self.unplaced)
+        object.__setattr__(self, "unplaced", tuple(unplaced))
         object.__setattr__(self, "channels", tuple(self.channels))
         object.__setattr__(self, "learning_rate", _finite(self.learning_rate, "the learning rate"))
         if self.classes is not None:
@@ -182,9 +193,8 @@ class Ensemble:
 
 
 def schema_of(ensemble: Ensemble) -> Schema:
-    return Schema(
-        ensemble.features, ensemble.may_be_missing, ensemble.categories, ensemble.has_names, ensemble.conventions
-    )
+    reading = ensemble.has_names, ensemble.conventions, [each.labels for each in ensemble.unplaced]
+    return Schema(ensemble.features, ensemble.may_be_missing, ensemble.categories, *reading)
 
 
 def renamed(ensemble: Ensemble, features: Iterable[str]) -> Ensemble:
@@ -209,26 +219,7 @@ def renamed(ensemble: Ensemble, features: Iterable[str]) -> Ensemble:
         may_be_missing=may_be_missing,
         categories=categories,
         has_names=True,
-    )
-
-
-def labelled(ensemble: Ensemble, categories: Mapping[str, Iterable[Label]]) -> Ensemble:
-    """The same model with labels for the codes of some features. Those that it has already must be the same."""
-    if not isinstance(categories, Mapping):
-        raise ModelError(f"categories must map features to lists of labels, not {categories!r}")
-    if not all(map(_is_list, categories.values())):
-        raise ModelError("categories must give each feature a list of labels, in the order of their codes")
-    given = _categories(ensemble.features, by_feature(categories, ensemble.features, "categories"))
-    for feature, labels in given.items():
-        if (own := ensemble.categories.get(feature)) and own != labels:
-            raise ModelError(
-                f"the model's own categories of {feature!r} are {abridged(map(repr, own))}, "
-                f"in that order, and not {abridged(map(repr, labels))}"
-            )
-        if not labels:
-            raise ModelError(f"categories has no labels for {feature!r}")
-    return replace(
-        ensemble, categories=given | {f: own for f, own in ensemble.categories.items() if own or f not in given}
+        unplaced=[Unplaced(labels, tuple(map(new_name.__getitem__, owners))) for labels, owners in ensemble.unplaced],
     )
 
 

@@ -9,13 +9,13 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from boosting.arrays import dense, doubles, filled, is_sparse
+from boosting.arrays import columns_of, dense, distinct, doubles, filled, holds_text, is_categorical, is_sparse
 from boosting.naming import columns_for, pair
 from boosting.naming import default_feature_names as default_feature_names
 from hcpn.errors import ModelError
@@ -38,16 +38,22 @@ class Schema:
     categories: Categories = field(default_factory=dict)
     has_names: bool | None = True
     conventions: Conventions | None = "plain"
+    #: Lists of labels that LightGBM stored in order, and that could not be tied to features.
+    unplaced: Sequence[Sequence[Any]] = ()
 
     def rows(self, data: Any, what: str = "X") -> NDArray[np.float64]:
         """A table as a C-contiguous array, with NaN for a missing value. It is `data` itself if that is one.
 
         A data frame holds labels. Elsewhere text is a label, and a number is a code.
         """
-        coder = Coder(self)
         try:
-            read = self._frame_rows if hasattr(data, "columns") else self._array_rows
-            rows = read(data, what, coder)
+            if hasattr(data, "columns"):
+                names, column_at = columns_of(data)
+                columns = list(map(column_at, self._positions(names, what, self.has_names)))
+                placed = self._placed_by(columns)
+                rows = placed._frame_rows(columns, what, coder := Coder(placed))
+            else:
+                rows = self._array_rows(data, what, coder := Coder(self))
         except ModelError:
             raise
         except (TypeError, ValueError, OverflowError) as error:
@@ -82,10 +88,17 @@ class Schema:
     def require_labels(self, feature: str) -> None:
         """Refuse a feature whose labels the model lost, where a value could be either a label or a code."""
         if feature in self.categories and not self.categories[feature] and self.has_names is not False:
-            raise ModelError(
-                f"the model has no labels for the categories of {feature!r}: give them, in the order of training, "
-                "with to_net(model, categories=...) or --categories"
+            raise self._without_labels(feature)
+
+    def _without_labels(self, feature: str) -> ModelError:
+        if self.unplaced:
+            lists = " and ".join(f"[{abridged(map(repr, labels))}]" for labels in self.unplaced)
+            fault = (
+                f"LightGBM does not record whether the categories {lists} are those of {feature!r}: say whose they are"
             )
+        else:
+            fault = f"the model has no labels for {feature!r}: if it has categories, list them in the order of training"
+        return ModelError(f"{fault}, with to_net(model, categories=...) or --categories")
 
     def _named_value(self, value: Any, feature: str) -> Any:
         """Where labels are numbers, an integer is a label. A float stays a code, since a counterexample gives those."""
@@ -126,32 +139,55 @@ class Schema:
                         column[is_text] = coder.codes(feature, texts, lambda row: f"{what}, row {row}")[is_text]
         return doubles(table)
 
-    def _frame_rows(self, frame: Any, what: str, coder: Coder) -> NDArray[np.float64]:
-        """Column by column, since a frame of several types is slow to convert whole."""
-        positions = self._positions(list(frame.columns), what, self.has_names)
-        table = frame.iloc if hasattr(frame, "iloc") else np.asarray(frame)
-        columns = np.empty((len(self.features), len(frame)))
-        for target, feature, position in zip(columns, self.features, positions, strict=True):
-            target[:] = self._column(table[:, position], feature, what, coder)
-        return np.ascontiguousarray(columns.T)
+    def _placed_by(self, columns: Sequence[Any]) -> Schema:
+        """As in LightGBM, the unplaced labels go to a frame's categorical columns, in order."""
+        pairs = zip(self.features, columns, strict=True)
+        owners = [feature for feature, column in pairs if is_categorical(column) and not self.categories.get(feature)]
+        if not self.unplaced or len(owners) != len(self.unplaced):
+            return self
+        known = {feature: labels for feature, labels in self.categories.items() if labels}
+        return replace(self, categories=known | dict(zip(owners, self.unplaced, strict=True)), unplaced=())
 
-    def _column(self, column: Any, feature: str, what: str, coder: Coder) -> NDArray[np.float64]:
-        labels = self.categories.get(feature)
-        if labels:
-            if isinstance(labels[0], str) and column.dtype.kind in "iuf" and not np.isnan(doubles(dense(column))).all():
-                raise ModelError(
-                    f"the column {feature!r} holds numbers, but its categories are {abridged(map(repr, labels))}: "
-                    "give a data frame the labels, or an array the codes"
-                )
-            return coder.codes(feature, dense(column, object).tolist(), lambda row: f"{what}, row {row}")
-        if labels is not None and hasattr(column, "cat"):  # with no labels to go by, the library takes these too
+    def _frame_rows(self, columns: Sequence[Any], what: str, coder: Coder) -> NDArray[np.float64]:
+        """Column by column, since a frame of several types is slow to convert whole."""
+        table = np.empty((len(columns), len(columns[0])))
+        for target, feature, column in zip(table, self.features, columns, strict=True):
+            is_labelled = self.categories.get(feature)
+            target[:] = (
+                self._coded(column, feature, what, coder) if is_labelled else self._numbers(column, feature, what)
+            )
+        return np.ascontiguousarray(table.T)
+
+    def _coded(self, column: Any, feature: str, what: str, coder: Coder) -> NDArray[np.float64]:
+        labels, (values, positions) = self.categories[feature], distinct(column)
+        kinds = {type(value) for value in values if value is not None and value == value}
+        if kinds and self._sort(type(labels[0])) not in (sorts := set(map(self._sort, kinds))):
+            raise ModelError(
+                f"the column {feature!r} holds {' and '.join(sorted(sorts))}, but its categories are "
+                f"{abridged(map(repr, labels))}: give a data frame the labels as in training, or an array the codes"
+            )
+        counts = np.bincount(positions, minlength=len(values)).tolist()
+        codes = coder.codes(feature, values, lambda found: f"{what}, row {np.argmax(positions == found)}", counts)
+        return codes[positions]
+
+    def _numbers(self, column: Any, feature: str, what: str) -> NDArray[np.float64]:
+        """XGBoost and LightGBM take a categorical column for its codes, where the other libraries take its values."""
+        if is_categorical(column) and feature in self.categories and self.conventions != "lightgbm":
             return np.where(column.isna(), np.nan, column.cat.codes)
-        if column.dtype.kind not in "iuf":
+        if is_categorical(column) and (self.conventions in ("xgboost", "lightgbm") or holds_text(column)):
+            raise self._without_labels(feature)
+        if column.dtype.kind not in "iuf" or self.unplaced:
             self.require_labels(feature)
         try:
             return doubles(dense(column))
         except (TypeError, ValueError) as error:
             raise ModelError(f"{what} must hold only numbers for {feature!r}: {error}") from None
+
+    def _sort(self, kind: type) -> str:
+        """The libraries take no value of one sort for a label of another."""
+        if issubclass(kind, str):
+            return "text"
+        return "truth values" if kind in (bool, np.bool_) and self.conventions == "lightgbm" else "numbers"
 
 
 class Coder:
@@ -161,13 +197,19 @@ class Coder:
         self._schema = schema
         self._unseen: Counter[tuple[str, Any]] = Counter()
 
-    def codes(self, feature: str, values: Sequence[Any], locate: Callable[[int], str]) -> NDArray[np.float64]:
-        """The codes of a column in which None and NaN are missing values. `locate` names a row, for an error."""
+    def codes(
+        self, feature: str, values: Sequence[Any], locate: Callable[[int], str], counts: Sequence[int] | None = None
+    ) -> NDArray[np.float64]:
+        """The codes of values among which None and NaN are missing.
+
+        `locate` says where the value at a position is, for an error. `counts` has how many rows each stands for.
+        """
         self._schema.require_labels(feature)
         labels = self._schema.categories[feature]
-        codes = codes_of(values, labels)
-        uncoded = map(values.__getitem__, np.flatnonzero(np.isnan(codes)).tolist())
-        unseen = Counter(value for value in uncoded if value is not None and value == value)
+        codes, unseen = codes_of(values, labels), Counter[Any]()
+        for position in np.flatnonzero(np.isnan(codes)).tolist():
+            if (value := values[position]) is not None and value == value:
+                unseen[value] += counts[position] if counts else 1
         lookalikes = {_squeezed(label): label for label in labels} if unseen else {}
         for value, count in unseen.items():
             if _squeezed(value) in lookalikes:

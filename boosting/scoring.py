@@ -56,6 +56,12 @@ def final_scores(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[np.fl
     return np.column_stack(columns)
 
 
+def leaf_values(ensemble: Ensemble, rows: NDArray[np.float64]) -> list[list[NDArray[np.float64]]]:
+    """For each channel and stage, the value of the rule that each row meets."""
+    row_sets = RowSets(ensemble, rows)
+    return [[_values(stage, _chosen_rules(stage, row_sets)) for stage in c.stages] for c in ensemble.channels]
+
+
 def answers(ensemble: Ensemble, scores: NDArray[np.float64]) -> list[Label]:
     """The label, or a regressor's value, for each row of scores."""
     decide = decision_function(ensemble)
@@ -80,12 +86,16 @@ def _chosen_rules(stage: Sequence[Rule], row_sets: RowSets) -> NDArray[np.intp]:
     return np.where(np.bincount(rows_found, minlength=count) == 1, chosen, -1)
 
 
+def _values(stage: Sequence[Rule], chosen: NDArray[np.intp]) -> NDArray[np.float64]:
+    values: NDArray[np.float64] = np.array([*(rule.value for rule in stage), np.nan])[chosen]
+    return values
+
+
 def _after(
     ensemble: Ensemble, scores: NDArray[np.float64], stage: Sequence[Rule], chosen: NDArray[np.intp]
 ) -> NDArray[np.float64]:
-    values: NDArray[np.float64] = np.array([*(rule.value for rule in stage), np.nan])[chosen]
     with np.errstate(over="ignore", invalid="ignore"):
-        scores = scores + ensemble.learning_rate * values
+        scores = scores + ensemble.learning_rate * _values(stage, chosen)
         return scores.astype(np.float32).astype(np.float64) if ensemble.float32 else scores
 
 

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import hcpn
 from boosting.compile import compile_ensemble
-from boosting.ensemble import Label, labelled, renamed, schema_of
+from boosting.ensemble import Ensemble, Label, renamed, schema_of
+from boosting.labelling import labelled
 from boosting.loading import MODEL_SUFFIXES, load
-from boosting.readers import to_ensemble
+from boosting.readers import reader_for, to_ensemble
+from boosting.readers.overrides import override_in
 from boosting.signature import Features
 from hcpn import Net
 from hcpn.collector import paused_collector
 from hcpn.formats import has_net_suffix
+from hcpn.wording import abridged
 
 
 @paused_collector()
@@ -26,7 +30,7 @@ def to_net(
     sample: Any = None,
     compact: bool = False,
     feature_names: Sequence[str] | None = None,
-    categories: Mapping[str, Iterable[Label]] | None = None,
+    categories: Mapping[str, Sequence[Label]] | None = None,
 ) -> Net:
     """Compile a fitted model, an `Ensemble` or a model's file into a net that computes exactly what it does.
 
@@ -44,13 +48,38 @@ def to_net(
     """
     if isinstance(model, Net):
         raise hcpn.ModelError("this is a net already, and to_net compiles models")
-    ensemble = to_ensemble(opened(model))
+    model = opened(model)
+    ensemble = to_ensemble(model)
     if feature_names is not None:
         ensemble = renamed(ensemble, feature_names)
     if categories is not None:
         ensemble = labelled(ensemble, categories)
     sample = [0.0] * len(ensemble.features) if sample is None else sample
-    return compile_ensemble(ensemble, schema_of(ensemble).row(sample), compact)
+    net = compile_ensemble(ensemble, schema_of(ensemble).row(sample), compact)
+    cautions = list(_cautions(model, ensemble))
+    for caution in cautions:
+        warnings.warn(caution, stacklevel=3)
+    return Net(net.modules, net.declarations, cautions) if cautions else net
+
+
+def _cautions(model: object, ensemble: Ensemble) -> Iterator[str]:
+    if override := overridden(model):
+        yield f"{override}, so the net is its trees alone, and may answer otherwise than the object does"
+    lost = [feature for feature, labels in ensemble.categories.items() if not labels]
+    if lost and ensemble.has_names and ensemble.conventions == "xgboost":
+        yield (
+            f"this XGBoost model has no labels for the categories of {abridged(map(repr, lost))}, so a data frame must "
+            "order them as in training, and a table's file is refused. XGBoost drops labels on slicing and with "
+            "save_best=True: give them with to_net(model, categories=...) or --categories"
+        )
+
+
+def overridden(source: object) -> str | None:
+    """How a model's prediction may differ from its library's. None for anything else, and for the library's own."""
+    if isinstance(source, Net | Ensemble):
+        return None
+    reader_for(source)  # which refuses what is no model
+    return override_in(source)
 
 
 def opened(source: object, *, allow_pickle: bool = False) -> object:
@@ -70,6 +99,11 @@ def opened(source: object, *, allow_pickle: bool = False) -> object:
 def as_net(source: object) -> Net:
     """A net, from a net, a model or a file of either."""
     source = opened(source)
+    if override := overridden(source):
+        raise hcpn.ModelError(
+            f"{override}, so its trees may not be all that it does. To ask about the trees alone, "
+            "give boosting.to_net(model)"
+        )
     return source if isinstance(source, Net) else to_net(source)
 
 

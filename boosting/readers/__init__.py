@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boosting.ensemble import Ensemble
+from boosting.readers.fused import Fused
 from hcpn.collector import paused_collector
 from hcpn.errors import ModelError
 
@@ -29,11 +30,17 @@ class Reader(Protocol):
 
     def read(self, model: Any) -> Ensemble: ...
 
-    def predictions(self, model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
-        """The library's own raw scores, a column a channel, and its answers: None where rounding made a tie.
+    def predictions(self, model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
+        """The library's raw scores, a column a channel, and what the object's own `predict` answers.
 
-        The rows hold codes for named categories, and NaN for a missing value.
+        An answer is None where rounding made a tie. The table is an array of codes, or the result of `frame`.
         """
+
+    def frame(self, model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
+        """The rows as a data frame of labels that the model takes; None if not enough is known to make one."""
+
+    def fused(self, model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:
+        """The scores of a build that fuses multiply and add; None if the library has no such step."""
 
 
 def reader_for(model: object) -> Reader:

@@ -15,6 +15,7 @@ import hcpn
 from boosting.ensemble import Channel, Ensemble, class_labels
 from boosting.readers import outputs
 from boosting.readers.features import estimator_features, feature_at, features_by_position, has_names
+from boosting.readers.frames import frame_of
 from boosting.readers.nodes import Stage, stages_of_tree
 from boosting.readers.refusals import damaged, not_fitted, unknown_objective
 from boosting.readers.splits import Sides, checked_threshold, plainest_sides
@@ -62,14 +63,23 @@ def read(model: Any) -> Ensemble:
     )
 
 
-def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
     named = {column: labels for column, labels in _known_categories(model).items() if _are_text(labels)}
-    table = rows.astype(object) if named else rows
-    for column, labels in named.items():
-        label_of = dict(enumerate(labels))
-        table[:, column] = [label_of.get(code, np.nan) for code in rows[:, column].tolist()]
+    if named and isinstance(table, np.ndarray):  # it takes no codes
+        table = table.astype(object)
+        for column, labels in named.items():
+            label_of = dict(enumerate(labels))
+            table[:, column] = [label_of.get(code, np.nan) for code in table[:, column]]
     with features_by_position(), np.errstate(over="ignore", invalid="ignore"):
-        return model._raw_predict(table), model.predict(table).tolist()
+        return model._raw_predict(table), np.asarray(model.predict(table)).tolist()
+
+
+def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
+    return frame_of(ensemble, rows)
+
+
+def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> None:
+    """The learning rate is in the leaves already."""
 
 
 def _known_categories(model: Any) -> dict[int, list[Any]]:

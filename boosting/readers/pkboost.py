@@ -13,6 +13,7 @@ from boosting.ensemble import Channel, Ensemble, Rule
 from boosting.pkboost.classifier import PKBoostClassifier
 from boosting.pkboost.trees import LEAF, Tree
 from boosting.readers.features import estimator_features, features_by_position, has_names
+from boosting.readers.frames import frame_of
 from boosting.readers.refusals import not_fitted
 from boosting.readers.trees import rules_of_tree, sides_of
 from hcpn.progress import track
@@ -52,7 +53,14 @@ def read(model: PKBoostClassifier) -> Ensemble:
     )
 
 
-def predictions(model: PKBoostClassifier, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
-    """The model's own raw scores, as a column, and its labels."""
+def predictions(model: PKBoostClassifier, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
     with features_by_position():
-        return model.decision_function(rows)[:, None], model.predict(rows).tolist()
+        return model.decision_function(table)[:, None], np.asarray(model.predict(table)).tolist()
+
+
+def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
+    return frame_of(ensemble, rows)
+
+
+def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> None:
+    """numba fuses nothing unless it is asked to."""

@@ -19,6 +19,8 @@ from sklearn.utils import get_tags
 from boosting.ensemble import Channel, Ensemble
 from boosting.readers import outputs
 from boosting.readers.features import estimator_features, feature_at, features_by_position, has_names
+from boosting.readers.frames import frame_of
+from boosting.readers.fused import Fused, weighted_stages
 from boosting.readers.nodes import Stage, stages_of_tree
 from boosting.readers.refusals import damaged, not_fitted, several_outputs
 from boosting.readers.splits import Sides, checked_threshold, fold_float32_cast
@@ -46,15 +48,25 @@ def read(model: Any) -> Ensemble:
     return _read_boosting(model) if isinstance(model, _BOOSTING) else _read_forest(model)
 
 
-def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
     if isinstance(model, _FORESTS):  # threads would add the trees in any order
         model = copy.copy(model)
         model.n_jobs, model.verbose = 1, 0
     with features_by_position(), np.errstate(over="ignore", invalid="ignore"):  # it sums the rows to check them
-        scores = answers = model.predict(rows)
+        scores = answers = np.asarray(model.predict(table))
         if is_classifier(model):
-            scores = model.decision_function(rows) if isinstance(model, _BOOSTING) else model.predict_proba(rows)
-    return scores.reshape(len(rows), -1), answers.tolist()
+            scores = model.decision_function(table) if isinstance(model, _BOOSTING) else model.predict_proba(table)
+    return np.reshape(scores, (len(table), -1)), answers.tolist()
+
+
+def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
+    return frame_of(ensemble, rows)
+
+
+def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:
+    if not isinstance(model, _BOOSTING):
+        return None
+    return weighted_stages(ensemble, [[ensemble.learning_rate] * len(c.stages) for c in ensemble.channels], rows)
 
 
 def _read_forest(model: Any) -> Ensemble:

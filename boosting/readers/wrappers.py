@@ -11,6 +11,9 @@ from sklearn.pipeline import Pipeline
 
 from boosting.ensemble import Ensemble
 from boosting.readers import reader_for
+from boosting.readers.features import features_by_position
+from boosting.readers.fused import Fused
+from boosting.readers.overrides import override_in
 from boosting.readers.refusals import not_fitted
 from hcpn.errors import ModelError
 
@@ -26,9 +29,22 @@ def read(model: Any) -> Ensemble:
     return reader_for(inner).read(inner)
 
 
-def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
+    """scikit-learn's own wrappers answer as the model in them does, whose reader knows of its ties and threads."""
     inner = _inner(model)
-    return reader_for(inner).predictions(inner, rows)
+    scores, answers = reader_for(inner).predictions(inner, table)
+    with features_by_position():
+        return scores, np.ravel(model.predict(table)).tolist() if override_in(model) else answers
+
+
+def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
+    inner = _inner(model)
+    return reader_for(inner).frame(inner, ensemble, rows)
+
+
+def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:
+    inner = _inner(model)
+    return reader_for(inner).fused(inner, ensemble, rows)
 
 
 def _inner(model: Any) -> object:
@@ -37,7 +53,8 @@ def _inner(model: Any) -> object:
         if steps:
             raise ModelError(
                 f"this Pipeline has preprocessing steps, which a net cannot hold exactly: {', '.join(steps)}. "
-                "Give its last step, pipeline[-1], whose inputs are the transformed features"
+                "Its last step, pipeline[-1], can be given alone, but then every row, region and answer is in terms of "
+                "the transformed features, pipeline[:-1].transform(X), and not of X"
             )
         return model.steps[-1][1]
     if not model.refit:

@@ -46,7 +46,7 @@ def trees_of(model):
 )
 def test_training_grows_the_oracles_trees(shift, options):
     X, y = oracle.imbalanced(700, 4, shift=shift)
-    model = PKBoostClassifier(n_estimators=3, **WHOLE, **options).fit(X, y)
+    model = PKBoostClassifier(n_estimators=3, pos_label=1, **WHOLE, **options).fit(X, y)
     trees, scores = oracle.boost(X, y, 3, **options)
     for own, expected in zip(trees_of(model), trees, strict=True):
         np.testing.assert_allclose(own, expected, rtol=1e-8, atol=1e-10)

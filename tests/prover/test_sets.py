@@ -14,7 +14,7 @@ from boosting.conditions import Membership
 from boosting.readers import scikit_learn
 from hcpn.structure.intervals import common, joined, outside
 from verification import verify
-from verification.conformance.probing import rows_beside_thresholds
+from verification.conformance.probe_rows import rows_beside_thresholds
 
 
 def damaged(rules, random):

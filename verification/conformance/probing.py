@@ -1,119 +1,132 @@
-"""A test of the reader: the library's own predictions beside thresholds, against the `Ensemble`'s."""
+"""A test of the reader and of the object: its own predictions, against those of its `Ensemble`."""
 
 from __future__ import annotations
 
 import math
-import random
-from functools import partial
+from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from boosting import Ensemble
-from boosting.conditions import Condition, Test
-from boosting.guards import box_of
+from boosting import Ensemble, scoring
 from boosting.readers import reader_for
-from boosting.scoring import predictions
+from boosting.readers.overrides import override_in
 from hcpn import ColourError, FiringError, ModelError, Multiset, simulate
-from hcpn.structure.spans import Span
+from verification.budget import Undecided
 from verification.conformance.matching import MATCHES_MODEL
-from verification.conformance.mismatch import Mismatch, Predictor
+from verification.conformance.mismatch import Mismatch
+from verification.conformance.probe_rows import rows_across_scores, rows_beside_thresholds, with_known_codes
 from verification.conformance.wiring import wire
-from verification.evidence import Run, confirmed
+from verification.evidence import Counterexample, Run, confirmed
 from verification.proof.findings import Findings
 from verification.proof.subject import Subject
 
-MAX_ROWS = 1000
 #: A library may take a regressor's last step, such as an exponential, in single precision.
 _ANSWER_TOLERANCE = 1e-6
-_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+_MOST_REPLAYS = 5
 
 
 def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Findings) -> str:
-    """A failed probe goes to the findings. The result is a note: a passed probe is a test, and no proof."""
+    """A failed probe goes to the findings. The result is a note: a passed probe is a test, and no proof.
+
+    Raises `Undecided` if the object's prediction is not its library's, since the `Ensemble` cannot speak for it then.
+    """
     trust = f"{MATCHES_MODEL} trusts that the {type(model).__name__} was read correctly"
-    predict = partial(reader_for(model).predictions, model)
-    rows = rows_beside_thresholds(ensemble)
-    try:
-        library_scores, library_answers = predict(rows)
-    except Exception as error:  # a model saved by another version of its library can fail in any way
-        return f"{trust}. The library could not predict, so that was not probed: {error}"
-    scores, answers = predictions(ensemble, rows)
-    other_answers = [_contradicts(theirs, own, ensemble) for own, theirs in zip(answers, library_answers, strict=True)]
-    failed = np.flatnonzero((scores != library_scores).any(axis=1) | other_answers)
-    if not len(failed):
-        compared = "scores" if None in library_answers else "scores and answers"
-        return f"{trust}. As a test of that, it gave the same {compared} on {len(rows):,} rows at thresholds."
-
-    wiring = wire(subject, ensemble)
-    features = wiring.input
-    complaint = f"the library and its Ensemble disagree on {len(failed):,} of {len(rows):,} rows at thresholds"
-    try:
-        token = wiring.token(rows[failed[0]].tolist())
-        steps = simulate(subject.net, marking={features.place.name: Multiset([token])}).steps
-        claim = Mismatch(wiring, partial(_reconciled, predict, ensemble), "the library")
-        findings.accept(MATCHES_MODEL, confirmed(subject.net, features.place.name, claim, [Run(token, steps)]))
-    except (FiringError, ColourError, ModelError):  # the last two if the net does not take the row
-        findings.doubt(MATCHES_MODEL, complaint)
-    return f"{trust}, but {complaint}."
-
-
-def _reconciled(
-    predict: Predictor, ensemble: Ensemble, rows: NDArray[np.float64]
-) -> tuple[NDArray[np.float64], list[Any]]:
-    """The library's scores and answers. An answer that does not contradict the `Ensemble`'s is given as that."""
-    scores, answers = predict(rows)
-    pairs = zip(predictions(ensemble, rows)[1], answers, strict=True)
-    return scores, [theirs if _contradicts(theirs, own, ensemble) else own for own, theirs in pairs]
+    override, rows = override_in(model), rows_beside_thresholds(ensemble)
+    if override:
+        rows = rows_across_scores(ensemble, rows)
+    trials = [_Trial(model, ensemble, rows, as_frame=False)]
+    if _takes_frame(model, ensemble):
+        trials.append(_Trial(model, ensemble, with_known_codes(ensemble, rows), as_frame=True))
+    authority = f"this {type(model).__name__}'s own predict" if override else "the library"
+    complaints = [complaint for trial in trials if (complaint := _judge(trial, subject, findings, authority))]
+    if override:
+        raise Undecided(f"{override}, so its trees may not be all that it does")
+    if complaints:
+        findings.doubt(MATCHES_MODEL, complaints[0])
+        return f"{trust}, but {complaints[0]}."
+    forms = "an array and as a data frame" if len(trials) > 1 else "an array"
+    tested = f"{len(rows):,} rows at thresholds, as {forms}"
+    note = f"{trust}. As a test of that, it gave the same scores and answers on {tested}"
+    if bound := max(trial.fusing_bound for trial in trials):
+        # The factor keeps the two digits from rounding the bound down.
+        return (
+            f"{note}, once multiply and add were fused as in this build of the library. So on any input its scores may "
+            f"differ from the net's by up to {1.06 * bound:.2g}, and its label only where that much decides it."
+        )
+    return f"{note}."
 
 
-def _contradicts(theirs: Any, own: Any, ensemble: Ensemble) -> bool:
-    if theirs is None or theirs == own:  # None is an answer that cannot be compared
+def _takes_frame(model: object, ensemble: Ensemble) -> bool:
+    if not (ensemble.has_names and find_spec("pandas")):
         return False
-    return ensemble.classes is not None or own is None or not math.isclose(own, theirs, rel_tol=_ANSWER_TOLERANCE)
+    return reader_for(model).frame(model, ensemble, np.zeros((1, len(ensemble.features)))) is not None
 
 
-def rows_beside_thresholds(ensemble: Ensemble) -> NDArray[np.float64]:
-    """Rows that reach a rule's test: on both sides of where it changes and, where that is allowed, missing."""
-    choose = random.Random(0)
-    columns = {feature: column for column, feature in enumerate(ensemble.features)}
-    rules = [rule for rule in ensemble.rules() if rule.conditions]
-    row = [0.0] * len(columns)
-    optional = frozenset(ensemble.may_be_missing)
-    rows = [row] if not rules else []
-    if optional:
-        rows.append([math.nan if feature in optional else 0.0 for feature in columns])
-    for rule in choose.sample(rules, min(len(rules), MAX_ROWS // (3 if optional else 2))):
-        row = list(row)  # other features keep the values of earlier rows, which lie at thresholds too
-        for feature, span in (box_of(rule, optional) or {}).items():
-            row[columns[feature]] = choose.choice(_edges(span))
-        test = choose.choice(rule.conditions)
-        column = columns[test.feature]
-        for value in _telling_values(test, choose) + [math.nan] * (test.feature in optional):
-            rows.append([*row[:column], value, *row[column + 1 :]])
-        if len(rows) > MAX_ROWS:
+class _Trial:
+    """The object's predictions for rows in one form, with each difference that is known to be harmless taken out."""
+
+    def __init__(self, model: object, ensemble: Ensemble, rows: NDArray[np.float64], *, as_frame: bool) -> None:
+        self.ensemble, self.rows = ensemble, rows
+        #: Above 0 once the library has been seen to fuse multiply and add.
+        self.fusing_bound = 0.0
+        self._model, self._reader, self._as_frame = model, reader_for(model), as_frame
+
+    def __call__(self, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+        return self._reconciled(rows, *scoring.predictions(self.ensemble, rows))
+
+    def failed_rows(self) -> NDArray[np.float64]:
+        own_scores, own_answers = scoring.predictions(self.ensemble, self.rows)
+        scores, answers = self._reconciled(self.rows, own_scores, own_answers)
+        other_answers = [theirs is not own for own, theirs in zip(own_answers, answers, strict=True)]
+        return self.rows[np.flatnonzero((scores != own_scores).any(axis=1) | other_answers)]
+
+    def _reconciled(
+        self, rows: NDArray[np.float64], own_scores: NDArray[np.float64], own_answers: list[Any]
+    ) -> tuple[NDArray[np.float64], list[Any]]:
+        table = self._reader.frame(self._model, self.ensemble, rows) if self._as_frame else rows.copy()
+        try:
+            scores, answers = self._reader.predictions(self._model, table)
+        except Exception as error:  # another author's code, or a model of another version, can fail in any way
+            raise Undecided(f"the object could not predict: {str(error) or type(error).__name__}") from None
+        if scores.shape != own_scores.shape or len(answers) != len(rows):
+            raise Undecided("the object gives another number of scores or answers than its trees do")
+        expected = own_answers
+        if (scores != own_scores).any() and (fused := self._reader.fused(self._model, self.ensemble, rows)):
+            is_fused = (scores != own_scores) & (scores == fused.scores)
+            self.fusing_bound = fused.bound if is_fused.any() else self.fusing_bound
+            expected = scoring.answers(self.ensemble, np.where(is_fused, scores, own_scores))
+            scores = np.where(is_fused, own_scores, scores)
+        triples = zip(answers, expected, own_answers, strict=True)
+        return scores, [own if self._agrees(theirs, wanted) else theirs for theirs, wanted, own in triples]
+
+    def _agrees(self, theirs: Any, wanted: Any) -> bool:
+        if theirs is None or theirs == wanted:  # None is an answer that cannot be compared
+            return True
+        is_value = self.ensemble.classes is None and isinstance(theirs, float) and wanted is not None
+        return is_value and math.isclose(wanted, theirs, rel_tol=_ANSWER_TOLERANCE)
+
+
+def _judge(trial: _Trial, subject: Subject, findings: Findings, authority: str) -> str | None:
+    """What is wrong, if the trial is not passed. A row on which the net differs from the object is a violation."""
+    try:
+        failed = trial.failed_rows()
+    except Undecided as obstacle:
+        return str(obstacle)
+    if not len(failed):
+        return None
+    for row in failed[:_MOST_REPLAYS]:
+        # The net may not take the row, or may agree with the object where the Ensemble does not.
+        with suppress(FiringError, ColourError, ModelError):
+            findings.accept(MATCHES_MODEL, _replayed(subject, trial, row.tolist(), authority))
             break
-    return np.array(rows, dtype=np.float64).clip(-_LARGEST_FLOAT32, _LARGEST_FLOAT32)
+    return f"the library and its Ensemble disagree on {len(failed):,} of {len(trial.rows):,} rows at thresholds"
 
 
-def _telling_values(test: Test, choose: random.Random) -> list[float]:
-    if isinstance(test, Condition):
-        return [test.threshold, math.nextafter(test.threshold, math.inf)]
-    ends = _edges((test.intervals, False)) or [0.0]
-    end, beyond = choose.choice(ends), math.ceil(ends[-1]) + 1.0
-    # Libraries differ over zeros, and over codes that are negative, fractional or unseen.
-    odd = [0.0, -0.0, -0.5, -1.0, round(end) + 0.5, beyond, beyond + 1000.0]
-    return [
-        math.nextafter(end, -math.inf),
-        end,
-        math.nextafter(end, math.inf),
-        float(round(end)),
-        *choose.sample(odd, 2),
-    ]
-
-
-def _edges(span: Span) -> list[float]:
-    intervals, has_missing = span
-    numbers = [end for interval in intervals for end in interval if math.isfinite(end)] or [0.0] * bool(intervals)
-    return numbers + [math.nan] * bool(has_missing)
+def _replayed(subject: Subject, trial: _Trial, row: list[float], authority: str) -> Counterexample:
+    wiring = wire(subject, trial.ensemble)
+    features, token = wiring.input, wiring.token(row)
+    steps = simulate(subject.net, marking={features.place.name: Multiset([token])}).steps
+    return confirmed(subject.net, features.place.name, Mismatch(wiring, trial, authority), [Run(token, steps)])

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from boosting.ensemble import Ensemble
 from boosting.readers.catboost.document import from_document, not_numeric
 from boosting.readers.catboost.export import document_of
+from boosting.readers.frames import frame_of
+from boosting.readers.fused import Fused, rescaled_sums
 from boosting.readers.refusals import not_fitted
 
 
@@ -32,13 +34,22 @@ def read(model: Any) -> Ensemble:
     return from_document(document_of(model), _prediction_type(model))
 
 
-def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
     import catboost
 
-    def predict(prediction_type: str) -> Any:
-        return catboost.CatBoost.predict(model, rows, prediction_type, thread_count=1, verbose=False)
+    scores = catboost.CatBoost.predict(model, table, "RawFormulaVal", thread_count=1, verbose=False)
+    is_plain_classifier = _prediction_type(model) == "Class" and not isinstance(model, catboost.CatBoostClassifier)
+    answers = model.predict(table, "Class") if is_plain_classifier else model.predict(table)
+    return scores.reshape(len(table), -1), np.ravel(answers).tolist()
 
-    return predict("RawFormulaVal").reshape(len(rows), -1), predict(_prediction_type(model)).ravel().tolist()
+
+def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
+    return frame_of(ensemble, rows, model.feature_names_)
+
+
+def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused:
+    scale, biases = model.get_scale_and_bias()
+    return rescaled_sums(ensemble, scale, np.ravel(biases).tolist(), rows)
 
 
 def _prediction_type(model: Any) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from boosting.ensemble import Ensemble, class_labels
 from boosting.readers import outputs
 from boosting.readers.features import features_by_position
+from boosting.readers.frames import frame_of
 from boosting.readers.lightgbm.model import CLASSIFYING, Wrapper, from_text, objective_of
 from boosting.readers.lightgbm.text import parsed
 from boosting.readers.refusals import not_fitted
@@ -36,15 +37,26 @@ def read(model: Any) -> Ensemble:
     return from_text(model.booster_.model_to_string(), Wrapper(classes))
 
 
-def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
     import lightgbm
 
+    library: Any = lightgbm.Booster if isinstance(model, lightgbm.Booster) else lightgbm.LGBMModel
     with features_by_position():
-        scores = model.predict(rows, raw_score=True, num_threads=1).reshape(len(rows), -1)
-        answers = model.predict(rows, num_threads=1)
+        scores = library.predict(model, table, raw_score=True, num_threads=1).reshape(len(table), -1)
+        answers = np.asarray(model.predict(table))
         if isinstance(model, lightgbm.LGBMClassifier):
-            return scores, outputs.unless_tied(answers, scores, np.asarray(model.predict_proba(rows, num_threads=1)))
+            chances = lightgbm.LGBMClassifier.predict_proba(model, table, num_threads=1)
+            return scores, outputs.unless_tied(answers, scores, np.asarray(chances))
     if isinstance(model, lightgbm.Booster) and objective_of(parsed(model.model_to_string()))[0] in CLASSIFYING:
         chances = answers if answers.ndim == 2 else np.column_stack([1.0 - answers, answers])
         return scores, outputs.unless_tied(chances.argmax(axis=1), scores, chances)
     return scores, answers.tolist()
+
+
+def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
+    """LightGBM wants a categorical column for each list of labels that it has."""
+    return None if ensemble.unplaced else frame_of(ensemble, rows)
+
+
+def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> None:
+    """The learning rate is in the leaves already."""

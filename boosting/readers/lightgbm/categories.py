@@ -4,24 +4,32 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence, Set
-from typing import Any
 
-from boosting.ensemble import Label
+from boosting.ensemble import Label, Unplaced
 from boosting.readers.lightgbm.text import ModelText
 from boosting.readers.refusals import damaged
-from hcpn.errors import LimitError, ModelError
+from boosting.rows import are_words
+from hcpn.errors import LimitError
 
 _MAX_CHOICES = 10**7
 
 
-def categories_of(text: ModelText, features: Sequence[str]) -> dict[str, list[Label]]:
+def categories_of(text: ModelText, features: Sequence[str]) -> tuple[dict[str, list[Label]], list[Unplaced]]:
+    """The labels by feature, and the lists that fit several features.
+
+    A feature has an empty list if a number could be either a label of it or a code.
+    """
     lists = text.frame_categories or []
     if not (isinstance(lists, list) and all(isinstance(labels, list) for labels in lists)):
         raise damaged("pandas_categorical is not a list of lists")
-    if not lists:
-        return {}
+    # A binary Dataset knows its categorical columns without being told, but it has lost their labels.
+    may_be_lost = text.frame_categories is None and not text.declared_categorical
+    if not (lists or may_be_lost):
+        return {}, []
     seen = text.header.words("feature_infos")
     text.header.require(len(seen) == len(features), "feature_infos", "does not describe every feature")
+    if not lists:
+        return {feature: [] for feature, own in zip(features, seen, strict=True) if own != "none" and own[0] != "["}, []
 
     needs, sizes = list(map(_labels_needed, seen)), list(map(len, lists))
     # Unless told otherwise, LightGBM declares just the frame's unordered categorical columns.
@@ -29,22 +37,20 @@ def categories_of(text: ModelText, features: Sequence[str]) -> dict[str, list[La
     places = _places(sizes, needs, set(text.declared_categorical)) or possible
     if not places:
         raise damaged("the labels in pandas_categorical fit none of its features")
-    categories = {}
+    categories, unplaced = {}, []
     for number, labels in enumerate(lists):
-        columns = places[number]
-        if not _are_safe_to_drop(labels) and all(needs[column] < len(labels) for column in columns):
-            # Another column that uses the last label suggests that training was told otherwise.
-            columns += [column for column in possible[number] if needs[column] == len(labels)]
-        first, *others = (features[column] for column in sorted(columns))
-        if labels and not others:
-            categories[first] = labels
-        elif not _are_safe_to_drop(labels):
-            raise ModelError(
-                f"LightGBM does not record whether the categories {labels[:5]} belong to {first!r} or to "
-                f"{others[-1]!r}: fit with unordered categories that are all in use and categorical_feature='auto', "
-                "or on the codes"
-            )
-    return categories
+        columns = set(places[number])
+        is_harmless = are_words(labels) or labels == list(range(len(labels)))  # no label could pass for another's code
+        if not is_harmless:  # training may have been told otherwise, unless a declared column alone uses every label
+            is_full = any(needs[column] == len(labels) for column in columns)
+            columns.update(column for column in possible[number] if not is_full or needs[column] == len(labels))
+        owners = tuple(features[column] for column in sorted(columns))
+        if labels and len(owners) == 1:
+            categories[owners[0]] = labels
+        else:
+            unplaced.append(Unplaced(tuple(labels), owners))
+            categories |= {owner: [] for owner in owners if not is_harmless and owner not in categories}
+    return categories, unplaced
 
 
 def _places(sizes: Sequence[int], needs: Sequence[float], required: Set[int]) -> dict[int, list[int]]:
@@ -72,16 +78,3 @@ def _labels_needed(seen: str) -> float:
     lowest = 0 if seen.startswith("[") else -1  # the bin of missing values
     can_be_codes = all(value.is_integer() and value >= lowest for value in values)
     return max(values, default=-1) + 1 if can_be_codes else math.inf
-
-
-def _are_safe_to_drop(labels: Sequence[Any]) -> bool:
-    """A feature without labels takes codes. It refuses text, but would take any other number for a code."""
-    return all(label == code or (isinstance(label, str) and not _is_number(label)) for code, label in enumerate(labels))
-
-
-def _is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True

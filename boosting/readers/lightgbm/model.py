@@ -59,12 +59,14 @@ def from_text(content: str, wrapper: Wrapper | None = None) -> Ensemble:
 
     numeric = cache(numeric_sides)  # trees repeat their splits
     stages = [_stage(tree, features, numeric) for tree in track(text.trees, "Reading trees")]
+    categories, unplaced = categories_of(text, features)
     ensemble = Ensemble(
         features,
         [Channel(0.0, stages[channel::width]) for channel in range(width)],
         classes=classes,
         may_be_missing=features,
-        categories=categories_of(text, features),
+        categories=categories,
+        unplaced=unplaced,
         has_names=are_names(header.words("feature_names")),
         conventions="lightgbm",
     )

@@ -9,11 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from boosting.documents import Entry
 from boosting.ensemble import Ensemble
 from boosting.readers import outputs
+from boosting.readers.frames import frame_of
+from boosting.readers.fused import Fused, weighted_stages
 from boosting.readers.refusals import not_fitted
 from boosting.readers.xgboost import ubjson
-from boosting.readers.xgboost.document import Wrapper, from_document
+from boosting.readers.xgboost.categories import label_types
+from boosting.readers.xgboost.document import MARK, Wrapper, forest_of, from_document, unweighted
 
 
 def supports(model: object) -> bool:
@@ -23,32 +27,55 @@ def supports(model: object) -> bool:
 
 
 def read(model: Any) -> Ensemble:
-    import xgboost
-
-    if isinstance(model, xgboost.Booster):
-        return from_document(_document(model), None)
-    if not model.__sklearn_is_fitted__():
-        raise not_fitted(model)
-    missing = math.nan if model.missing is None else float(model.missing)
-    return from_document(_document(model.get_booster()), Wrapper(isinstance(model, xgboost.XGBClassifier), missing))
+    return from_document(*_source(model))
 
 
-def predictions(model: Any, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
+def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
     import xgboost
 
     is_booster = isinstance(model, xgboost.Booster)
-    data = xgboost.DMatrix(rows, nthread=1) if is_booster else rows
-    scores = model.predict(data, output_margin=True, validate_features=False).reshape(len(rows), -1).astype(np.float64)
-    answers = model.predict(data, validate_features=False)
+    library: Any = xgboost.Booster if is_booster else xgboost.XGBModel
+    data = table
+    if is_booster:
+        data = xgboost.DMatrix(table, feature_names=model.feature_names, enable_categorical=True, nthread=1)
+    scores = library.predict(model, data, output_margin=True).reshape(len(table), -1).astype(np.float64)
+    answers = np.asarray(model.predict(data))
     if isinstance(model, xgboost.XGBClassifier) and scores.shape[1] > 1:
         # With two classes, multi:softprob marks the label in a row of two.
         labels = answers if answers.ndim == 1 else answers.argmax(axis=1)
-        return scores, outputs.unless_tied(labels, scores, model.predict_proba(rows, validate_features=False))
+        return scores, outputs.unless_tied(labels, scores, xgboost.XGBClassifier.predict_proba(model, table))
     if answers.ndim == 2 and scores.shape[1] > 1:
         return scores, outputs.unless_tied(answers.argmax(axis=1), scores, answers)
     if is_booster and json.loads(model.save_config())["learner"]["objective"]["name"] == "binary:logistic":
         answers = (answers > 0.5).astype(int)
     return scores, answers.ravel().tolist()
+
+
+def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
+    """XGBoost wants labels of the very type that it was fitted on."""
+    import xgboost
+
+    booster = model if isinstance(model, xgboost.Booster) else model.get_booster()
+    types = None
+    if any(ensemble.categories.values()):
+        types = label_types(forest_of(Entry(_document(booster))[MARK]["gradient_booster"]), ensemble.features)
+    return frame_of(ensemble, rows, booster.feature_names, types)
+
+
+def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:
+    found = unweighted(*_source(model))
+    return weighted_stages(*found, rows) if found else None
+
+
+def _source(model: Any) -> tuple[Any, Wrapper | None]:
+    import xgboost
+
+    if isinstance(model, xgboost.Booster):
+        return _document(model), None
+    if not model.__sklearn_is_fitted__():
+        raise not_fitted(model)
+    missing = math.nan if model.missing is None else float(model.missing)
+    return _document(model.get_booster()), Wrapper(isinstance(model, xgboost.XGBClassifier), missing)
 
 
 def _document(booster: Any) -> Any:

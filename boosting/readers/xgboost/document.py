@@ -69,7 +69,7 @@ def from_document(document: Any, wrapper: Wrapper | None) -> Ensemble:
     names = [name.of(str) for name in learner["feature_names"]]
     features = feature_names(names, count_in(sizes["num_feature"], MAX_FEATURES))
     starts = _starts(sizes["base_score"], objective, width, version)
-    forest = _forest(learner["gradient_booster"])
+    forest = forest_of(learner["gradient_booster"])
     joint = count_in(next(iter(forest["trees"]))["tree_param"]["size_leaf_vector"]) > 1
     stages = _stages(learner, features, starts, joint, wrapper)
     is_classifier = wrapper.is_classifier if wrapper else objective in BINARY + MULTICLASS
@@ -96,11 +96,10 @@ def _stages(
 ) -> list[list[Stage]]:
     """Each channel's stages. After early stopping a wrapper uses the best rounds, and a Booster all."""
     booster, width = learner["gradient_booster"], len(starts)
-    forest = _forest(booster)
+    forest = forest_of(booster)
     trees = list(forest["trees"])
     channel_of = forest["tree_info"].integers(0, width - 1, len(trees)).tolist()
-    # DART was a booster of its own until XGBoost 3.3, and its weights moved again in 3.4.
-    is_dart, weighted = booster["name"].value == "dart", forest if "weight_drop" in forest.value else booster
+    is_dart, weighted = booster["name"].value == "dart", _weighted_part(booster)
     weights = singles(weighted["weight_drop"], len(trees)) if is_dart or weighted.value.get("weight_drop") else None
     if wrapper and "best_iteration" in learner["attributes"].of(dict):
         trees = trees[: _tree_count(forest, count_in(learner["attributes"]["best_iteration"]) + 1, width)]
@@ -120,6 +119,27 @@ def _stages(
     return stages
 
 
+def _weighted_part(booster: Entry) -> Entry:
+    """DART was a booster of its own until XGBoost 3.3, and its weights moved again in 3.4."""
+    return forest if "weight_drop" in (forest := forest_of(booster)).value else booster
+
+
+def unweighted(document: Any, wrapper: Wrapper | None) -> tuple[Ensemble, list[list[float]]] | None:
+    """A DART model with its leaves as they are stored, and the weights of each channel's trees. It edits `document`."""
+    booster = Entry(document)[MARK]["gradient_booster"]
+    weighted = _weighted_part(booster).value
+    if not (weights := weighted.get("weight_drop")):
+        return None
+    weighted["weight_drop"] = [1.0] * len(weights)
+    ensemble, owners = from_document(document, wrapper), forest_of(booster)["tree_info"].value
+    return ensemble, [
+        [weight for weight, owner in zip(weights, owners, strict=True) if ensemble.joint or owner == c][
+            : len(own.stages)
+        ]
+        for c, own in enumerate(ensemble.channels)
+    ]
+
+
 def _last_steps(objective: str, is_classifier: bool, width: int) -> tuple[Function | None, Function | None]:
     """The answer and the probabilities."""
     _, response, tie = OBJECTIVES[objective]
@@ -137,7 +157,7 @@ def _last_steps(objective: str, is_classifier: bool, width: int) -> tuple[Functi
     )
 
 
-def _forest(booster: Entry) -> Entry:
+def forest_of(booster: Entry) -> Entry:
     """The part that holds the trees."""
     kind = booster["name"].of(str)
     if kind not in ("gbtree", "dart"):

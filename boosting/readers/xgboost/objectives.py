@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import ctypes
-import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 import hcpn
+from boosting.readers.fused import c_function
 from boosting.readers.outputs import Response, identity, sigmoid
 from hcpn import Term
 
 
 def _log(number: np.float32) -> float:
     """The C library's `logf`, as XGBoost calls it. NumPy's, and a rounded double, often differ in the last bit."""
-    logf = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).logf
-    logf.argtypes, logf.restype = [ctypes.c_float], ctypes.c_float
-    return float(logf(number))
+    return c_function("logf", ctypes.c_float, 1)(number)
 
 
 def _logit(probability: np.float32) -> float:

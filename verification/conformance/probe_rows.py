@@ -1,0 +1,91 @@
+"""The rows on which a library's object is held against its `Ensemble`."""
+
+from __future__ import annotations
+
+import math
+import random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boosting import Ensemble
+from boosting.conditions import Condition, Test
+from boosting.guards import box_of
+from boosting.scoring import final_scores
+from hcpn.structure.spans import Span
+
+MAX_ROWS = 1000
+_GENERATIONS, _PARENTS = 8, 100
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+
+
+def with_known_codes(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The rows with each value of a feature that has labels moved to a code, so that a label can stand for it."""
+    rows = rows.copy()
+    for column, feature in zip(rows.T, ensemble.features, strict=True):
+        if labels := ensemble.categories.get(feature):
+            column[:] = column.round() % len(labels)
+    return rows
+
+
+def rows_across_scores(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The rows, and mixtures of them whose scores are ever more extreme, or ever closer to a change of label.
+
+    This is a genetic search. A changed last step, such as another cut-off or a clipped value, shows on such rows.
+    """
+    choose, parents, found = np.random.default_rng(0), rows, [rows]
+    for _ in range(_GENERATIONS):
+        is_inherited = choose.random((MAX_ROWS, rows.shape[1])) < choose.uniform(0.3, 1.0, (MAX_ROWS, 1))
+        found.append(np.where(is_inherited, choose.choice(parents, MAX_ROWS), choose.choice(rows, MAX_ROWS)))
+        family = np.vstack([parents, found[-1]])
+        scores = np.sort(final_scores(ensemble, family))
+        leads = scores[:, -1] - (scores[:, -2] if scores.shape[1] > 1 else 0.0)
+        _, rising = np.unique(leads, return_index=True)
+        closest = rising[np.argsort(abs(leads[rising]))]
+        parents = family[np.concatenate([closest[: 2 * _PARENTS], rising[:_PARENTS], rising[-_PARENTS:]])]
+    return np.vstack(found)
+
+
+def rows_beside_thresholds(ensemble: Ensemble) -> NDArray[np.float64]:
+    """Rows that reach a rule's test: on both sides of where it changes and, where that is allowed, missing."""
+    choose = random.Random(0)
+    columns = {feature: column for column, feature in enumerate(ensemble.features)}
+    rules = [rule for rule in ensemble.rules() if rule.conditions]
+    row = [0.0] * len(columns)
+    optional = frozenset(ensemble.may_be_missing)
+    rows = [row] if not rules else []
+    if optional:
+        rows.append([math.nan if feature in optional else 0.0 for feature in columns])
+    for rule in choose.sample(rules, min(len(rules), MAX_ROWS // (3 if optional else 2))):
+        row = list(row)  # other features keep the values of earlier rows, which lie at thresholds too
+        for feature, span in (box_of(rule, optional) or {}).items():
+            row[columns[feature]] = choose.choice(_edges(span))
+        test = choose.choice(rule.conditions)
+        column = columns[test.feature]
+        for value in _telling_values(test, choose) + [math.nan] * (test.feature in optional):
+            rows.append([*row[:column], value, *row[column + 1 :]])
+        if len(rows) > MAX_ROWS:
+            break
+    return np.array(rows, dtype=np.float64).clip(-_LARGEST_FLOAT32, _LARGEST_FLOAT32)
+
+
+def _telling_values(test: Test, choose: random.Random) -> list[float]:
+    if isinstance(test, Condition):
+        return [test.threshold, math.nextafter(test.threshold, math.inf)]
+    ends = _edges((test.intervals, False)) or [0.0]
+    end, beyond = choose.choice(ends), math.ceil(ends[-1]) + 1.0
+    # Libraries differ over zeros, and over codes that are negative, fractional or unseen.
+    odd = [0.0, -0.0, -0.5, -1.0, round(end) + 0.5, beyond, beyond + 1000.0]
+    return [
+        math.nextafter(end, -math.inf),
+        end,
+        math.nextafter(end, math.inf),
+        float(round(end)),
+        *choose.sample(odd, 2),
+    ]
+
+
+def _edges(span: Span) -> list[float]:
+    intervals, has_missing = span
+    numbers = [end for interval in intervals for end in interval if math.isfinite(end)] or [0.0] * bool(intervals)
+    return numbers + [math.nan] * bool(has_missing)
