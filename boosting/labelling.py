@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from boosting.ensemble import Ensemble, Label, Unplaced
@@ -14,7 +14,7 @@ from hcpn.wording import abridged
 
 def labelled(ensemble: Ensemble, categories: Mapping[str, Sequence[Label]]) -> Ensemble:
     """The same model with labels for the codes of some features. They must agree with whatever it knows of them."""
-    if not isinstance(categories, Mapping) or any(isinstance(labels, str | Set) for labels in categories.values()):
+    if not isinstance(categories, Mapping) or any(isinstance(labels, str) for labels in categories.values()):
         raise ModelError("categories must map features to lists of labels, in the order of their codes")
     given = replace(ensemble, categories=by_feature(categories, ensemble.features, "categories")).categories
     known, unplaced = dict(ensemble.categories), list(ensemble.unplaced)
@@ -29,7 +29,7 @@ def labelled(ensemble: Ensemble, categories: Mapping[str, Sequence[Label]]) -> E
                 f"in that order, and not {_listed(labels)}"
             )
         elif not own:
-            unplaced.remove(stored[choices.index(labels)])
+            unplaced.remove(stored[choices.index(tuple(labels))])
         known[feature] = own or labels
     # A feature that only might have had some labels is one of plain numbers once they all have their place.
     cleared = _candidates(ensemble.unplaced) - _candidates(unplaced)

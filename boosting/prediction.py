@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from boosting.columns import as_column
 from boosting.endings import only_ending
 from boosting.signature import Features, declared_probability, scores_of
-from boosting.sources import as_net
+from boosting.sources import as_net, opened, overridden
 from hcpn import FiringError, LimitError, ModelError, Multiset, Net
 from hcpn.arguments import check_n_jobs
 from hcpn.collector import paused_collector
@@ -33,7 +34,8 @@ NO_SCORES = (
 def predict(net: object, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
     """The token that each row leaves in the output place: a label, or a regressor's value.
 
-    `n_jobs` is the most threads to use; by default one a core.
+    `n_jobs` is the most threads to use; by default one a core. An object that overrides its library's prediction
+    has no net, so it is asked itself, with a warning.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> stump = [Rule([("age", "<", 65)], -1.0), Rule([("age", ">=", 65)], 1.0)]
@@ -41,7 +43,11 @@ def predict(net: object, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
     >>> predict(model, [[30], [70]]).tolist()
     ['no', 'yes']
     """
-    return as_net(net).cached(Predictor).fire(X, n_jobs).answers
+    source: Any = opened(net)
+    if override := overridden(source):
+        warnings.warn(f"{override}, so these are the object's own predictions, and no net's", stacklevel=2)
+        return np.asarray(source.predict(X))
+    return as_net(source).cached(Predictor).fire(X, n_jobs).answers
 
 
 def scores(net: object, X: Any, *, n_jobs: int | None = None) -> NDArray[np.float64]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import filterfalse
+from itertools import count, filterfalse, takewhile
 from typing import Any, get_args
 
 import numpy as np
@@ -18,7 +18,7 @@ from boosting.ensemble import Ensemble
 from boosting.naming import are_default, default_feature_names, pair
 from boosting.rows import Conventions, Schema
 from hcpn import FiringError, Function, LimitError, ModelError, Net, Term, Variable
-from hcpn.categories import Labels, declare_labels, declare_owners, labels_by_feature
+from hcpn.categories import Labels, declare_labels, declare_owners, declared_labels, labels_by_feature
 from hcpn.colours import ColourSet, Value
 from hcpn.flattening import FlatPlace
 from hcpn.optional import OptionalReal, is_numeric, number_in, optional_real
@@ -54,6 +54,7 @@ def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | 
         hcpn.val("feature_names", list(ensemble.features)),
         *lists.values(),
         *declare_owners(lists),
+        *(declare_labels(f"unplaced_{n}", each.labels) for n, each in enumerate(ensemble.unplaced, start=1)),
     ]
     if are_default(ensemble.features):
         declared.append(hcpn.val("has_feature_names", ensemble.has_names))
@@ -69,7 +70,7 @@ def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | 
 class Features:
     """How a row of data becomes the input token: `names[i]` goes into the component at `paths[i]`, of `sorts[i]`.
 
-    `categories` has the labels of a feature's codes, by its name. `has_names` and `conventions` are those of `Schema`.
+    `categories` has the labels of a feature's codes, by its name. The next three fields are those of `Schema`.
     """
 
     place: FlatPlace
@@ -79,6 +80,7 @@ class Features:
     categories: Mapping[str, Labels] = field(hash=False)
     has_names: bool | None
     conventions: Conventions | None
+    unplaced: tuple[Labels, ...]
     #: The accumulators that are fields of a record, by name.
     accumulators: Mapping[str, Path] = field(hash=False)
 
@@ -124,7 +126,7 @@ class Features:
 
     @cached_property
     def schema(self) -> Schema:
-        return Schema(self.names, self.may_be_missing, self.categories, self.has_names, self.conventions)
+        return Schema(self.names, self.may_be_missing, self.categories, self.has_names, self.conventions, self.unplaced)
 
     def rows_from(self, data: Any) -> NDArray[np.float64]:
         self._require_starts(data)
@@ -224,11 +226,13 @@ def declared_value(net: Net, name: str, sort: ColourSet) -> Value:
     return declared.apply() if declared and not declared.parameters and declared.body.sort == sort else None
 
 
-def declared_reading(net: Net, names: Sequence[str]) -> tuple[bool | None, Conventions | None]:
-    """Whether the features' names are the model's own, and its conventions. Each is None if the net does not say."""
+def declared_reading(net: Net, names: Sequence[str]) -> tuple[bool | None, Conventions | None, tuple[Labels, ...]]:
+    """The net's `has_names`, `conventions` and `unplaced`, as `Schema` has them."""
+    lists = net.cached(declared_labels)
+    unplaced = tuple(lists[name] for name in takewhile(lists.__contains__, (f"unplaced_{n}" for n in count(1))))
     conventions = declared_value(net, "data_conventions", hcpn.STRING)
     has_names = declared_value(net, "has_feature_names", hcpn.BOOL) if are_default(names) else True
-    return has_names, conventions if conventions in get_args(Conventions) else None
+    return has_names, conventions if conventions in get_args(Conventions) else None, unplaced
 
 
 def declared_classes(net: Net) -> Sequence[Value] | None:

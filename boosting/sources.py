@@ -54,11 +54,17 @@ def to_net(
         ensemble = renamed(ensemble, feature_names)
     if categories is not None:
         ensemble = labelled(ensemble, categories)
+    return compiled(model, ensemble, sample, compact)
+
+
+@paused_collector()
+def compiled(model: object, ensemble: Ensemble, sample: Any, compact: bool) -> Net:
+    """The net of the `Ensemble` that was read from a model. It keeps the warnings that are given about the model."""
     sample = [0.0] * len(ensemble.features) if sample is None else sample
     net = compile_ensemble(ensemble, schema_of(ensemble).row(sample), compact)
     cautions = list(_cautions(model, ensemble))
     for caution in cautions:
-        warnings.warn(caution, stacklevel=3)
+        warnings.warn(caution, stacklevel=5)
     return Net(net.modules, net.declarations, cautions) if cautions else net
 
 
@@ -99,12 +105,16 @@ def opened(source: object, *, allow_pickle: bool = False) -> object:
 def as_net(source: object) -> Net:
     """A net, from a net, a model or a file of either."""
     source = opened(source)
+    refuse_override(source)
+    return source if isinstance(source, Net) else to_net(source)
+
+
+def refuse_override(source: object) -> None:
     if override := overridden(source):
         raise hcpn.ModelError(
             f"{override}, so its trees may not be all that it does. To ask about the trees alone, "
             "give boosting.to_net(model)"
         )
-    return source if isinstance(source, Net) else to_net(source)
 
 
 def with_sample(net: Net, sample: Any) -> Net:

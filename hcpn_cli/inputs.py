@@ -56,9 +56,11 @@ class Mark:
 
 def open_file(file: Path, categories: Sequence[str] | None, allow_pickle: bool) -> object:
     """The net or the model in a file. A model that is given categories becomes an ensemble with them."""
-    from boosting.sources import opened
+    from boosting.sources import opened, refuse_override
 
-    return _labelled(file, opened(file, allow_pickle=allow_pickle), categories)
+    source = opened(file, allow_pickle=allow_pickle)
+    refuse_override(source)
+    return _labelled(file, source, categories)
 
 
 def open_net(
@@ -66,20 +68,20 @@ def open_net(
 ) -> tuple[Net, object]:
     """The net in a file or compiled from it, and the model if it held one."""
     from boosting.readers import to_ensemble
-    from boosting.sources import opened, to_net, with_sample
+    from boosting.sources import compiled, opened, with_sample
 
     model = opened(file, allow_pickle=allow_pickle)
     source = _labelled(file, model, categories)
     if not isinstance(source, Net):
         ensemble = to_ensemble(source)
-        return to_net(ensemble, sample=mark.row_for(ensemble), compact=compact), model
+        return compiled(model, ensemble, mark.row_for(ensemble), compact), model
     if compact:
         raise ModelError(f"--compact changes how a model is compiled, and {file} is a net already")
     return with_sample(source, mark.row_for(source)) if mark.is_given else source, None
 
 
 def _labelled(file: Path, source: object, categories: Sequence[str] | None) -> object:
-    from boosting.ensemble import labelled
+    from boosting.labelling import labelled
     from boosting.readers import to_ensemble
 
     if not categories:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from boosting import Ensemble
+from boosting.sources import overridden
 from hcpn import LimitError
 from hcpn.terms import TRUE
 from verification.budget import Budget, Undecided
@@ -68,7 +69,8 @@ def prove(subject: Subject, model: object, ensemble: Ensemble | None, max_states
                     f"{MATCHES_MODEL} trusts that {ensemble.source} was read correctly. That was not probed: "
                     "in Python, give the library's own object for that."
                 )
-            Matching(subject, ensemble, symbols, solver, findings, allowance).check(obligations.ends, timeout)
+            if not overridden(model):  # otherwise a net could rightly differ from the object's trees
+                Matching(subject, ensemble, symbols, solver, findings, allowance).check(obligations.ends, timeout)
         except (Undecided, LimitError) as obstacle:
             findings.doubt(MATCHES_MODEL, str(obstacle))
 

@@ -13,11 +13,15 @@ _LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost", "_catboost", "boosti
 #: What no library calls in order to predict. Whatever else a subclass replaces might be called.
 _HARMLESS = re.compile(
     r"__(?!getattr)\w+__|_abc_impl|_parameter_constraints|_repr_\w+|set_\w+|(partial_)?fit|score|feature_importances_"
-    r"|save|save_model|load_model|staged_\w+"
+    r"|save|save_model|load_model|staged_\w+|_more_tags|_fit\w*|_(make|validate)_estimator|\w+_oob_\w+"
 )
-_PUBLIC_METHODS = ("predict", "predict_proba", "decision_function")
+#: The methods of a library's own classes that are checked for a patch.
+_PREDICTING = re.compile(r"\w*predict\w*|decision_function")
 #: The attributes in which the libraries keep other objects that take part in a prediction.
-_PARTS = ("_Booster", "_le", "estimators_", "init_", "_loss", "link", "_preprocessor", "_predictors", "best_estimator_")
+_PARTS = (
+    *("best_estimator_", "_Booster", "_le", "_object", "_fitted", "forest"),
+    *("estimators_", "tree_", "init_", "_loss", "link", "_preprocessor", "_bin_mapper", "_predictors"),
+)
 
 
 def override_in(model: object) -> str | None:
@@ -59,11 +63,19 @@ def _class_override(kind: type) -> str | None:
         owner = next((base for base in kind.__mro__ if name in vars(base)), object)
         if owner not in (*inherited, object):
             return f"{owner.__name__} overrides {name}"
-        method = vars(owner).get(name) if name in _PUBLIC_METHODS else None
-        # A function's globals tell where it was written, even if it took another's name and module.
-        if method and not _is_library(getattr(method, "__globals__", {}).get("__name__", type(method).__module__)):
-            return f"{owner.__name__}.{name} has been replaced"
+    for base in inherited:
+        for name, method in vars(base).items():
+            if _PREDICTING.fullmatch(name) and not _is_library(_home(method) or base.__module__):
+                return f"{base.__name__}.{name} has been replaced"
     return None
+
+
+def _home(attribute: object) -> str | None:
+    """The module in which a method was written, even if it took another's name. None for what is not Python code."""
+    if inspect.isfunction(attribute):
+        return str(attribute.__globals__.get("__name__"))
+    module = type(attribute).__module__
+    return None if module == "builtins" or module.startswith("_cython") else module
 
 
 def _is_library(module: str) -> bool:

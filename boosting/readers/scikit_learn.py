@@ -13,6 +13,7 @@ from scipy.special import logit
 from scipy.stats import gmean
 from sklearn import ensemble
 from sklearn.base import is_classifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import get_tags
 
@@ -93,9 +94,10 @@ def _read_forest(model: Any) -> Ensemble:
 
 
 def _read_boosting(model: Any) -> Ensemble:
-    if model.init is not None and not isinstance(model.init, str):
+    is_default = model.init is None and isinstance(model.init_, DummyClassifier | DummyRegressor)
+    if not (is_default or isinstance(model.init_, str)):
         raise ModelError(
-            f"this {type(model).__name__} has a custom init estimator, a {type(model.init).__name__}, so its scores "
+            f"this {type(model).__name__} has a custom init estimator, a {type(model.init_).__name__}, so its scores "
             'do not start from a constant: fit it with init=None or init="zero"'
         )
     features = estimator_features(model)
@@ -108,7 +110,7 @@ def _read_boosting(model: Any) -> Ensemble:
         [Channel(start, trees) for start, trees in channels],
         learning_rate=model.learning_rate,
         classes=model.classes_ if is_classifier(model) else None,
-        link="half-logit" if model.loss == "exponential" else "logit",
+        link="half-logit" if _is_exponential(model) else "logit",
         has_names=has_names(model),
     )
 
@@ -123,7 +125,12 @@ def _start_scores(model: Any) -> list[float]:
     priors = np.clip(model.init_.class_prior_, epsilon, 1 - epsilon, dtype=np.float64)
     if len(priors) > 2:
         return list(np.log(priors / gmean(priors)))
-    return [logit(priors[1]) * (0.5 if model.loss == "exponential" else 1.0)]
+    return [logit(priors[1]) * (0.5 if _is_exponential(model) else 1.0)]
+
+
+def _is_exponential(model: Any) -> bool:
+    """By the loss that was fitted, which `set_params` does not change."""
+    return type(model._loss).__name__ == "ExponentialLoss"
 
 
 def _sides_function(features: Sequence[str], takes_missing: bool) -> Callable[[int, float, bool], Sides]:

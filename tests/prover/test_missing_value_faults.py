@@ -156,8 +156,9 @@ def misread(monkeypatch):
     """A library's model that sends a missing age right, and whose reader says left."""
     reader = SimpleNamespace(read=lambda _: LEFT, predictions=lambda _, rows: predictions(RIGHT, rows))
     reader.frame = reader.fused = lambda *_: None
-    monkeypatch.setattr("verification.conformance.probing.override_in", lambda _: None)
-    for module in ("boosting.readers", "verification.conformance.probing"):
+    for module in ("boosting.sources", "verification.conformance.probing"):
+        monkeypatch.setattr(f"{module}.override_in", lambda _: None)
+    for module in ("boosting.readers", "boosting.sources", "verification.conformance.probing"):
         monkeypatch.setattr(f"{module}.reader_for", lambda _: reader)
     return object()
 

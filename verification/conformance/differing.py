@@ -17,7 +17,7 @@ from hcpn.structure.unrolling import called
 from hcpn.terms import TRUE
 from verification.budget import Undecided
 from verification.conformance.mismatch import Wiring
-from verification.conformance.probing import rows_beside_thresholds
+from verification.conformance.probe_rows import rows_beside_thresholds
 from verification.proof.subject import Subject
 from verification.regions import subject as regions
 from verification.regions.cases import labels_of, where_label

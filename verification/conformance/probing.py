@@ -29,10 +29,7 @@ _MOST_REPLAYS = 5
 
 
 def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Findings) -> str:
-    """A failed probe goes to the findings. The result is a note: a passed probe is a test, and no proof.
-
-    Raises `Undecided` if the object's prediction is not its library's, since the `Ensemble` cannot speak for it then.
-    """
+    """A failed probe goes to the findings. The result is a note: a passed probe is a test, and no proof."""
     trust = f"{MATCHES_MODEL} trusts that the {type(model).__name__} was read correctly"
     override, rows = override_in(model), rows_beside_thresholds(ensemble)
     if override:
@@ -43,7 +40,8 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
     authority = f"this {type(model).__name__}'s own predict" if override else "the library"
     complaints = [complaint for trial in trials if (complaint := _judge(trial, subject, findings, authority))]
     if override:
-        raise Undecided(f"{override}, so its trees may not be all that it does")
+        findings.doubt(MATCHES_MODEL, f"{override}, so its trees may not be all that it does")
+        return f"{MATCHES_MODEL} can be refuted but not proved, since {override}. All else is about the net alone."
     if complaints:
         findings.doubt(MATCHES_MODEL, complaints[0])
         return f"{trust}, but {complaints[0]}."
@@ -95,7 +93,8 @@ class _Trial:
             raise Undecided("the object gives another number of scores or answers than its trees do")
         expected = own_answers
         if (scores != own_scores).any() and (fused := self._reader.fused(self._model, self.ensemble, rows)):
-            is_fused = (scores != own_scores) & (scores == fused.scores)
+            # Beyond the bound, the recomputation would cover up for a misread weight or bias.
+            is_fused = (scores != own_scores) & (scores == fused.scores) & (abs(scores - own_scores) <= fused.bound)
             self.fusing_bound = fused.bound if is_fused.any() else self.fusing_bound
             expected = scoring.answers(self.ensemble, np.where(is_fused, scores, own_scores))
             scores = np.where(is_fused, own_scores, scores)
