@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,9 @@ def override_in(model: object) -> str | None:
             return found
         checked.add(kind)
         for name in getattr(part, "__dict__", ()):
-            if inspect.isroutine(getattr(kind, name, None)) and not _HARMLESS.fullmatch(name):
+            shadowed = getattr(kind, name, None)
+            is_method = inspect.isroutine(shadowed) and not isinstance(shadowed, cached_property)
+            if is_method and not _HARMLESS.fullmatch(name):
                 return f"this {kind.__name__} has a {name} of its own"
         encoder = getattr(part, "_le", None)  # LightGBM answers by this, whatever classes_ says
         if encoder is not None and not np.array_equal(encoder.classes_, getattr(part, "classes_", ())):

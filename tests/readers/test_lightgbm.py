@@ -95,8 +95,8 @@ def test_labels_that_could_belong_to_two_columns_are_never_guessed():
         return to_ensemble(small_lightgbm().fit(FRAME[["flag"]].assign(**{name: FRAME[name].cat.as_ordered()}), TWO))
 
     assert not read("ward").categories
-    with pytest.raises(hcpn.ModelError, match="belong to 'flag' or to 'site'"):
-        read("site")
+    assert read("site").categories == {"flag": (), "site": ()}
+    assert [each.features for each in read("site").unplaced] == [("flag", "site")]
 
 
 @pytest.mark.parametrize(
@@ -120,5 +120,6 @@ def test_what_cannot_be_exact_is_refused_by_name(model, complaint):
 
 def test_labels_do_not_go_to_a_declared_column_if_they_fit_another_better():
     model = small_lightgbm().fit(FRAME[["flag", "site"]], TWO, categorical_feature=["flag"])
-    with pytest.raises(hcpn.ModelError, match="belong to 'flag' or to 'site'"):
-        to_ensemble(model)
+    frame = FRAME[["flag", "site"]]
+    assert not any(to_ensemble(model).categories.values())
+    assert (boosting.scores(model, frame) == model.predict(frame, raw_score=True)).all()
