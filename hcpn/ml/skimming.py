@@ -34,7 +34,7 @@ def skimmed(text: str) -> DeclaredNames | None:
             names.values.extend(head)
         elif keyword == "fun":
             names.values.extend(head[:1])
-        elif keyword != "exception":
+        elif keyword not in ("exception", "local"):
             names.colours.extend(head)
         if keyword in _CONSTRUCTING:
             names.constructors.extend(_constructors(words))
@@ -58,12 +58,16 @@ def _declarations(text: str) -> list[tuple[str, list[str]]]:
     except Fault as unclosed:
         code = without_comments(text[: unclosed.at])
     found: list[tuple[str, list[str]]] = []
-    depth = 0
+    depth = local_heads = 0
     for word in _WORD.findall(code):
         if depth:
             depth += (word in _NESTING or word in ("local", "abstype")) - (word == "end")
         elif word in _NESTING:
             depth = 1
+        elif word in ("local", "in"):
+            local_heads = max(0, local_heads + (1 if word == "local" else -1))
+        elif word == "open" and local_heads:  # its names reach no further than the `end`
+            found.append(("local", []))
         elif word in _STARTS:
             found.append((word, []))
         elif word == "and" and found:

@@ -59,6 +59,7 @@ HARMLESS_IN_CPN = {
             "a type error": ml('val wrong = 1 + "a";'),
             "an open comment": ml("val a = 1; (* not closed"),
             "a structure": ml("structure Log = struct open TextIO val n = 1 end;"),
+            "a local open": ml("local open Math; local in open List end in fun root x = sqrt x end;"),
             "a colour set without a definition": colset("C", ""),
             "a channel and a multiset variable": f"<channel/><msvar>{ids('many')}</msvar>",
         }.items()
@@ -88,6 +89,7 @@ def test_an_arc_without_arrows_is_a_double_arc_and_braces_are_the_unit(tmp_path)
         ("val top = 2 +;", "top"),
         ('val other = 1 and (_, top) = (1, 2 + "a");', "top"),
         ("local val a = 1 in fun length [] = a end +", "length [1]"),
+        ("local open List in val top = length [1] end", "top"),
         ("structure List = struct fun length _ = 9 end", "List.length [1]"),
         ("datatype 'a t = red | top of 'a and u = V", "top"),
         ("datatype t = red and u = V", "(fn red => 1) 2"),
@@ -104,7 +106,10 @@ def test_a_faulty_declaration_hides_no_constructor_that_it_only_matches(tmp_path
     assert net.flat.places[0].initial == {5: 1}
 
 
-@pytest.mark.parametrize("sweeping", ["open List;", "infix 9 -;", "fun a - b = a + b;", "val op - = op +;", 'use "f";'])
+@pytest.mark.parametrize(
+    "sweeping",
+    ["open List;", "local in open List end", "infix 9 -;", "fun a - b = a + b;", "val op - = op +;", 'use "f";'],
+)
 def test_a_declaration_that_could_change_any_name_is_refused(tmp_path, sweeping):
     assert_lists(obstacles(tmp_path, one_page(countdown(), declarations=ml(sweeping))), ["the declaration"])
 
