@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Workflow:
-    """All of it is by the name of a node. An entry for a node that the module no longer has is ignored.
+    """Nodes go by their names. An entry for a node that the module no longer has is ignored.
 
     >>> Workflow(labels={"pay (t1)": "pay", "pay (t2)": "pay"}).label("pay (t2)"), Workflow().label("ship")
     ('pay', 'ship')
@@ -20,6 +20,8 @@ class Workflow:
     silent: frozenset[str] = frozenset()
     #: This module's part of each of the net's final markings.
     final_markings: tuple[Mapping[str, int], ...] = ()
+    #: Whether the module came with inhibitor or reset arcs in the spelling of ProM and pm4py, which a copy keeps.
+    has_arc_types: bool = False
 
     def label(self, node: str) -> str:
         return self.labels.get(node, node)

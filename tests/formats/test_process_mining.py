@@ -12,7 +12,8 @@ import verification
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 SILENT = tag("toolspecific", tool="ProM", version="6.4", activity="$invisible$")
-STEPS = {"a": text("name", "pay"), "b": text("name", "pay"), "c": text("name", "skip") + SILENT, "d": SILENT}
+STEPS = {"a": text("name", "pay"), "b": text("name", "pay"), "c": text("name", "skip") + SILENT}
+STEPS["d"] = SILENT.replace("$invisible$", r"d\n\n$invisible$")
 STEPS["e"] = text("name", "check  twice") + tag("toolspecific", tool="ProM", version="6.4", activity="check  twice")
 PLACES = place("i", 1, text("name", "open")) + place("o", 0, text("name", "end")) + place("x", 0, text("name", "end"))
 TRANSITIONS = "".join(transition(key, labels) + arc("i", key) + arc(key, "o") for key, labels in STEPS.items())
@@ -82,6 +83,26 @@ def test_a_copy_keeps_inhibitor_and_reset_arcs_where_miners_see_them(tmp_path):
     etree.strip_elements(copy, "{*}toolspecific")
     copy.write(path)
     assert size(hcpn.read(path)) == size(net)
+
+
+@pytest.mark.parametrize("way", ["copy.pnml", "copy.cpn"])
+def test_those_arcs_alone_make_a_mined_net(tmp_path, way):
+    nodes = place("p", 1) + transition("t", text("name", "check order")) + arc("p", "t", text("arctype", "inhibitor"))
+    hcpn.write(read(tmp_path, document(page("g", nodes))), tmp_path / way)
+    hcpn.write(hcpn.read(tmp_path / way), path := tmp_path / "last.pnml")
+    assert etree.parse(path).findtext(".//{*}arc/{*}arctype/{*}text") == "inhibitor"
+    assert as_a_miner_sees_it(path) == (["check order"], [])
+
+
+def test_a_label_that_looks_like_an_escape_stays_as_it_is(tmp_path):
+    labels = {"a": "a_x0020_b", "b": "_x0041_", "c": "_x0041_"}
+    steps = [transition(key, text("name", label)) for key, label in labels.items()]
+    net = read(tmp_path, document(page("g", *steps)))
+    for _ in range(2):
+        hcpn.write(net, path := tmp_path / "copy.pnml")
+        assert as_a_miner_sees_it(path)[0] == ["a_x0020_b", "_x0041_", "_x0041_"]
+        net, before = hcpn.read(path), net
+        assert net == before
 
 
 def test_they_outlive_an_edit(tmp_path):

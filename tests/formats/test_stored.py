@@ -8,7 +8,7 @@ import pytest
 import hcpn
 from hcpn.workflow import Workflow
 
-WORKFLOW = Workflow({"pay_1": "pay", "pay_2": "pay"}, frozenset({"pay_2"}), ({"heap": 1},))
+WORKFLOW = Workflow({"pay_1": "pay", "pay_2": "pay"}, frozenset({"pay_2"}), ({"heap": 1},), has_arc_types=True)
 
 
 def stored_net():
@@ -23,7 +23,7 @@ def stored_net():
     return net.with_module(replace(net.modules[0], workflow=WORKFLOW))
 
 
-@pytest.mark.parametrize("name", ["version-2.cpn", "version-2.pnml"])
+@pytest.mark.parametrize("name", ["additions.cpn", "additions.pnml"])
 def test_it_opens_whole(name):
     net = hcpn.read(Path(__file__).with_name(name))
     (found,), (expected,) = net.modules, stored_net().modules

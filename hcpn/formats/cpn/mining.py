@@ -16,6 +16,8 @@ _FINAL = re.compile(r"final (?P<marking>[0-9]{1,9}) (?P<count>[0-9]{1,18})")
 def workflow_rows(module: Module, page: str, identifiers: Mapping[str, str]) -> Iterator[tuple[str, str, str, str]]:
     """`identifiers` are the nodes' names in the file."""
     workflow = module.workflow or Workflow()
+    if workflow.has_arc_types:
+        yield page, "", "arc types", ""
     for name in (node.name for nodes in (module.places, module.transitions) for node in nodes):
         node = identifiers[name]
         if workflow.label(name) != node:
@@ -34,20 +36,22 @@ def with_workflows(modules: Sequence[Module], rows: Iterable[Sequence[str]]) -> 
     labels: dict[str, dict[str, str]] = defaultdict(dict)
     silent: dict[str, set[str]] = defaultdict(set)
     markings: dict[int, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
-    stale = []
+    pages, typed, stale = {module.name for module in modules}, set(), []
     for page, node, fact, value in rows:
         if fact == "label" and ((page, node) in places or (page, node) in transitions):
             labels[page][node] = value
         elif fact == "silent" and (page, node) in transitions:
             silent[page].add(node)
+        elif fact == "arc types" and page in pages:
+            typed.add(page)
         elif (final := _FINAL.fullmatch(f"{fact} {value}")) and (page, node) in places:
             markings[int(final["marking"])][page][node] = int(final["count"])
         else:
-            stale.append(node)
+            stale.append(node or page)
 
     def restored(module: Module) -> Module:
         final = tuple(markings[number][module.name] for number in sorted(markings))
-        workflow = Workflow(labels[module.name], frozenset(silent[module.name]), final)
+        workflow = Workflow(labels[module.name], frozenset(silent[module.name]), final, module.name in typed)
         return module if workflow == Workflow() else replace(module, workflow=workflow)
 
     return list(map(restored, modules)), stale

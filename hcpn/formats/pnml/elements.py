@@ -158,7 +158,11 @@ class Parts(dict[str, Element]):
 
     @property
     def name(self) -> str:
-        return text_of(Parts(self["name"], "text")["text"])
+        return unescape(self.literal_name)
+
+    @property
+    def literal_name(self) -> str:
+        return leaf(Parts(self["name"], "text")["text"]).text or ""
 
     @property
     def details(self) -> list[Element]:

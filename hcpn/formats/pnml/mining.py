@@ -16,7 +16,8 @@ FINAL_MARKINGS = PREFIX + "finalmarkings"
 
 def is_mined(net: Net) -> bool:
     """Whether the net has what only process-mining tools know, so that its file is for them."""
-    return any(m.workflow and (m.workflow.silent or m.workflow.final_markings) for m in net.modules)
+    workflows = filter(None, (module.workflow for module in net.modules))
+    return any(workflow.silent or workflow.final_markings or workflow.has_arc_types for workflow in workflows)
 
 
 def arc_type(kind: ArcKind) -> Element:
@@ -40,7 +41,7 @@ def silent_mark(transition_id: str) -> Element:
 def is_silent(transition: Element) -> bool:
     for part in transition.iterchildren(PREFIX + "toolspecific"):
         stated = part.findtext(f"{PREFIX}property[@key='invisible']") or part.get("invisible", "")
-        if part.get("activity") == "$invisible$" or stated.strip().lower() == "true":
+        if "$invisible$" in part.get("activity", "") or stated.strip().lower() == "true":
             return True
     return transition.get("invisible") == "true"
 

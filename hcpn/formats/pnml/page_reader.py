@@ -61,6 +61,7 @@ class PageReader:
         self._arc_positions: list[ArcPosition] = []
         self._node_labels: dict[str, str] = {}
         self._silent: set[str] = set()
+        self._has_arc_types = False
         self.places: dict[str, PlaceNode] = {}
 
     def place(self, element: Element) -> None:
@@ -115,6 +116,7 @@ class PageReader:
                 raise Refusal(element, "an arc with an <arctype> leads to an earlier transition, and has no weight")
             node = self._transitions[target]
             arc = Arc(self._end(element, "source", details).name, kind_in(parts["arctype"]))
+            self._has_arc_types = True
         elif source in self._transitions:
             node = self._transitions[source]
             arc = self._labels.arc(self._end(element, "target", details), "output", parts, details)
@@ -146,14 +148,15 @@ class PageReader:
         places = tuple(node.place for node in self.places.values())
         transitions = tuple(node.transition() for node in self._transitions.values())
         positions = Positions(tuple(self._node_positions), tuple(self._arc_positions)) if self._node_positions else None
-        workflow = Workflow(self._node_labels, frozenset(self._silent)) if self._node_labels or self._silent else None
-        return Module(name, places, transitions, tuple(self._substitutions), positions, workflow)
+        workflow = Workflow(self._node_labels, frozenset(self._silent), has_arc_types=self._has_arc_types)
+        substitutions = tuple(self._substitutions)
+        return Module(name, places, transitions, substitutions, positions, None if workflow == Workflow() else workflow)
 
     def _name(self, parts: Parts, named: Element | None) -> str:
-        """Where `named` gives a node's name, its `<name>` is a label that others may have too."""
+        """Where `named` gives a node's name, its `<name>` is a label that others may have too, and has no escapes."""
         if named is None:
             return parts.name
-        self._node_labels[name_of(leaf(named))] = parts.name
+        self._node_labels[name_of(leaf(named))] = parts.literal_name
         return name_of(named)
 
     def _locate(self, name: str, parts: Parts) -> None:

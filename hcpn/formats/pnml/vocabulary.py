@@ -57,7 +57,8 @@ STANDARD_OPERATORS = {tag: op for table in (_ON_ANY_SORT, _ON_INTEGERS, _ON_STRI
 #: The operators that the grammar lacks for some sort, and that a file therefore declares.
 DECLARED_OPERATORS = frozenset(Op) - {Op.CONSTANT, Op.VARIABLE, Op.CALL, Op.LIST, Op.ALL, *_ON_ANY_SORT}
 
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-F]{4})")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_UNWRITABLE = re.compile(_NOT_XML.pattern + "|_(?=x[0-9A-F]{4})")
 _ESCAPE = re.compile("_x([0-9A-F]{4})_")
 
 
@@ -94,6 +95,10 @@ def escape(text: str) -> str:
     ('a<b>', 'bell_x0007_', '_x0007_')
     """
     return _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def is_xml_text(text: str) -> bool:
+    return not _NOT_XML.search(text)
 
 
 def unescape(text: str) -> str:

@@ -23,7 +23,7 @@ from hcpn.formats.pnml.mining import arc_type, final_markings_element, is_mined,
 from hcpn.formats.pnml.place_transition import PlaceTransitionLabels, is_place_transition_net
 from hcpn.formats.pnml.symmetric import SymmetricLabels, is_symmetric_net, mixes_ranges
 from hcpn.formats.pnml.term_writer import TermWriter, integer_text, toolspecific
-from hcpn.formats.pnml.vocabulary import HIGH_LEVEL_NET, NAMESPACE, REAL_SORT, escape
+from hcpn.formats.pnml.vocabulary import HIGH_LEVEL_NET, NAMESPACE, REAL_SORT, escape, is_xml_text
 from hcpn.modules import NORMAL_PRIORITY, Arc, Place, Transition
 from hcpn.net import Net
 from hcpn.progress import task
@@ -261,9 +261,14 @@ def _details(details: list[Element]) -> list[Element]:
 
 
 def _labelled(name: str, workflow: Workflow) -> tuple[Element, list[Element]]:
-    """A node's `<name>`, which is its label, and the detail that keeps its name if that is another."""
+    """A node's `<name>`, which is its label, and the detail that keeps its name if that is another.
+
+    A label is matched with the events of a log, so one that only looks like an escape stays as it is.
+    """
     label = workflow.label(name)
-    return _name(label), [] if label == name else [element("named", name=escape(name))]
+    shown = label if is_xml_text(label) else escape(label)
+    details = [] if shown == escape(name) and label == name else [element("named", name=escape(name))]
+    return element("name", element("text", text=shown)), details
 
 
 def _name(name: str) -> Element:

@@ -118,6 +118,7 @@ class Assembly:
     def _workflow(self, page: PnmlPage) -> Workflow | None:
         nodes = [node for node in page.nodes.values() if node.origin is node and node not in self._meanings.added]
         names, captions = self._names, {node: node.labels.caption for node in nodes}
+        links = (link for node in _transitions_on(page) for link in self._links[node])
         workflow = Workflow(
             {names[node]: caption for node, caption in captions.items() if caption not in ("", names[node])},
             frozenset(names[node] for node in nodes if not node.is_place and is_silent(node.labels.owner)),
@@ -125,6 +126,7 @@ class Assembly:
                 {names[node]: marking[node.id] for node in nodes if node.is_place and node.id in marking}
                 for marking in self._final_markings
             ),
+            any(link.tokens is None and link.labels.child("arctype") is not None for link in links),
         )
         return None if workflow == Workflow() else workflow
 
