@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from boosting.ensemble import Ensemble, Label, Unplaced
 from boosting.naming import by_feature
+from boosting.rows import are_words
 from hcpn.errors import ModelError
 from hcpn.wording import abridged
 
@@ -19,6 +20,9 @@ def labelled(ensemble: Ensemble, categories: Mapping[str, Sequence[Label]]) -> E
     given = replace(ensemble, categories=by_feature(categories, ensemble.features, "categories")).categories
     known, unplaced = dict(ensemble.categories), list(ensemble.unplaced)
     for feature, labels in given.items():
+        if not labels and _is_given_away(ensemble, feature, given):
+            del known[feature]
+            continue
         stored = [each for each in unplaced if feature in each.features]
         choices = [own] if (own := known.get(feature)) else [each.labels for each in stored]
         if not choices:
@@ -35,6 +39,13 @@ def labelled(ensemble: Ensemble, categories: Mapping[str, Sequence[Label]]) -> E
     cleared = _candidates(ensemble.unplaced) - _candidates(unplaced)
     kept = {feature: labels for feature, labels in known.items() if labels or feature not in cleared}
     return replace(ensemble, categories=kept, unplaced=unplaced)
+
+
+def _is_given_away(ensemble: Ensemble, feature: str, given: Mapping[str, Sequence[Label]]) -> bool:
+    """Words that LightGBM stored are taken for those of a declared column, unless the user names another owner."""
+    own = ensemble.categories.get(feature)
+    takers = [labels for other, labels in given.items() if not ensemble.categories.get(other)]
+    return ensemble.conventions == "lightgbm" and bool(own) and own in takers and are_words(own or ())
 
 
 def _candidates(unplaced: Iterable[Unplaced]) -> set[str]:

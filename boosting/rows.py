@@ -162,9 +162,12 @@ class Schema:
         labels, (values, positions) = self.categories[feature], distinct(column)
         kinds = {type(value) for value in values if value is not None and value == value}
         if kinds and self._sort(type(labels[0])) not in (sorts := set(map(self._sort, kinds))):
+            advice = "give a data frame the labels as in training, or an array the codes"
+            if self.conventions == "lightgbm" and are_words(labels):
+                advice += f". If they are another column's, give them to it in categories=, and [] to {feature!r}"
             raise ModelError(
                 f"the column {feature!r} holds {' and '.join(sorted(sorts))}, but its categories are "
-                f"{abridged(map(repr, labels))}: give a data frame the labels as in training, or an array the codes"
+                f"{abridged(map(repr, labels))}: {advice}"
             )
         counts = np.bincount(positions, minlength=len(values)).tolist()
         codes = coder.codes(feature, values, lambda found: f"{what}, row {np.argmax(positions == found)}", counts)

@@ -96,6 +96,7 @@ def test_a_file_of_another_kind_is_named(name, complaint, folder):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_file_that_is_cut_short_is_refused(name, folder, tmp_path):
     content = (folder / name).read_bytes().rstrip()
+    assert loaded(content, name, tmp_path) == boosting.load(folder / name)
     for length in [*range(9, len(content), len(content) // 25), len(content) - 1]:
         with pytest.raises(hcpn.FormatError, match="cut short"):
             loaded(content[:length], name, tmp_path)
@@ -127,6 +128,7 @@ def test_damage_is_named(name, old, new, complaint, folder, tmp_path):
 def test_any_changed_digit_gives_an_error_or_a_model_with_one_answer(name, folder, tmp_path):
     content, choose = (folder / name).read_bytes(), random.Random(0)
     digits = [place for place, byte in enumerate(content) if byte < 9 or byte in b"0123456789"]
+    original, models = boosting.load(folder / name), []
     for place in choose.sample(digits, 60):
         try:
             ensemble = loaded(
@@ -135,7 +137,10 @@ def test_any_changed_digit_gives_an_error_or_a_model_with_one_answer(name, folde
         except hcpn.HcpnError:
             continue
         scores = scoring.final_scores(ensemble, HOLES[:20, : len(ensemble.features)])
-        assert (scores == scores).all()
+        assert (scores == scores).all()  # NaN where not exactly one rule applies
+        models.append(ensemble)
+    assert 5 <= len(models) <= 55
+    assert any(model != original for model in models)
 
 
 def test_depth_and_nesting_have_limits(folder, tmp_path):

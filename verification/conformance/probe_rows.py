@@ -20,10 +20,15 @@ _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 def with_known_codes(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The rows with each value of a feature that has labels moved to a code, so that a label can stand for it."""
-    rows = rows.copy()
+    """The rows with each value of a feature that has labels moved to a code, so that a label can stand for it.
+
+    More rows follow that take the labels in turn, since those at thresholds have only the ends of each set of codes.
+    """
+    choose, count = np.random.default_rng(0), len(rows)
+    rows = np.vstack([rows, choose.choice(rows, MAX_ROWS * any(ensemble.categories.values()))])
     for column, feature in zip(rows.T, ensemble.features, strict=True):
         if labels := ensemble.categories.get(feature):
+            column[count:] = choose.permutation(max(MAX_ROWS, len(labels)))[:MAX_ROWS]
             column[:] = column.round() % len(labels)
     return rows
 
