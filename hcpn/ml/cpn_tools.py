@@ -61,11 +61,13 @@ def needs_padding(sort: ColourSet) -> bool:
 class Names:
     """A net's declarations, with the integers that padding needs, and an identifier for each name in them."""
 
-    def __init__(self, declarations: Sequence[Declaration]) -> None:
+    def __init__(self, declarations: Sequence[Declaration], padding: ColourSet = INT) -> None:
+        self.padding = padding
         colour_sets = [declared for declared in declarations if isinstance(declared, ColourSet)]
         self.declarations = list(declarations)
         if any(map(needs_padding, colour_sets)):
-            self.declarations = [INT, *(d for d in declarations if not (isinstance(d, ColourSet) and d == INT))]
+            others = (d for d in declarations if not (isinstance(d, ColourSet) and d == self.padding))
+            self.declarations = [self.padding, *others]
         records = [colour for colour in colour_sets if isinstance(colour, colours.Record)]
         fields: dict[object, str] = {field: field for record in records for field in record.fields}
         self.fields = field_identifiers(fields | {_PADDING: "row"})
@@ -133,7 +135,7 @@ class CpnToolsPrinter(Printer):
 
     def components(self, colour: colours.Composite) -> list[str]:
         """The colour sets of a product or record, with its padding."""
-        return [self.colour(part) for part in (*colour.components, *[INT] * needs_padding(colour))]
+        return [self.colour(part) for part in (*colour.components, *[self._names.padding] * needs_padding(colour))]
 
     def component_types(self, sort: ColourSet) -> list[Printed]:
         padding = [self.type(INT)] if needs_padding(sort) else []

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from lxml import etree
 
-from hcpn.colours import IntInf
+from hcpn.colours import INT, ColourSet, Int, IntInf
 from hcpn.errors import FormatError
 from hcpn.formats.cpn.mining import workflow_rows
 from hcpn.formats.cpn.resets import with_refills
@@ -20,7 +20,7 @@ from hcpn.formats.cpn.writing.page import FileIndex, PageWriter, node_names
 from hcpn.formats.markup import Element, Output, block, element, write_lines
 from hcpn.formats.obstacles import Obstacles, Refusal, listing
 from hcpn.functions import Function
-from hcpn.ml.cpn_tools import TO_SINGLE, CpnToolsPrinter, Names
+from hcpn.ml.cpn_tools import TO_SINGLE, CpnToolsPrinter, Names, needs_padding
 from hcpn.ml.identifiers import NAMES, PORTS, WORKFLOW
 from hcpn.ml.large_integers import LargeIntegerPrinter, without_idle_intinf
 from hcpn.modules import PORT_TAGS, Module
@@ -28,6 +28,7 @@ from hcpn.net import Net
 from hcpn.operators import Op
 from hcpn.positions import Point
 from hcpn.progress import track
+from hcpn.stages.roles import Roles
 from hcpn.terms import Term
 from hcpn.traversal import subterms
 from hcpn.version import __version__
@@ -51,7 +52,7 @@ def write_net(net: Net, stream: BinaryIO) -> None:
 
 def _write_cpnet(net: Net, output: Output) -> None:
     modules, obstacles = conforming_modules(net), Obstacles()
-    names, index = Names(without_idle_intinf(net)), FileIndex(modules)
+    names, index = Names(without_idle_intinf(net), _padding(net)), FileIndex(modules)
     has_intinf = any(isinstance(declared, IntInf) for declared in names.declarations)
     new_printer = partial(LargeIntegerPrinter if has_intinf else CpnToolsPrinter, names)
     with block(output, "globbox"):
@@ -88,6 +89,18 @@ def _terms(net: Net) -> Iterator[Term]:
         yield from (place.initial for place in module.places if place.initial is not None)
         for transition in module.transitions:
             yield from transition.terms
+
+
+def _padding(net: Net) -> ColourSet:
+    """A pattern matches only a padding of 0, so one that takes the input apart needs the input to have no other."""
+    plans = {transition.plan for module in net.modules for transition in module.transitions}
+    patterns = [each.pattern for plan in plans for each in (*plan.takes, *plan.definitions)]
+    padded = {own.sort for own in subterms(patterns) if own.op in (Op.TUPLE, Op.RECORD) and needs_padding(own.sort)}
+    place = net.flat.cached(Roles).input.place if padded else None
+    parts = [] if place is None else [net.flat.places[place].colour.sort]
+    for part in parts:  # grows as it is read
+        parts += (own.sort for own in part.parts)
+    return INT if padded.isdisjoint(parts) else Int("ZERO", 0, 0)
 
 
 def _declarations(
