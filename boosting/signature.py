@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 
 import hcpn
 from boosting import activation
+from boosting.arrays import is_sparse
 from boosting.ensemble import Ensemble
 from boosting.naming import are_default, default_feature_names, pair
 from boosting.rows import Conventions, Schema
 from hcpn import FiringError, Function, LimitError, ModelError, Net, Term, Variable
 from hcpn.categories import Labels, declare_labels, declare_owners, declared_labels, labels_by_feature
-from hcpn.colours import ColourSet, Value
+from hcpn.colours import ColourSet, Composite, Value
 from hcpn.flattening import FlatPlace
 from hcpn.optional import OptionalReal, is_numeric, number_in, optional_real
 from hcpn.stages.roles import Roles, is_discrete
@@ -124,6 +125,11 @@ class Features:
     def may_be_missing(self) -> tuple[str, ...]:
         return tuple(name for name, optional in zip(self.names, self.optionals, strict=True) if optional)
 
+    @property
+    def is_restricted(self) -> bool:
+        """Whether a range or a subset rules out some inputs. A part with only one colour rules out none."""
+        return _is_restricted(self.place.colour)
+
     @cached_property
     def schema(self) -> Schema:
         return Schema(self.names, self.may_be_missing, self.categories, self.has_names, self.conventions, self.unplaced)
@@ -163,15 +169,33 @@ class Features:
             raise ModelError(f"{self.place.name} needs one initial token, for the components that are no features")
         return {path: value_at(token, path) for token in self.place.initial for path in others}
 
+    def refuse_a_whole_token(self, columns: Sequence[object], what: str) -> None:
+        """Where features go by their order, a spare column may be another part of the token, and shift them."""
+        count = len(self.names)
+        if not self.has_names and len(dict(leaf_colours(self.place.colour))) > count < len(columns):
+            *own, one_more = pair([*self.names, f"x{count + 1}"], columns)
+            if one_more or not all(own):
+                raise ModelError(
+                    f"{what} has {len(columns)} columns, but only {count} of the parts of the token in "
+                    f"{self.place.name} are features, and its initial marking gives the rest: delete the other columns"
+                )
+
     def _require_starts(self, data: Any) -> None:
         """Data that gives an accumulator another start than the initial marking's must not be read as if it did not."""
-        keys = list(data.keys()) if self.accumulators and hasattr(data, "keys") else []
+        keys = list(data.keys()) if hasattr(data, "keys") and not is_sparse(data) else []
+        self.refuse_a_whole_token([key for key in keys if key not in self.accumulators], "the data")
         for (name, path), columns in zip(self.accumulators.items(), pair(list(self.accumulators), keys), strict=True):
             if any(np.any(np.asarray(data[keys[own]]) != self._other_components[path]) for own in columns):
                 raise ModelError(
                     f"the data has values for {name!r}, which is no feature: the net only adds to it, from "
                     f"{self._other_components[path]!r} in its initial marking. Leave it out, or change that marking"
                 )
+
+
+def _is_restricted(colour: ColourSet) -> bool:
+    if isinstance(colour, Composite):
+        return any(_is_restricted(part) for part in colour.parts if not (isinstance(part, hcpn.Int) and part.size == 1))
+    return colour.is_restricted
 
 
 def _has_labels(sort: ColourSet) -> bool:

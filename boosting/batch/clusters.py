@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from hcpn.flattening import FlatNet, FlatTransition
 from hcpn.modules import Transition
-from hcpn.terms import Term
+from hcpn.operators import Op
+from hcpn.terms import Term, operands
 
 
 class NotBatchable(Exception):
@@ -16,7 +17,7 @@ def moves(transition: Transition) -> tuple[list[str], list[tuple[str, Term]]]:
     taken: dict[str, Term] = {}
     given = []
     for arc in transition.arcs:
-        if arc.inscription is None:
+        if arc.inscription is None or not operands(arc.inscription, Op.SUM):  # `empty` moves no token
             raise NotBatchable
         if arc.kind == "input":
             taken[arc.place] = arc.inscription

@@ -56,7 +56,7 @@ class SymbolicRun:
         self._flat = flat
         self._variable_count = 0
         colour = features.place.colour
-        if colour.is_restricted or any(place.initial.size > 1 for place in flat.places):
+        if features.is_restricted or any(place.initial.size > 1 for place in flat.places):
             raise NotBatchable
         variables = list(map(self._variable, features.sorts))
         self.inputs = frozenset(variables)

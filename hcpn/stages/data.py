@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from hcpn.colours import REAL
+from hcpn.colours import INT, REAL
+from hcpn.operators import Op
 from hcpn.stages.flow import Components, Flow, Move
-from hcpn.stages.steps import Step
+from hcpn.stages.steps import Assignment, Step
 from hcpn.structure.dispatch import Component
+from hcpn.traversal import subterms
 
 
 def starts_a_sum(flow: Flow, start: Component, outputs: Collection[int]) -> bool:
@@ -56,12 +58,18 @@ def is_used(flow: Flow, start: Component, answers: Components) -> bool:
 def is_state(flow: Flow, component: Component) -> bool:
     """Whether the net updates a component in its place, as it does a counter or a running sum.
 
-    A real that is only rescaled in its place is still the data that it was.
+    A number that is only rescaled or clipped in its place is still the data that it was, and so is a shifted real.
     """
-    is_real = any(colour.sort is REAL for _, colour in flow.leaves(component))
+    sorts = {colour.sort for _, colour in flow.leaves(component)}
+
+    def is_update(step: Step, assignment: Assignment) -> bool:
+        has_sum = any(part.op in (Op.ADD, Op.SUBTRACT) for part in subterms([assignment.value]))
+        if sorts <= {INT, REAL} and assignment.sources == {assignment.target} and not has_sum:
+            return False
+        return REAL not in sorts or flow.is_chosen(step, assignment)
+
     return any(
-        component[0] in step.tokens.values() and (not is_real or flow.is_chosen(step, assignment))
-        for step, assignment in flow.assignments(component)
+        component[0] in step.tokens.values() and is_update(step, own) for step, own in flow.assignments(component)
     )
 
 

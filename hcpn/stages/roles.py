@@ -157,7 +157,7 @@ class Roles:
 
         def is_data(leaf: Component, is_real: bool) -> bool:
             if data.is_state(self._flow, leaf):
-                return is_real and leaf[0] in top
+                return leaf[0] in top
             is_own_sum = leaf[0] not in top and is_real and data.starts_a_sum(self._flow, leaf, ())
             return not is_own_sum and data.is_used(self._flow, leaf, answers)
 

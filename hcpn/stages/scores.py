@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -21,8 +21,8 @@ from hcpn.structure.paths import Path, term_at
 from hcpn.terms import FALSE, TRUE, Term, Variable
 from hcpn.traversal import subterms
 
-#: How far a score is raised above the others, to see whose it is. A softmax overflows on the last.
-_LEADS = (1.0, 30.0, 1e30)
+#: How far a score is raised above the others, to see whose it is. The next is tried if a softmax overflows.
+_LEADS = (1e30, 30.0, 1.0)
 
 
 class Scores(NamedTuple):
@@ -66,7 +66,7 @@ class Decision:
         self._constants = constants
 
     def operands(self) -> list[Component]:
-        """The reals that the steps which give the answer take. There are none if a rule gives it."""
+        """The reals that the steps which give the answer take. There are none if a rule or other data has a say."""
         places, seen = [self._answer[0]], {self._answer[0]}
         while places:
             steps = [self._flow.step(each) for place in places for each in self._flow.givers(place)]
@@ -75,7 +75,7 @@ class Decision:
             used = {own for step in steps for test in step.tests for own in test.sources}
             used.update(own for step in steps for assignment in step.assignments for own in assignment.sources)
             if reals := [real for real in self.reals_in(sorted(used)) if real not in self._from_input]:
-                return reals
+                return [] if self._answer_as_term(reals) is None else reals
             places = list(dict.fromkeys(place for step in steps for place in step.tokens.values() if place not in seen))
             seen.update(places)
         return []
@@ -85,16 +85,20 @@ class Decision:
         return [leaf for leaf in dict.fromkeys(leaves) if leaf not in self._constants]
 
     def are_final(self, reals: Sequence[Component]) -> bool:
-        """Whether no tree adds to these reals, and no other real joins them, on their way to the answer."""
-        reached = self._flow.reach(reals)
+        """Whether the answer is made from each of these reals, and no tree or other real joins them on their way."""
+        reached, steps = self._flow.reach(reals), self._steps_from(reals)
         moves = [move for own in reached for move in self._flow.moves(own)]
         computed = [move for move in moves if self.reals_in([move.target]) and not move.assignment.is_copy]
         if any(move.target in reals or self._tests_input(move.step) for move in computed):
             return False
-        tests = [test for step in self._steps_from(reals) for test in step.tests]
-        beside = self.reals_in(own for test in tests for own in test.sources)
-        beside += self.reals_in(own for move in moves for own in move.assignment.sources)
-        return all(own in reached or own in self._from_input for own in beside)
+        tested = [own for step in steps for test in step.tests for own in test.sources]
+        joining = [own for own in self.reals_in(tested) if own not in self._from_input]
+        joining += self.reals_in(own for move in moves for own in move.assignment.sources)
+        for step, assignment, _, _ in computed:
+            joining += assignment.sources.union(*(test.sources for test in step.tests if test.kind == "branch"))
+        if not all(own in reached or own in self._constants for own in joining):
+            return False
+        return self._make_the_answer(reals)
 
     def told_apart(self, reals: Sequence[Component]) -> Scores | None:
         """The reals as scores: in the order in which one function takes them all, or else in that of their classes.
@@ -103,16 +107,27 @@ class Decision:
         """
         calls = (self.reals_in(call) for step in self._steps_from(reals) for call in step.calls)
         arguments = next((own for own in calls if set(own) == set(reals)), reals if len(reals) == 1 else None)
-        variables = [Variable(f"score {number}", REAL) for number in range(len(reals))]
-        try:
-            answer = self._answer_as_term(arguments or reals, variables)
-        except LimitError:
-            answer = None
-        scores = Scores(tuple(arguments or reals), None if answer is None else classes_of(answer, variables))
+        answer = self._answer_as_term(arguments or reals)
+        scores = Scores(tuple(arguments or reals), None if answer is None else classes_of(answer, _variables(reals)))
         if arguments or answer is None:
             return scores if arguments else None
         order = answer.sort.constants.index if isinstance(answer.sort, Enumeration) else None
         return scores.in_order_of(sorted(scores.classes or (), key=order))
+
+    def _make_the_answer(self, reals: Sequence[Component]) -> bool:
+        """Whether each real has a say in the answer. An answer that is a real must come from them alone."""
+        steps = self._steps_to_answer(reals)
+        tested = Components(own for step in steps for test in step.tests for own in test.sources)
+        tested.add(self._answer)
+        if not all(tested.meets(self._flow.reach([real])) for real in reals):
+            return False
+        if self._answer in reals or self.reals_in([self._answer]) != [self._answer]:
+            return True
+        own = {step.transition for step in steps}
+        on_the_way = {place for place, _ in self._flow.reach(reals)} - {place for place, _ in reals}
+        places = on_the_way & {place for step in steps for place in step.tokens.values()} | {self._answer[0]}
+        has_bypass = any(giver not in own for place in places for giver in self._flow.givers(place))
+        return not has_bypass and self._answer_as_term(reals) is not None
 
     def _tests_input(self, step: Step) -> bool:
         return any(self._from_input.meets(test.sources) for test in step.tests if test.kind != "check")
@@ -128,28 +143,70 @@ class Decision:
                     places += [given for given in dict.fromkeys(given for given, _ in targets) if given not in places]
         return list(steps.values())
 
-    def _answer_as_term(self, reals: Sequence[Component], variables: Sequence[Variable]) -> Term | None:
-        """Run the last steps on the reals alone. A test of anything else passes. None if the answer needs more."""
+    def _steps_to_answer(self, reals: Sequence[Component]) -> list[Step]:
+        """Those of the steps that follow on the reals from which a token can lead to the answer."""
+        steps, places, leading = self._steps_from(reals), [self._answer[0]], set()
+        for place in places:  # grows as it is read
+            for step in steps:
+                if step.transition not in leading and any(own.target[0] == place for own in step.assignments):
+                    leading.add(step.transition)
+                    places += step.tokens.values()
+        return [step for step in steps if step.transition in leading]
+
+    def _answer_as_term(self, reals: Sequence[Component]) -> Term | None:
+        """The answer in terms of the reals alone, by running the last steps on them. None if it needs more."""
         known: dict[int, dict[Path, Term]] = defaultdict(dict)
-        for (place, path), value in {**self._constants, **dict(zip(reals, variables, strict=True))}.items():
+        for (place, path), value in {**self._constants, **dict(zip(reals, _variables(reals), strict=True))}.items():
             known[place][path] = value
+        try:
+            is_exact = self._run(self._steps_to_answer(reals), known, frozenset(_variables(reals)))
+        except LimitError:
+            return None
+        answer = known[self._answer[0]].get(self._answer[1])
+        return answer if is_exact and answer is not None and answer.variables <= {*_variables(reals)} else None
+
+    def _run(self, steps: list[Step], known: dict[int, dict[Path, Term]], scores: frozenset[Variable]) -> bool:
+        """Add what the steps give to what is known. False unless the scores alone choose among the steps.
+
+        A step without a rival can only wait, so its tests of anything else are passed over.
+        """
         is_marked: dict[int, Term] = {}
-        waiting, scores = self._steps_from(reals), frozenset(variables)
+        waiting = steps
         while ready := _ready(waiting):
             waiting = [step for step in waiting if all(step is not own for own in ready)]
             for step in sorted(ready, key=lambda own: -own.transition.transition.priority):  # the last one prevails
                 tokens = step.tokens.items()
                 value_of = Simplifier((term_at(t, path), own) for t, at in tokens for path, own in known[at].items())
-                tests = [value_of[test.value] for test in step.tests if test.kind == "guard"]
-                tests = [test for test in tests if test.sort is BOOL and test.variables <= scores]
+                guards = [value_of[test.value] for test in step.tests if test.kind == "guard"]
+                tests = [test for test in guards if test.sort is BOOL and test.variables <= scores]
+                carrying = {
+                    at for _, at in tokens if at in is_marked or any(own.variables for own in known[at].values())
+                }
+                rivals = [own for own in steps if own is not step and not carrying.isdisjoint(own.tokens.values())]
+                if rivals and (tests != guards or any(_needs(own) != _needs(step) for own in rivals)):
+                    return False
                 fires = all_of([*tests, *(is_marked.get(place, TRUE) for _, place in tokens)])
                 for target, value, _, _ in step.assignments:
+                    if target[0] in carrying:  # it could fire any number of times
+                        return False
                     is_marked[target[0]] = any_of([is_marked.get(target[0], FALSE), fires])
                     for (place, path), _ in self._flow.leaves(target) if not value.is_multiset else ():
                         own = value_of[term_at(value, path[len(target[1]) :])]
                         known[place][path] = simple(Op.IF, fires, own, known[place].get(path, own))
-        answer = known[self._answer[0]].get(self._answer[1])
-        return answer if answer is not None and answer.variables <= scores else None
+        return not waiting
+
+
+def _variables(reals: Sequence[Component]) -> list[Variable]:
+    return [Variable(f"score {number}", REAL) for number in range(len(reals))]
+
+
+def _needs(step: Step) -> Counter[object]:
+    """How many tokens a step needs in each place, and which places it needs empty."""
+    places, transition = step.transition.instance.places, step.transition.transition
+    needs = Counter[object]((places[arc.place], "empty") for arc in transition.arcs if arc.kind == "inhibitor")
+    for take in transition.plan.takes:
+        needs[places[take.place]] += take.copies
+    return needs
 
 
 def classes_of(answer: Term, scores: Sequence[Variable]) -> tuple[Value, ...] | None:
@@ -165,12 +222,13 @@ def classes_of(answer: Term, scores: Sequence[Variable]) -> tuple[Value, ...] | 
     for lead in _LEADS if scores and _is_label(answer) else ():
         with suppress(FiringError, LimitError):
             if len(scores) == 1:
-                points = sorted({-lead, lead, *_beside_constants(answer)})
-                labels = [label for label, _ in groupby(evaluate(answer, {scores[0]: point}) for point in points)]
+                points = {sign * own for own in _LEADS if own <= lead for sign in (-1, 1)}.union(
+                    _beside_constants(answer)
+                )
+                labels = [label for label, _ in groupby(evaluate(answer, {scores[0]: own}) for own in sorted(points))]
             else:
                 labels = [evaluate(answer, dict.fromkeys(scores, -lead) | {score: lead}) for score in scores]
-            if len(set(labels)) == len(labels) > 1:
-                return tuple(labels[-len(scores) :])
+            return tuple(labels[-len(scores) :]) if len(set(labels)) == len(labels) > 1 else None
     return None
 
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from boosting.naming import are_default, pair
+from boosting.naming import pair
 from boosting.signature import Features
 from hcpn import ModelError
-from hcpn.structure.paths import leaf_colours, value_at
+from hcpn.structure.paths import value_at
 from hcpn_cli.tables.numbers import read_numbers
 from hcpn_cli.tables.table import Table, quoted
 
@@ -31,17 +31,5 @@ def without_accumulators(table: Table, features: Features, only: int | None = No
                     "or change that marking"
                 )
     table = replace(table, columns=[column for column in table.columns if column not in given])
-    _refuse_a_whole_token(table, features)
+    features.refuse_a_whole_token([column.name for column in table.columns if not column.is_index], str(table.path))
     return table
-
-
-def _refuse_a_whole_token(table: Table, features: Features) -> None:
-    """Where features go by their order, a spare column may be another part of the token, and shift them."""
-    count, names = len(features.names), [column.name for column in table.columns if not column.is_index]
-    if are_default(features.names) and len(dict(leaf_colours(features.place.colour))) > count < len(names):
-        *own, one_more = pair([*features.names, f"x{count + 1}"], names)
-        if one_more or not all(own):
-            raise ModelError(
-                f"{table.path} has {len(names)} columns, but only {count} of the parts of the token in "
-                f"{features.place.name} are features, and its initial marking gives the rest: delete the other columns"
-            )

@@ -15,10 +15,11 @@ from hcpn.stages.roles import Roles
 
 DECLARATIONS = """
 colset ROW = record dose : REAL * weight : REAL; colset PAIR = product ROW * REAL;
+colset BOTH = product REAL * REAL;
 colset TONE = with dark | light; colset CASE = record dose : REAL * visits : INT * smokes : BOOL * tone : TONE;
 colset WORD = with no | yes | a | b; colset NOTED = record dose : REAL * note : STRING;
 fun plausible (x : ROW) = #dose x >= 0.0; colset VALID = subset ROW by plausible;
-var x : ROW; var c : CASE; var n : NOTED; var s, t, u : REAL; var k : INT; var label : WORD;
+var x : ROW; var c : CASE; var n : NOTED; var s, t, u : REAL; var k : INT; var label : WORD; var flag : BOOL;
 """
 ROW = "{dose = 0.0, weight = 0.0}"
 CASE = "{dose = 0.0, visits = 0, smokes = false, tone = dark}"
@@ -57,6 +58,18 @@ class Sketch:
                 f"r{number}", guard=guard, **{k: {ports[p]: v for p, v in a.items()} for k, a in arcs.items()}
             )
         self.top.substitution(name.lower(), page, {port: self.places[p] for p, port in ports.items()})
+        return self
+
+    def channel(self, name, target, test):
+        """A page with one tree below it, and the target as its output port."""
+        tree, page = self.builder.module(f"{name}_tree"), self.builder.module(name)
+        row, result = tree.place("Row", "ROW", port="io"), tree.place("Result", "REAL", port="out")
+        go = tree.place("Go", "UNIT", "()")
+        for number, (guard, value) in enumerate(split(test).items()):
+            tree.transition(f"r{number}", guard=guard, reads={row: "x"}, inputs={go: "()"}, outputs={result: value})
+        ports = page.place("Row", "ROW", port="io"), page.place("Result", "REAL", port="out")
+        page.substitution("tree", tree, dict(zip((row, result), ports, strict=True)))
+        self.top.substitution(name.lower(), page, dict(zip(ports, map(self.places.get, ("In", target)), strict=True)))
         return self
 
     @property
@@ -133,7 +146,28 @@ def test_a_threshold_in_a_place_is_a_parameter():
     assert report.fixed == {"Other": "1.0"}
 
 
+def test_a_second_place_is_in_doubt_even_if_it_is_clipped_where_it_lies():
+    sketch = Sketch().place("Age", "INT", "30").place("Ready", "ROW")
+    sketch.step("clip", {"In": "x", "Age": "k"}, {"Ready": "x", "Age": "if k > 120 then 120 else k"})
+    report = verification.verify(sketch.tree("Tree", {"Ready": "x", "Age": "k"}, "Out", split("k > 60")).net)
+    assert (report.status, "Age" in report["rules_exhaustive"].reason) == ("unknown", True)
+
+
+def test_a_counter_on_the_top_page_is_listed_as_fixed():
+    sketch = Sketch().place("Turn", "INT", "0").place("Ready", "ROW")
+    sketch.step("count", {"In": "x", "Turn": "k"}, {"Ready": "x", "Turn": "k + 1"})
+    report = verification.verify(sketch.tree("Tree", {"Ready": "x", "Turn": "k"}, "Out", split("k > 0")).net)
+    assert (report.status, report.fixed) == ("proved", {"Turn": "0"})
+
+
 # ---- Features
+
+
+def test_an_input_that_a_pattern_takes_apart_has_the_same_features_in_a_file(stored):
+    net = stored(Sketch().tree("Tree", {"In": "{dose = s, weight = t}"}, "Out", split("s > 1.0")).net)
+    assert verification.verify(net).ok
+    assert boosting.predict(net, [[1.0, 9.0], [1.5, 9.0]]).tolist() == [-1.0, 2.0]
+    assert verification.score_range(net).attained == (-1.0, 2.0)
 
 
 @pytest.mark.parametrize(
@@ -182,6 +216,13 @@ def test_a_sum_that_nothing_tests_is_an_accumulator_whose_start_the_scope_gives(
     report = verification.verify(net, Ensemble(MODEL.features, [Channel(0.25, [stump("dose")])]))
     assert report.ok
     assert report.fixed == {"#2 In": "0.25"}
+
+
+def test_a_frame_with_a_column_for_the_accumulator_does_not_shift_the_features():
+    sketch = Sketch("BOTH", "(0.0, 0.0)").tree("Tree", {"In": "(s, t)"}, "Out", split("t > 1.0", "s - 1.0", "s + 2.0"))
+    assert boosting.predict(sketch.net, pd.DataFrame({"x1": [5.0]})).tolist() == [2.0]
+    with pytest.raises(hcpn.ModelError, match="only 1 of the parts"):
+        boosting.predict(sketch.net, pd.DataFrame({"x1": [0.0], "x2": [5.0]}))
 
 
 def test_the_start_of_a_sum_that_is_tested_is_a_feature():
@@ -278,6 +319,81 @@ def test_a_score_belongs_to_the_class_that_it_speaks_for_wherever_it_is_drawn(or
     assert boosting.scores(net, [[2.0, 0.0]]).tolist() == [[2.0, 30.0]]
     assert [verification.score_range(net, label=name).attained for name in "ab"] == [(1.0, 2.0), (0.5, 30.0)]
     assert verification.verify(net).ok
+
+
+def beside_a_channel(answer="REAL"):
+    """A channel gives -1 or 2 to Score, by the dose, and a tree tells Heavy whether the weight is above 1."""
+    sketch = Sketch(answer=answer).place("Score", "REAL").place("Heavy", "BOOL").place("Go", "UNIT", "()")
+    sketch.tree("Scale", {"Go": "()"}, "Heavy", split("#weight x > 1.0", "false", "true"), reads={"In": "x"})
+    return sketch.channel("Channel", "Score", "#dose x > 1.0")
+
+
+@pytest.mark.parametrize(
+    ("endings", "attained"),
+    [
+        ({"true": "if flag then 7.0 else 5.0"}, (5.0, 7.0)),
+        ({"true": "s + (if flag then 100.0 else 0.0)"}, (-1.0, 102.0)),
+        ({"flag": "100.0", "not flag": "s"}, (-1.0, 100.0)),
+    ],
+)
+def test_a_channels_result_is_no_score_if_the_answer_depends_on_more(endings, attained):
+    sketch = beside_a_channel()
+    for number, (guard, value) in enumerate(endings.items()):
+        sketch.step(f"end{number}", {"Score": "s", "Heavy": "flag"}, {"Out": value}, guard)
+    corners = [[dose, weight] for dose in (0.0, 2.0) for weight in (0.0, 2.0)]
+    found = boosting.scores(sketch.net, corners)
+    assert (found.min(), found.max()) == attained
+    assert not verification.fair(sketch.net, "weight", tolerance=0.0).ok
+
+
+def test_a_threshold_that_is_handed_on_beside_a_vote_is_no_score():
+    sketch = Sketch(answer="WORD").place("Limit", "REAL", "0.25").place("Twice", "REAL").place("Votes", "INT")
+    sketch.tree("Tree", {"In": "x"}, "Votes", split("#dose x > 1.0", "0", "1"))
+    sketch.step("double", {"Limit": "t"}, {"Twice": "t * 2.0"})
+    net = sketch.step("decide", {"Votes": "k", "Twice": "t"}, {"Out": "if real k > t then yes else no"}).net
+    assert not verification.fair(net, "dose", tolerance=0.0).ok
+    with pytest.raises(hcpn.ModelError, match="no scores"):
+        boosting.scores(net, [[0.0, 0.0]])
+
+
+def test_a_models_feature_is_not_paired_by_position_if_an_accumulator_has_its_name():
+    rules = split("#weight x > 1.0", "#dose x - 1.0", "#dose x + 2.0")
+    net = Sketch().tree("Tree", {"In": "x"}, "Out", rules).net
+    found = {n: verification.verify(net, Ensemble([n], [Channel(0.0, [stump(n)])])).status for n in ("weight", "dose")}
+    assert found == {"weight": "proved", "dose": "unknown"}
+
+
+def flipped_in_place():
+    sketch = Sketch(answer="WORD").place("Score", "REAL").place("Go", "UNIT", "()")
+    sketch.step("decide", {"Score": "s"}, {"Out": "if s > 0.0 then yes else no"})
+    return sketch.step("flip", {"Out": "label", "Go": "()"}, {"Out": "if label = yes then no else yes"})
+
+
+def with_a_dead_decision():
+    sketch = Sketch(answer="WORD").place("Score", "REAL").place("Mode", "INT").place("Go", "UNIT", "()")
+    sketch.step("set", {"Go": "()"}, {"Mode": "1"})
+    sketch.step("live", {"Score": "s", "Mode": "1"}, {"Out": "if s > 0.0 then no else yes"})
+    return sketch.step("dead", {"Score": "s", "Mode": "2"}, {"Out": "if s > 0.0 then yes else no"})
+
+
+def with_a_band():
+    decision = "if abs (s + 0.5) < 1.75 then yes else no"
+    return Sketch(answer="WORD").place("Score", "REAL").step("decide", {"Score": "s"}, {"Out": decision})
+
+
+@pytest.mark.parametrize("sketch", [flipped_in_place, with_a_dead_decision, with_a_band])
+def test_a_score_is_not_given_to_the_class_that_it_speaks_against(sketch):
+    net = sketch().channel("Channel", "Score", "#dose x > 1.0").net
+    assert boosting.predict(net, [[0.0, 0.0], [2.0, 0.0]]).tolist() == ["yes", "no"]
+    assert not verification.monotone(net, "dose", label="yes").ok
+
+
+def test_an_arc_that_takes_nothing_does_not_hold_its_transition_back():
+    sketch = Sketch(answer="BOOL").place("Go", "UNIT", "()").place("Idle", "UNIT")
+    sketch.tree("Tree", {"In": "x"}, "Out", split("#dose x > 1.0", "false", "false"))
+    net = sketch.step("flip", {"Out": "flag", "Go": "()", "Idle": "empty"}, {"Out": "not flag"}).net
+    assert boosting.predict(net, [[0.0, 0.0]]).tolist() == [True]
+    assert not verification.never(net, True).ok
 
 
 @pytest.mark.parametrize("cut", [0.3, 2.0**-12])

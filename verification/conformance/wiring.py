@@ -48,7 +48,7 @@ def _paired_features(features: Features, ensemble: Ensemble, sums: Collection[Pa
         readings = [list(sorts), but_sums, [name for name in but_sums if is_numeric(sorts[name])]]
         if not (names := next((own for own in readings if len(own) == len(wanted)), [])):
             raise Undecided(f"the net takes {len(sorts)} features, and the model {len(wanted)}")
-        for name in moved(names, wanted) + moved(wanted, names):
+        for name in moved([*names, *features.accumulators], wanted) + moved(wanted, names):
             raise Undecided(f"the net's features are not the model's, and {name!r} is at another position")
     for name in (name for name in names if not is_numeric(sorts[name])):
         raise Undecided(f"the model takes any real for {name}, and the net only a colour of {sorts[name]}")

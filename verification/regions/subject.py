@@ -43,7 +43,7 @@ class Subject:
     def decider(self) -> Decider:
         if doubt := self._predictor.roles.input.doubt:
             raise Undecided(doubt)
-        if self.features.place.colour.is_restricted:
+        if self.features.is_restricted:
             raise Undecided(f"{self.features.place.colour} is limited to a range or a subset: say that in the region")
         for name, sort in zip(self.features.names, self.features.sorts, strict=True):
             if not is_numeric(sort):
