@@ -14,7 +14,7 @@ from boosting.columns import as_column
 from boosting.endings import only_ending
 from boosting.signature import Features, declared_probability, scores_of
 from boosting.sources import as_net, opened, overridden
-from hcpn import FiringError, LimitError, ModelError, Multiset, Net
+from hcpn import UNIT, FiringError, LimitError, ModelError, Multiset, Net
 from hcpn.arguments import check_n_jobs
 from hcpn.collector import paused_collector
 from hcpn.progress import track
@@ -142,7 +142,8 @@ class Predictor:
         if answer is None or not run.last.keys() >= set(self.scores.places):
             return None
         wanted = [term_at(answer, self._answer), *(term_at(run.last[p], path) for p, path in self.scores.components)]
-        if wanted[0].sort.parts or any(each.variables & run.inputs for each in wanted):
+        is_tuple = wanted[0].sort.parts or wanted[0].sort is UNIT  # of which NumPy would make a row
+        if is_tuple or any(each.variables & run.inputs for each in wanted):
             return None
         return Program(run, wanted, len(self.features.names))
 

@@ -222,9 +222,8 @@ def classes_of(answer: Term, scores: Sequence[Variable]) -> tuple[Value, ...] | 
     for lead in _LEADS if scores and _is_label(answer) else ():
         with suppress(FiringError, LimitError):
             if len(scores) == 1:
-                points = {sign * own for own in _LEADS if own <= lead for sign in (-1, 1)}.union(
-                    _beside_constants(answer)
-                )
+                points = {sign * own for own in _LEADS if own <= lead for sign in (-1, 1)}
+                points.update(_beside_constants(answer))
                 labels = [label for label, _ in groupby(evaluate(answer, {scores[0]: own}) for own in sorted(points))]
             else:
                 labels = [evaluate(answer, dict.fromkeys(scores, -lead) | {score: lead}) for score in scores]

@@ -351,9 +351,14 @@ def test_a_threshold_that_is_handed_on_beside_a_vote_is_no_score():
     sketch.tree("Tree", {"In": "x"}, "Votes", split("#dose x > 1.0", "0", "1"))
     sketch.step("double", {"Limit": "t"}, {"Twice": "t * 2.0"})
     net = sketch.step("decide", {"Votes": "k", "Twice": "t"}, {"Out": "if real k > t then yes else no"}).net
-    assert not verification.fair(net, "dose", tolerance=0.0).ok
     with pytest.raises(hcpn.ModelError, match="no scores"):
-        boosting.scores(net, [[0.0, 0.0]])
+        verification.monotone(net, "dose")
+
+
+def test_an_answer_that_is_a_black_token_is_one_value_a_row():
+    net = Sketch(answer="UNIT").step("pass", {"In": "x"}, {"Out": "()"}).net
+    assert boosting.predict(net, [[0.0, 0.0]]).tolist() == [()]
+    assert verification.smallest_change(net, [[0.0, 0.0]]).status == "unknown"
 
 
 def test_a_models_feature_is_not_paired_by_position_if_an_accumulator_has_its_name():

@@ -94,7 +94,8 @@ def _terms(net: Net) -> Iterator[Term]:
 def _padding(net: Net) -> ColourSet:
     """A pattern matches only a padding of 0, so one that takes the input apart needs the input to have no other."""
     plans = {transition.plan for module in net.modules for transition in module.transitions}
-    patterns = [each.pattern for plan in plans for each in (*plan.takes, *plan.definitions)]
+    patterns = [take.pattern for plan in plans for take in plan.takes]
+    patterns += [definition.pattern for plan in plans for definition in plan.definitions]
     padded = {own.sort for own in subterms(patterns) if own.op in (Op.TUPLE, Op.RECORD) and needs_padding(own.sort)}
     place = net.flat.cached(Roles).input.place if padded else None
     parts = [] if place is None else [net.flat.places[place].colour.sort]
