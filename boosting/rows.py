@@ -128,7 +128,7 @@ class Schema:
             return filled(data, None if is_unknown else math.nan if self.conventions == "xgboost" else 0.0, what)
         table = dense(data)
         self._check_shape(table.shape, what)
-        if self.conventions == "lightgbm" and table.dtype.kind in "iu":
+        if self.conventions == "lightgbm" and table.dtype.kind in "iuf" and table.dtype != np.float64:
             table = table.astype(np.float32)
         if self.categories and table.dtype.kind in "OU":
             table = dense(data, object).copy()  # beside text, NumPy would make text of the numbers too

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boosting.ensemble import Ensemble
+from boosting.readers.frames import Framer
 from boosting.readers.fused import Fused
 from hcpn.collector import paused_collector
 from hcpn.errors import ModelError
@@ -33,11 +34,11 @@ class Reader(Protocol):
     def predictions(self, model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
         """The library's raw scores, a column a channel, and what the object's own `predict` answers.
 
-        An answer is None where rounding made a tie. The table is an array of codes, or the result of `frame`.
+        An answer is None where rounding made a tie. The table is an array of codes, or a frame from `framer`.
         """
 
-    def frame(self, model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
-        """The rows as a data frame of labels that the model takes; None if not enough is known to make one."""
+    def framer(self, model: Any, ensemble: Ensemble) -> Framer | None:
+        """What turns rows into a data frame of labels that the model takes; None if too little is known for that."""
 
     def fused(self, model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:
         """The scores of a build that fuses multiply and add; None if the library has no such step."""

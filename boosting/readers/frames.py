@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boosting.ensemble import Ensemble
 
+Framer: TypeAlias = Callable[[NDArray[np.float64]], Any]
 
-def frame_of(
-    ensemble: Ensemble,
-    rows: NDArray[np.float64],
-    columns: Sequence[str] | None = None,
-    label_types: Mapping[str, str] | None = None,
-) -> Any:
+
+def framer_for(
+    ensemble: Ensemble, columns: Sequence[str] | None = None, label_types: Mapping[str, str] | None = None
+) -> Framer:
     """`columns` are the library's names, where the `Ensemble` has others. A code must be NaN or have a label."""
     pd = import_module("pandas")  # which only the users of data frames have
 
@@ -27,4 +26,5 @@ def frame_of(
         index = pd.Index(labels, (label_types or {}).get(feature))
         return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(np.intp), index)
 
-    return pd.DataFrame(dict(zip(columns or ensemble.features, map(column, ensemble.features, rows.T), strict=True)))
+    names = columns or ensemble.features
+    return lambda rows: pd.DataFrame(dict(zip(names, map(column, ensemble.features, rows.T), strict=True)))

@@ -15,7 +15,7 @@ import hcpn
 from boosting.ensemble import Channel, Ensemble, class_labels
 from boosting.readers import outputs
 from boosting.readers.features import estimator_features, feature_at, features_by_position, has_names
-from boosting.readers.frames import frame_of
+from boosting.readers.frames import Framer, framer_for
 from boosting.readers.nodes import Stage, stages_of_tree
 from boosting.readers.refusals import damaged, not_fitted, unknown_objective
 from boosting.readers.splits import Sides, checked_threshold, plainest_sides
@@ -74,8 +74,8 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
         return model._raw_predict(table), np.asarray(model.predict(table)).tolist()
 
 
-def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
-    return frame_of(ensemble, rows)
+def framer(model: Any, ensemble: Ensemble) -> Framer:
+    return framer_for(ensemble)
 
 
 def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> None:

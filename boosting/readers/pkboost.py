@@ -13,7 +13,7 @@ from boosting.ensemble import Channel, Ensemble, Rule
 from boosting.pkboost.classifier import PKBoostClassifier
 from boosting.pkboost.trees import LEAF, Tree
 from boosting.readers.features import estimator_features, features_by_position, has_names
-from boosting.readers.frames import frame_of
+from boosting.readers.frames import Framer, framer_for
 from boosting.readers.refusals import not_fitted
 from boosting.readers.trees import rules_of_tree, sides_of
 from hcpn.progress import track
@@ -58,8 +58,8 @@ def predictions(model: PKBoostClassifier, table: Any) -> tuple[NDArray[np.float6
         return model.decision_function(table)[:, None], np.asarray(model.predict(table)).tolist()
 
 
-def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
-    return frame_of(ensemble, rows)
+def framer(model: Any, ensemble: Ensemble) -> Framer:
+    return framer_for(ensemble)
 
 
 def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> None:

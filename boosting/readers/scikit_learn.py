@@ -20,7 +20,7 @@ from sklearn.utils import get_tags
 from boosting.ensemble import Channel, Ensemble
 from boosting.readers import outputs
 from boosting.readers.features import estimator_features, feature_at, features_by_position, has_names
-from boosting.readers.frames import frame_of
+from boosting.readers.frames import Framer, framer_for
 from boosting.readers.fused import Fused, weighted_stages
 from boosting.readers.nodes import Stage, stages_of_tree
 from boosting.readers.refusals import damaged, not_fitted, several_outputs
@@ -60,8 +60,8 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
     return np.reshape(scores, (len(table), -1)), answers.tolist()
 
 
-def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
-    return frame_of(ensemble, rows)
+def framer(model: Any, ensemble: Ensemble) -> Framer:
+    return framer_for(ensemble)
 
 
 def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from boosting.ensemble import Ensemble
 from boosting.readers import reader_for
 from boosting.readers.features import features_by_position
+from boosting.readers.frames import Framer
 from boosting.readers.fused import Fused
 from boosting.readers.overrides import override_in
 from boosting.readers.refusals import not_fitted
@@ -37,9 +38,9 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
         return scores, np.ravel(model.predict(table)).tolist() if override_in(model) else answers
 
 
-def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
+def framer(model: Any, ensemble: Ensemble) -> Framer | None:
     inner = _inner(model)
-    return reader_for(inner).frame(inner, ensemble, rows)
+    return reader_for(inner).framer(inner, ensemble)
 
 
 def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:

@@ -158,9 +158,10 @@ def test_the_size_of_the_batches_makes_no_difference():
     assert (model.decision_function(X) == whole.decision_function(X)).all()
 
 
-def test_the_first_class_may_be_the_positive_one():
+@pytest.mark.parametrize("pos_label", ["fraud", None])
+def test_the_first_class_may_be_the_positive_one(pos_label):
     labels = np.where(Y, "fraud", "ok")
-    model = adaptive(pos_label="fraud").fit(X[:600], labels[:600], eval_set=(X[600:900], labels[600:900]))
+    model = adaptive(pos_label=pos_label).fit(X[:600], labels[:600], eval_set=(X[600:900], labels[600:900]))
     assert model.partial_fit(X[900:], labels[900:]).history_ == begun().partial_fit(X[900:], Y[900:]).history_
 
 

@@ -81,6 +81,16 @@ def test_the_first_class_may_be_the_positive_one():
     assert model.best_score_ == small().fit(X, Y).best_score_
 
 
+def test_the_positive_class_is_the_rarer_one_by_weight_unless_it_is_named():
+    labels = np.where(Y, "fraud", "ok")
+    model = small().fit(X, labels)
+    assert model.pos_label_ == "fraud"
+    assert (-model.decision_function(X)).tolist() == scores(small(), X, Y)
+    assert small().fit(X, labels, sample_weight=np.where(Y, 100, 1)).pos_label_ == "ok"
+    assert small(pos_label="ok").fit(X, labels).pos_label_ == "ok"
+    assert small().fit(X[:100], ["b", "a"] * 50).pos_label_ == "b"
+
+
 def test_a_data_frame_with_nullable_columns_is_its_array():
     model = small().fit(FRAME.astype({"a": "Float64", "e": "Int64"}), Y)
     assert model.decision_function(FRAME).tolist() == scores(small(), X, Y)

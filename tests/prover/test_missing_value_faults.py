@@ -155,7 +155,7 @@ def test_a_counterexample_reads_well_and_feeds_back():
 def misread(monkeypatch):
     """A library's model that sends a missing age right, and whose reader says left."""
     reader = SimpleNamespace(read=lambda _: LEFT, predictions=lambda _, rows: predictions(RIGHT, rows))
-    reader.frame = reader.fused = lambda *_: None
+    reader.framer = reader.fused = lambda *_: None
     for module in ("boosting.sources", "verification.conformance.probing"):
         monkeypatch.setattr(f"{module}.override_in", lambda _: None)
     for module in ("boosting.readers", "boosting.sources", "verification.conformance.probing"):

@@ -177,7 +177,12 @@ def test_no_answer_about_the_trees_passes_for_one_about_the_object():
     model = fitted("xgboost", predict=cut_at(0.3))
     with pytest.warns(UserWarning, match="object's own predictions"):
         assert (boosting.predict(model, FULL) == model.predict(FULL)).all()
-    for ask in (boosting.scores, boosting.predict_proba, lambda model, _: verification.monotone(model, "x1")):
+    for ask in (
+        boosting.scores,
+        boosting.predict_proba,
+        lambda model, rows: boosting.explain(model, rows[0]),
+        lambda model, _: verification.monotone(model, "x1"),
+    ):
         with pytest.raises(hcpn.ModelError, match=r"Deployed overrides predict.*to_net\(model\)"):
             ask(model, FULL)
     with pytest.warns(UserWarning, match="trees alone"):

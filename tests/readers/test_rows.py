@@ -60,6 +60,15 @@ def test_an_absent_entry_means_what_it_does_to_the_library(library, tmp_path):
     assert (model.predict(matrix) != model.predict(matrix.toarray())).any() == (library == "xgboost")
 
 
+def test_a_net_that_does_not_say_what_an_absent_entry_is_refuses_it():
+    model = fitted("xgboost", THINNED)
+    net = boosting.to_net(model)
+    silent = hcpn.Net(net.modules, [d for d in net.declarations if getattr(d, "name", "") != "data_conventions"])
+    assert_agrees(silent, model, THINNED)
+    with pytest.raises(hcpn.ModelError, match="does not say if an absent entry"):
+        boosting.predict(silent, sparse.csr_matrix(THINNED))
+
+
 def test_an_entry_that_is_stored_twice_is_refused():
     matrix = sparse.csr_matrix(([1.0, 2.0], [0, 0], [0, 2]), shape=(1, 5))
     with pytest.raises(hcpn.ModelError, match="sum_duplicates"):
@@ -216,7 +225,8 @@ def test_labels_that_fit_two_of_lightgbms_columns_are_never_guessed(tmp_path):
     frame = pd.DataFrame({"rooms": rooms, "district": FULL[:, 4].astype(int) % 3})
     model = fitted("lightgbm", frame, categorical_feature=["district"])
     plain = frame.astype(int)
-    for net in (boosting.to_net(model), through_file(boosting.to_net(model), tmp_path / "net.cpn")):
+    untold = boosting.to_net(model)
+    for net in (untold, *(through_file(untold, tmp_path / name) for name in ("net.cpn", "net.pnml"))):
         assert_agrees(net, model, frame)
         with pytest.raises(hcpn.ModelError, match="say whose they are"):
             boosting.predict(net, plain)
@@ -232,12 +242,21 @@ def test_words_that_are_not_of_lightgbms_declared_column_are_refused_until_they_
         boosting.predict(model, frame)
     with pytest.raises(hcpn.ModelError, match="own categories for 'district'"):
         boosting.to_net(model, categories={"district": []})
-    assert_agrees(boosting.to_net(model, categories={"ward": LABELS["ward"], "district": []}), model, frame)
+    moved = boosting.to_net(model, categories={"ward": LABELS["ward"], "district": []})
+    assert_agrees(moved, model, frame)
+    assert verify(moved, model)["matches_model"].status == "unknown"
 
 
 def test_lightgbm_rounds_an_array_of_integers_and_so_does_its_net():
     table = 2**24 + np.arange(300)[:, None] % 10
     model = small_lightgbm(lightgbm.LGBMRegressor).fit(table.astype(float), table[:, 0] % 2)
     assert (model.predict(table) != model.predict(table.astype(float))).any()
-    for rows in (table, table.astype(float), pd.DataFrame(table), pd.DataFrame(table.astype(np.int32)), table.tolist()):
+    for rows in (
+        table,
+        table.astype(float),
+        table.astype(np.longdouble),
+        pd.DataFrame(table),
+        pd.DataFrame(table.astype(np.int32)),
+        table.tolist(),
+    ):
         assert_agrees(model, model, rows)

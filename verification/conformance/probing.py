@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from boosting import Ensemble, scoring
 from boosting.readers import reader_for
+from boosting.readers.frames import Framer
 from boosting.readers.overrides import override_in
 from hcpn import ColourError, FiringError, ModelError, Multiset, simulate
 from verification.budget import Undecided
@@ -34,9 +35,9 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
     override, rows = override_in(model), rows_beside_thresholds(ensemble)
     if override:
         rows = rows_across_scores(ensemble, rows)
-    trials = [_Trial(model, ensemble, rows, as_frame=False)]
-    if _takes_frame(model, ensemble):
-        trials.append(_Trial(model, ensemble, with_known_codes(ensemble, rows), as_frame=True))
+    trials = [_Trial(model, ensemble, rows, np.copy)]
+    if ensemble.has_names and find_spec("pandas") and (framer := reader_for(model).framer(model, ensemble)):
+        trials.append(_Trial(model, ensemble, with_known_codes(ensemble, rows), framer))
     authority = f"this {type(model).__name__}'s own predict" if override else "the library"
     complaints = [complaint for trial in trials if (complaint := _judge(trial, subject, findings, authority))]
     if override:
@@ -57,20 +58,14 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
     return f"{note}."
 
 
-def _takes_frame(model: object, ensemble: Ensemble) -> bool:
-    if not (ensemble.has_names and find_spec("pandas")):
-        return False
-    return reader_for(model).frame(model, ensemble, np.zeros((1, len(ensemble.features)))) is not None
-
-
 class _Trial:
     """The object's predictions for rows in one form, with each difference that is known to be harmless taken out."""
 
-    def __init__(self, model: object, ensemble: Ensemble, rows: NDArray[np.float64], *, as_frame: bool) -> None:
+    def __init__(self, model: object, ensemble: Ensemble, rows: NDArray[np.float64], table_of: Framer) -> None:
         self.ensemble, self.rows = ensemble, rows
         #: Above 0 once the library has been seen to fuse multiply and add.
         self.fusing_bound = 0.0
-        self._model, self._reader, self._as_frame = model, reader_for(model), as_frame
+        self._model, self._reader, self._table_of = model, reader_for(model), table_of
 
     def __call__(self, rows: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[Any]]:
         return self._reconciled(rows, *scoring.predictions(self.ensemble, rows))
@@ -84,7 +79,7 @@ class _Trial:
     def _reconciled(
         self, rows: NDArray[np.float64], own_scores: NDArray[np.float64], own_answers: list[Any]
     ) -> tuple[NDArray[np.float64], list[Any]]:
-        table = self._reader.frame(self._model, self.ensemble, rows) if self._as_frame else rows.copy()
+        table = self._table_of(rows)
         try:
             scores, answers = self._reader.predictions(self._model, table)
         except Exception as error:  # another author's code, or a model of another version, can fail in any way

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from boosting.ensemble import Ensemble
 from boosting.readers.catboost.document import from_document, not_numeric
 from boosting.readers.catboost.export import document_of
-from boosting.readers.frames import frame_of
+from boosting.readers.frames import Framer, framer_for
 from boosting.readers.fused import Fused, rescaled_sums
 from boosting.readers.refusals import not_fitted
 
@@ -43,8 +43,8 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
     return scores.reshape(len(table), -1), np.ravel(answers).tolist()
 
 
-def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
-    return frame_of(ensemble, rows, model.feature_names_)
+def framer(model: Any, ensemble: Ensemble) -> Framer:
+    return framer_for(ensemble, model.feature_names_)
 
 
 def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused:

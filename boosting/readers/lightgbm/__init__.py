@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from boosting.ensemble import Ensemble, class_labels
 from boosting.readers import outputs
 from boosting.readers.features import features_by_position
-from boosting.readers.frames import frame_of
+from boosting.readers.frames import Framer, framer_for
 from boosting.readers.lightgbm.model import CLASSIFYING, Wrapper, from_text, objective_of
 from boosting.readers.lightgbm.text import parsed
 from boosting.readers.refusals import not_fitted
@@ -53,9 +53,9 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
     return scores, answers.tolist()
 
 
-def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
+def framer(model: Any, ensemble: Ensemble) -> Framer | None:
     """LightGBM wants a categorical column for each list of labels that it has."""
-    return None if ensemble.unplaced else frame_of(ensemble, rows)
+    return None if ensemble.unplaced else framer_for(ensemble)
 
 
 def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from boosting.documents import Entry
 from boosting.ensemble import Ensemble
 from boosting.readers import outputs
-from boosting.readers.frames import frame_of
+from boosting.readers.frames import Framer, framer_for
 from boosting.readers.fused import Fused, weighted_stages
 from boosting.readers.refusals import not_fitted
 from boosting.readers.xgboost import ubjson
@@ -51,15 +51,15 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
     return scores, answers.ravel().tolist()
 
 
-def frame(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Any:
+def framer(model: Any, ensemble: Ensemble) -> Framer:
     """XGBoost wants labels of the very type that it was fitted on."""
     import xgboost
 
     booster = model if isinstance(model, xgboost.Booster) else model.get_booster()
     types = None
-    if any(ensemble.categories.values()):
+    if any(labels and not isinstance(labels[0], str) for labels in ensemble.categories.values()):
         types = label_types(forest_of(Entry(_document(booster))[MARK]["gradient_booster"]), ensemble.features)
-    return frame_of(ensemble, rows, booster.feature_names, types)
+    return framer_for(ensemble, booster.feature_names, types)
 
 
 def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:
