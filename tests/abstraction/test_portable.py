@@ -65,6 +65,12 @@ def test_a_net_keeps_its_state_space_on_enumerations_alone(tmp_path, name):
     assert sizes(as_others_read_it(path)) == sizes(net) > (1, 0)
 
 
+def test_a_comparison_that_is_used_as_a_token_keeps_the_standards_booleans(tmp_path):
+    net = looping("FLAG", "true", "f", "a < 0", ())
+    (path,) = export(net, tmp_path / "net.pnml", dialect="symmetric")
+    assert (sizes(hcpn.read(path)), "<booleanconstant" in path.read_text()) == ((2, 6), True)
+
+
 def test_so_does_a_models_abstraction(tmp_path):
     path, _ = export(worked_example(3), tmp_path / "net.pnml", dialect="symmetric")
     assert sizes(hcpn.read(path)) == sizes(as_others_read_it(path))

@@ -42,6 +42,12 @@ def test_a_double_arc_beside_a_reset_arc_still_needs_its_tokens(tmp_path):
     assert sizes(read(tmp_path, document(page("Top", GO, HEAP, arc("heap", "BOTHDIR", "t", "8"))))) == (1, 0)
 
 
+def test_another_transition_keeps_its_output_to_that_place(tmp_path):
+    later = place("done", "INT") + arc("done", "TtoP", "t", "n") + trans("u") + arc("done", "PtoT", "u", "n")
+    content = [GO, HEAP, arc("heap", "TtoP", "t", "n"), later, arc("heap", "TtoP", "u", "n + 1")]
+    assert hcpn.simulate(read(tmp_path, document(page("Top", *content)))).final["heap"] == {2: 1}
+
+
 def test_a_variable_of_the_lost_tokens_still_tells_bindings_apart(tmp_path):
     declarations = colset("FEW", f"<int><with>{ml('1', '3')}</with></int>") + var("FEW", "k")
     text = document(page("Top", GO, HEAP, arc("heap", "TtoP", "t", "k")), declarations=declarations)

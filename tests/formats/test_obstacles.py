@@ -78,6 +78,14 @@ def test_the_assignment_of_a_deleted_port_is_passed_over(tmp_path):
     assert (pnml.size(net), len(net.warnings)) == ((2, 1), 1)
 
 
+def test_the_editors_placeholder_is_a_blank_arc_unless_it_is_declared(tmp_path):
+    taking = [cpn.trans("t"), cpn.arc("p", "PtoT", "t", "expr")]
+    assert pnml.size(read(tmp_path, one_page(cpn.place("p", "UNIT", "2"), *taking))) == (3, 2)
+    taking.append(cpn.place("p", "INT", "1`4 ++ 1`5"))
+    assert_lists(obstacles(tmp_path, one_page(*taking)), ["it needs an inscription"])
+    assert hcpn.simulate(read(tmp_path, one_page(*taking, declarations=ml("val expr = 4;")))).final["p"] == {5: 1}
+
+
 def test_an_arc_without_arrows_is_a_double_arc_and_braces_are_the_unit(tmp_path):
     nodes = [cpn.place("p", "UNIT", "2`({} : {})"), cpn.trans("t", cond="(fn {} => true) ()")]
     assert pnml.size(read(tmp_path, one_page(*nodes, cpn.arc("p", "NODIR", "t", "{}")))) == (1, 1)
@@ -98,6 +106,12 @@ def test_an_arc_without_arrows_is_a_double_arc_and_braces_are_the_unit(tmp_path)
 def test_a_faulty_declaration_hides_what_it_may_declare_again(tmp_path, faulty, use):
     (line,) = obstacles(tmp_path, one_page(countdown(use), declarations=ml("val top = 1;", faulty)))
     assert re.search(r"initial marking, .*the declaration on line \d+ is left out", line)
+
+
+def test_a_colour_set_that_is_left_out_hides_its_earlier_namesake(tmp_path):
+    declared = colset("C", "<int/>") + colset("C", f"<subset>{ids('INT')}<by>{ml('fn k => k > time ()')}</by></subset>")
+    assert read(tmp_path, one_page(countdown(), declarations=declared)).modules == read(tmp_path, PLAIN).modules
+    assert_lists(obstacles(tmp_path, one_page(cpn.place("p", "C"), declarations=declared)), ["C is left out"])
 
 
 def test_a_faulty_declaration_hides_no_constructor_that_it_only_matches(tmp_path):
@@ -151,6 +165,15 @@ def test_all_that_cpn_tools_cannot_hold_is_listed_and_no_file_is_left(tmp_path):
     listed = [line.split(":")[0] for line in str(refusal.value).splitlines()]
     assert listed == ["the declaration of huge", "module A, transition t", "module B, place q"]
     assert not list(tmp_path.iterdir())
+
+
+def test_beside_intinf_a_pattern_inside_an_index_is_not_written(tmp_path):
+    builder = hcpn.Builder()
+    builder.declare("colset BIG = intinf; colset PH = index ph with 1..3; var k : BIG;")
+    page = builder.module("Page")
+    page.transition("t", inputs={page.place("p", "PH", 1): "ph(k)"}, outputs={page.place("q", "BIG"): "k"})
+    with pytest.raises(hcpn.FormatError, match=r"transition t: beside intinf, CPN Tools cannot bind through ph"):
+        hcpn.write(builder.build(), tmp_path / "net.cpn")
 
 
 def test_all_that_a_dialect_lacks_is_listed(tmp_path):
@@ -218,6 +241,18 @@ def test_a_component_that_is_switched_off_in_tapaal_is_no_part_of_the_net(tmp_pa
 def test_stochastic_settings_that_rule_out_an_order_are_refused(tmp_path, other):
     content = on_the_transition(stochastic("IMMEDIATE")) + pnml.transition("u", other)
     assert "StochasticPetriNet" in obstacles(tmp_path, pnml.old_document(content))[0]
+
+
+def test_a_text_in_pnml_that_could_change_any_name_is_refused(tmp_path):
+    place = tag("place", text("type", "INT"), text("hlinitialMarking", "3 - 1"), id="r")
+    place += text("declaration", "colset INT = int;")
+    assert read(tmp_path, pnml.old_document(place)).flat.places[0].initial == {2: 1}
+    assert_lists(obstacles(tmp_path, pnml.old_document(place + text("declaration", "infixr 9 -;"))), ["infixr"])
+
+
+def test_a_weighted_arc_of_a_woped_subprocess_is_refused(tmp_path):
+    content = pnml.WOPED.replace(pnml.arc("in", "sub"), pnml.arc("in", "sub", text("inscription", 2)))
+    assert_lists(obstacles(tmp_path, content), ["ordinary arc of weight 1"])
 
 
 def test_every_obstacle_in_another_tools_pnml_is_listed_and_nothing_that_follows_from_one(tmp_path):

@@ -94,6 +94,17 @@ def test_those_arcs_alone_make_a_mined_net(tmp_path, way):
     assert as_a_miner_sees_it(path) == (["check order"], [])
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [(">reset<", ">read<", "not 'read'"), ('source="p" target="t"', 'source="t" target="p"', "earlier transition")],
+)
+def test_such_an_arc_in_a_copy_is_refused_once_it_is_spoilt(tmp_path, old, new, reason):
+    nodes = place("p", 1) + transition("t") + arc("p", "t", text("arctype", "reset"))
+    hcpn.write(read(tmp_path, document(page("g", nodes))), path := tmp_path / "copy.pnml")
+    with pytest.raises(hcpn.FormatError, match=reason):
+        read(tmp_path, path.read_text().replace(old, new))
+
+
 def test_a_label_that_looks_like_an_escape_stays_as_it_is(tmp_path):
     labels = {"a": "a_x0020_b", "b": "_x0041_", "c": "_x0041_"}
     steps = [transition(key, text("name", label)) for key, label in labels.items()]

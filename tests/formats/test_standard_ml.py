@@ -245,6 +245,15 @@ def test_a_net_that_uses_intinf_has_it_for_every_integer(compiler, tmp_path):
     assert not etree.parse(tmp_path / "net.cpn").findall(".//color/int")
 
 
+def test_intinf_comes_back_with_a_number_beyond_31_bits(tmp_path):
+    builder = hcpn.Builder()
+    builder.declare("colset BIG = intinf;")
+    builder.module("Page").place("p", "BIG", "5000000000 + length [1, 2]")
+    hcpn.write(builder.build(), tmp_path / "net.cpn")
+    assert {colour[1].tag for colour in etree.parse(tmp_path / "net.cpn").iter("color")} == {"intinf"}
+    assert hcpn.read(tmp_path / "net.cpn").flat.places[0].initial == {5_000_000_002: 1}
+
+
 def test_an_unused_intinf_is_left_out_and_changes_no_other_integer(tmp_path):
     builder = hcpn.Builder()
     builder.declare("colset BIG = intinf; var big : BIG;")
