@@ -15,11 +15,12 @@ from typing import NamedTuple
 from hcpn.binding import variables_of
 from hcpn.colours import BOOL, INT, REAL, ColourSet, Enumeration, Index, Record
 from hcpn.flattening import FlatNet, FlatPlace, FlatTransition, Instance
+from hcpn.operators import Op
 from hcpn.optional import is_numeric
 from hcpn.stages import data, pages
 from hcpn.stages.flow import Components, Flow
 from hcpn.stages.scores import Decision, Scores
-from hcpn.stages.steps import tests_reals
+from hcpn.stages.steps import Assignment, tests_reals
 from hcpn.structure.dispatch import Component
 from hcpn.structure.paths import Path, value_at
 from hcpn.terms import Term, term
@@ -115,9 +116,16 @@ class Roles:
         """Where the answer is in the output token. Of the input's token with its one sum changed, it is that sum."""
         if self.output is None or len(self.accumulators) != 1:
             return ()
-        sort = self.flat.places[self._whole_input[0]].colour.sort
-        alike = [position for position, place in enumerate(self.flat.places) if place.colour.sort == sort]
-        changed = {own.target[1] for p in alike for _, own in self._flow.assignments((p, ())) if not own.is_copy}
+        source = self.flat.places[self._whole_input[0]]
+        alike = [position for position, place in enumerate(self.flat.places) if place.colour.sort == source.colour.sort]
+
+        def is_kept(own: Assignment) -> bool:
+            """An integer that is only carried along may be written out anew, as the padding in a .cpn file is."""
+            if own.is_copy or own.value.op is not Op.CONSTANT or own.value.sort is not INT:
+                return own.is_copy
+            return [value_at(token, own.target[1]) for token in source.initial] == [own.value.payload]
+
+        changed = {own.target[1] for p in alike for _, own in self._flow.assignments((p, ())) if not is_kept(own)}
         return self.accumulators[0] if self.output in alike and changed <= set(self.accumulators) else ()
 
     @cached_property

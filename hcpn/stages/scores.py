@@ -101,12 +101,13 @@ class Decision:
         return self._make_the_answer(reals)
 
     def told_apart(self, reals: Sequence[Component]) -> Scores | None:
-        """The reals as scores: in the order in which one function takes them all, or else in that of their classes.
+        """The reals as scores: in the one order in which functions take them all, or else in that of their classes.
 
         None if there are none, or several of which the net does not tell whose they are.
         """
-        calls = (self.reals_in(call) for step in self._steps_from(reals) for call in step.calls)
-        arguments = next((own for own in calls if set(own) == set(reals)), reals if len(reals) == 1 else None)
+        calls = {tuple(self.reals_in(call)) for step in self._steps_from(reals) for call in step.calls}
+        orders = [own for own in calls if set(own) == set(reals)]
+        arguments = orders[0] if len(orders) == 1 else reals if len(reals) == 1 else None
         answer = self._answer_as_term(arguments or reals)
         scores = Scores(tuple(arguments or reals), None if answer is None else classes_of(answer, _variables(reals)))
         if arguments or answer is None:

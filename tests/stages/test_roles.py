@@ -218,6 +218,13 @@ def test_a_sum_that_nothing_tests_is_an_accumulator_whose_start_the_scope_gives(
     assert report.fixed == {"#2 In": "0.25"}
 
 
+def test_the_answer_is_the_accumulator_of_a_token_that_is_built_anew(stored):
+    leaves = ("{dose = #dose x, weight = #weight x - 1.0}", "{dose = #dose x, weight = #weight x + 2.0}")
+    net = stored(Sketch(answer="ROW").tree("Tree", {"In": "x"}, "Out", split("#dose x > 1.0", *leaves)).net)
+    assert boosting.predict(net, [[1.0], [1.5]]).tolist() == [-1.0, 2.0]
+    assert verification.verify(net, Ensemble(["dose"], [Channel(0.0, [stump("dose")])])).ok
+
+
 def test_a_frame_with_a_column_for_the_accumulator_does_not_shift_the_features():
     sketch = Sketch("BOTH", "(0.0, 0.0)").tree("Tree", {"In": "(s, t)"}, "Out", split("t > 1.0", "s - 1.0", "s + 2.0"))
     assert boosting.predict(sketch.net, pd.DataFrame({"x1": [5.0]})).tolist() == [2.0]
@@ -391,6 +398,19 @@ def test_a_score_is_not_given_to_the_class_that_it_speaks_against(sketch):
     net = sketch().channel("Channel", "Score", "#dose x > 1.0").net
     assert boosting.predict(net, [[0.0, 0.0], [2.0, 0.0]]).tolist() == ["yes", "no"]
     assert not verification.monotone(net, "dose", label="yes").ok
+
+
+def test_two_decisions_that_take_the_scores_in_different_orders_leave_the_net_without_scores():
+    sketch = Sketch(answer="WORD").place("A", "REAL").place("B", "REAL")
+    sketch.builder.declare("fun pick (p : real, q : real) = if p > q then a else b;")
+    for name, (guard, label) in zip(
+        ("usual", "rare"), split("#dose x > 9.0", "pick (s, t)", "pick (t, s)").items(), strict=True
+    ):
+        sketch.step(name, {"A": "s", "B": "t"}, {"Out": label}, guard, reads={"In": "x"})
+    net = sketch.channel("First", "A", "#dose x > 1.0").channel("Second", "B", "#weight x > 1.0").net
+    assert boosting.predict(net, [[2.0, 0.0], [10.0, 0.0]]).tolist() == ["a", "b"]
+    with pytest.raises(hcpn.ModelError, match="no scores"):
+        boosting.scores(net, [[2.0, 0.0]])
 
 
 def test_an_arc_that_takes_nothing_does_not_hold_its_transition_back():
