@@ -8,7 +8,7 @@ from typing import Any
 
 from boosting import Ensemble, to_net
 from boosting.readers import to_ensemble
-from boosting.sources import opened
+from boosting.sources import as_net, opened
 from hcpn import LimitError, Net
 from hcpn.arguments import check_count, check_timeout
 from hcpn.collector import paused_collector
@@ -53,7 +53,7 @@ def verify(
     if model is None and not isinstance(source, Net):
         model = source
     ensemble = None if model is None else to_ensemble(model)
-    net = source if isinstance(source, Net) else to_net(ensemble if source is model else source)
+    net = to_net(ensemble) if source is model else as_net(source)
 
     options: dict[str, Any] = {
         "input_place": input_place,

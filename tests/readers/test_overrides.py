@@ -182,6 +182,7 @@ def test_no_answer_about_the_trees_passes_for_one_about_the_object():
         boosting.predict_proba,
         lambda model, rows: boosting.explain(model, rows[0]),
         lambda model, _: verification.monotone(model, "x1"),
+        lambda model, _: verification.verify(model, fitted("xgboost")),
     ):
         with pytest.raises(hcpn.ModelError, match=r"Deployed overrides predict.*to_net\(model\)"):
             ask(model, FULL)
