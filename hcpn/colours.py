@@ -264,6 +264,8 @@ class Enumeration(ColourSet):
     constants: tuple[str, ...]
 
     def __init__(self, name: str, constants: Iterable[str]) -> None:
+        if isinstance(constants, Mapping):
+            raise NetError(f"colour set {name}: give its constants as a list, since a dict's values would be lost")
         listed = () if isinstance(constants, str) else constants
         object.__setattr__(self, "constants", _labels(name, listed, "constant"))
         super().__init__(name)

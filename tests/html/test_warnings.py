@@ -54,6 +54,11 @@ def test_tables_show_the_warnings(ask, doubtful):
     assert "disagrees" in result.to_latex()
 
 
+def test_the_json_of_formulas_has_the_warnings_beside_the_values(doubtful):
+    answers = verification.check(doubtful, "EF dead")
+    assert answers.to_dict() == {"EF dead": True, "warnings": list(hcpn.read(doubtful).warnings)}
+
+
 def test_the_standard_report_shows_the_warnings(doubtful):
     space = verification.explore(doubtful)
     assert f"Warning: {space.warnings[0]}" in space.report()

@@ -160,6 +160,11 @@ def test_what_would_lose_its_values_or_its_order_is_not_taken_for_a_list(call):
         call()
 
 
+def test_a_dict_is_not_taken_for_the_constants_of_an_enumeration():
+    with pytest.raises(hcpn.NetError, match="as a list"):
+        hcpn.Enumeration("LIGHT", {"red": 1, "green": 2})
+
+
 def test_a_marking_that_names_one_place_twice():
     net = hcpn.Net([hcpn.Module("Shop", [hcpn.Place(name, hcpn.INT, fusion="stock") for name in ("front", "back")])])
     with pytest.raises(hcpn.NetError, match="one place twice, as 'front' and as 'back'"):

@@ -403,10 +403,8 @@ def test_a_score_is_not_given_to_the_class_that_it_speaks_against(sketch):
 def test_two_decisions_that_take_the_scores_in_different_orders_leave_the_net_without_scores():
     sketch = Sketch(answer="WORD").place("A", "REAL").place("B", "REAL")
     sketch.builder.declare("fun pick (p : real, q : real) = if p > q then a else b;")
-    for name, (guard, label) in zip(
-        ("usual", "rare"), split("#dose x > 9.0", "pick (s, t)", "pick (t, s)").items(), strict=True
-    ):
-        sketch.step(name, {"A": "s", "B": "t"}, {"Out": label}, guard, reads={"In": "x"})
+    sketch.step("usual", {"A": "s", "B": "t"}, {"Out": "pick (s, t)"}, "#dose x <= 9.0", reads={"In": "x"})
+    sketch.step("rare", {"A": "s", "B": "t"}, {"Out": "pick (t, s)"}, "#dose x > 9.0", reads={"In": "x"})
     net = sketch.channel("First", "A", "#dose x > 1.0").channel("Second", "B", "#weight x > 1.0").net
     assert boosting.predict(net, [[2.0, 0.0], [10.0, 0.0]]).tolist() == ["a", "b"]
     with pytest.raises(hcpn.ModelError, match="no scores"):

@@ -119,7 +119,11 @@ class Answers(Result, Tabulated):
 
     def to_dict(self) -> dict[str, Any]:
         """Each formula's value, as `hcpn check --json` prints it. JSON has no infinity, so that is "inf"."""
-        return {answer.formula: as_json(answer.value) for answer in self}
+        values = {answer.formula: as_json(answer.value) for answer in self}
+        key = "warnings"
+        while key in values:
+            key += "_"
+        return values | if_any(**{key: self.warnings})
 
     def __repr__(self) -> str:
         names, values = [" ".join(answer.formula.split()) for answer in self], [_written(a.value) for a in self]
