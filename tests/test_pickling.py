@@ -93,3 +93,10 @@ def test_a_copy_says_and_does_what_the_result_does(make, use):
     expected = type(result), str(result), use(result)
     copies += [pickle.loads(pickle.dumps(result)), copy.deepcopy(result)]
     assert [(type(each), str(each), use(each)) for each in copies] == [expected] * 4
+
+
+@pytest.mark.parametrize("action", [lambda: hcpn.parse("1 + ("), lambda: verification.check(philosophers(), "AG (")])
+def test_what_led_to_a_syntax_error_can_be_pickled_too_as_dask_does(action):
+    error = error_of(action)
+    while error := error.__context__:
+        assert pickle.loads(pickle.dumps(vars(error))).keys() == vars(error).keys()

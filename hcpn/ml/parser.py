@@ -50,12 +50,17 @@ def _parse(text: str, start: str) -> Any:
     try:
         return _parser().parse(code, start)
     except UnexpectedInput as error:
-        if isinstance(error, UnexpectedToken) and error.token.type == "$END":
-            raise Fault(len(code.rstrip()), f"the text ends too soon{_wanted(error)}") from None
-        at = error.pos_in_stream or 0
-        found = error.token if isinstance(error, UnexpectedToken) else code[at]
-        advice = "; the minus sign of ML is ~" if found == "-" else _wanted(error)
-        raise Fault(at, f"{str(found)[:20]!r} is not expected here{advice}") from None
+        fault = _fault(code, error)
+    raise fault  # out here, since Dask pickles an error's context too, and a parser cannot be pickled
+
+
+def _fault(code: str, error: UnexpectedInput) -> Fault:
+    if isinstance(error, UnexpectedToken) and error.token.type == "$END":
+        return Fault(len(code.rstrip()), f"the text ends too soon{_wanted(error)}")
+    at = error.pos_in_stream or 0
+    found = error.token if isinstance(error, UnexpectedToken) else code[at]
+    advice = "; the minus sign of ML is ~" if found == "-" else _wanted(error)
+    return Fault(at, f"{str(found)[:20]!r} is not expected here{advice}")
 
 
 def _wanted(error: UnexpectedInput) -> str:

@@ -67,12 +67,14 @@ def syntax_of(text: str, places: Container[str]) -> ParseTree:
             kind, meaning, at = _token(text, start, kind, parser.choices(), places)
             parser.feed_token(Token(kind, meaning, start))
         tree: ParseTree = parser.feed_eof()
+        return tree
     except UnexpectedToken as error:
-        advice = _advice(parser.accepts())
-        if error.token.type == "$END":
-            raise Fault(len(text.rstrip()), f"the formula ends too soon{advice}") from None
-        raise Fault(start, f"{text[start:at][:40]!r} is not expected here{advice}") from None
-    return tree
+        is_cut_short = error.token.type == "$END"
+    # Raised out here, since Dask pickles an error's context too, and a parser cannot be pickled.
+    advice = _advice(parser.accepts())
+    if is_cut_short:
+        raise Fault(len(text.rstrip()), f"the formula ends too soon{advice}")
+    raise Fault(start, f"{text[start:at][:40]!r} is not expected here{advice}")
 
 
 @cache
