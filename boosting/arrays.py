@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,12 @@ def distinct(column: Any) -> tuple[list[Any], NDArray[np.intp]]:
 
 def is_sparse(data: object) -> bool:
     return hasattr(data, "tocsr")
+
+
+def are_sparse_with_nan(columns: Sequence[Any]) -> bool:
+    """Whether these are all sparse columns of pandas, and one stores a NaN."""
+    are_sparse = all(hasattr(column, "sparse") for column in columns)
+    return are_sparse and any(np.isnan(column.sparse.sp_values).any() for column in columns)
 
 
 def filled(matrix: Any, absent: float | None, what: str) -> NDArray[np.float64]:

@@ -15,7 +15,17 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from boosting.arrays import columns_of, dense, distinct, doubles, filled, holds_text, is_categorical, is_sparse
+from boosting.arrays import (
+    are_sparse_with_nan,
+    columns_of,
+    dense,
+    distinct,
+    doubles,
+    filled,
+    holds_text,
+    is_categorical,
+    is_sparse,
+)
 from boosting.naming import columns_for, pair
 from boosting.naming import default_feature_names as default_feature_names
 from hcpn.errors import ModelError
@@ -50,6 +60,11 @@ class Schema:
             if hasattr(data, "columns"):
                 names, column_at = columns_of(data)
                 columns = list(map(column_at, self._positions(names, what, self.has_names)))
+                if self.conventions == "plain" and are_sparse_with_nan(columns):
+                    raise ModelError(
+                        f"{what} has only sparse columns, and NaN in them, which scikit-learn's trees do not take for "
+                        "a missing value there: give its sparse.to_dense()"
+                    )
                 placed = self._placed_by(columns)
                 rows = placed._frame_rows(columns, what, coder := Coder(placed))
             else:

@@ -94,7 +94,8 @@ def _read_forest(model: Any) -> Ensemble:
 
 
 def _read_boosting(model: Any) -> Ensemble:
-    is_default = model.init is None and isinstance(model.init_, DummyClassifier | DummyRegressor)
+    is_prior = isinstance(model.init_, DummyClassifier) and model.init_.strategy == "prior"
+    is_default = model.init is None and (is_prior or isinstance(model.init_, DummyRegressor))
     if not (is_default or isinstance(model.init_, str)):
         raise ModelError(
             f"this {type(model).__name__} has a custom init estimator, a {type(model.init_).__name__}, so its scores "

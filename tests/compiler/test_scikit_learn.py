@@ -127,6 +127,10 @@ def test_compact_keeps_the_modules_and_gives_each_tree_one_transition():
     assert {len(module.transitions) for module in compact.modules} == {1}
 
 
+def with_uniform_start():
+    return GradientBoostingClassifier(init=DummyClassifier(strategy="uniform"), n_estimators=1).fit(X, TWO)
+
+
 @pytest.mark.parametrize(
     ("call", "complaint"),
     [
@@ -134,6 +138,7 @@ def test_compact_keeps_the_modules_and_gives_each_tree_one_transition():
         (lambda: boosting.to_net(AdaBoostClassifier().fit(X, TWO)), "AdaBoostClassifier is not supported"),
         (lambda: verify(None), "NoneType is not supported"),
         (lambda: verify(GradientBoostingClassifier(init=DummyClassifier(), n_estimators=1).fit(X, TWO)), "custom init"),
+        (lambda: verify(with_uniform_start().set_params(init=None)), "custom init"),
         (lambda: boosting.to_net(iris_model(), sample=[1, 2, 3]), "has 3 values a row, but the model takes 4"),
         (lambda: boosting.to_net(iris_model(), sample=IRIS.data[:2]), "one row, not 2"),
         (lambda: boosting.to_net(iris_model(), sample=[1, 2, 3, "x"]), "only numbers"),

@@ -84,6 +84,12 @@ def test_a_frame_of_sparse_columns_means_what_it_does_to_the_library(library, fi
     assert_agrees(model, model, frame)
 
 
+def test_sparse_columns_with_nan_are_refused_since_a_forest_misreads_them():
+    frame = pd.DataFrame(np.where(THINNED == 0, np.nan, THINNED)).astype(pd.SparseDtype(float, 0.0))
+    with pytest.raises(hcpn.ModelError, match="to_dense"):
+        boosting.predict(fitted("forest", FULL), frame)
+
+
 NAMINGS = [["a", "b", "c"], ["x1", "x2", "x3"], ["x0", "x1", "x2"], ["a b", "A", "a"]]
 
 
