@@ -64,7 +64,8 @@ def is_state(flow: Flow, component: Component) -> bool:
 
     def is_update(step: Step, assignment: Assignment) -> bool:
         has_sum = any(part.op in (Op.ADD, Op.SUBTRACT) for part in subterms([assignment.value]))
-        if sorts <= {INT, REAL} and assignment.sources == {assignment.target} and not has_sum:
+        is_own = assignment.sources == {assignment.target} or (sorts == {REAL} and not assignment.sources)
+        if sorts <= {INT, REAL} and is_own and not has_sum:
             return False
         return REAL not in sorts or flow.is_chosen(step, assignment)
 

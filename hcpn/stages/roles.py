@@ -246,6 +246,8 @@ class Roles:
                 return Input(None, f"the net computes with reals, but no input place was found: {_NAME_THE_INPUT}")
             return Input(None)
         (place,) = candidates
+        if len(with_reals) > 1 and not self._is_tested(place) and any(map(self._is_tested, with_reals)):
+            return Input(None, self._either(with_reals))
         if (len(marked) > 1 or flat.places[place].initial.size > 1) and not _tests_reals(flat):
             if flat.places[place].initial.size > 1:  # they are data like any other
                 return Input(None)
@@ -253,6 +255,9 @@ class Roles:
             return Input(None, f"{doubt}: {_NAME_THE_INPUT}")
         rivals = self._rivals(place, list(range(len(flat.places))))
         return Input(None, self._either([place, *rivals])) if rivals else Input(place)
+
+    def _is_tested(self, place: int) -> bool:
+        return any(any(self._flow.tests(own)) for own in self._flow.reach([(place, ())]))
 
     def _holds_only_sums(self, place: int) -> bool:
         reals = [own for own, colour in self._flow.leaves((place, ())) if colour.holds_reals]

@@ -21,8 +21,8 @@ from hcpn.structure.paths import Path, term_at
 from hcpn.terms import FALSE, TRUE, Term, Variable
 from hcpn.traversal import subterms
 
-#: How far a score is raised above the others, to see whose it is. The next is tried if a softmax overflows.
-_LEADS = (1e30, 30.0, 1.0)
+#: How far a score is raised above the others, to see whose it is. The last would overflow a softmax.
+_LEADS = (1.0, 30.0, 1e30)
 
 
 class Scores(NamedTuple):
@@ -66,19 +66,30 @@ class Decision:
         self._constants = constants
 
     def operands(self) -> list[Component]:
-        """The reals that the steps which give the answer take. There are none if a rule or other data has a say."""
+        """The reals from which alone the answer is made: those before a sigmoid or softmax, or else the last."""
+        last: list[Component] = []
+        for reals in self._operands_by_distance():
+            answer = self._answer_as_term(reals)
+            if answer is not None and _has_exp(answer):
+                return reals
+            last = last or ([] if answer is None else reals)
+        return last
+
+    def _operands_by_distance(self) -> Iterator[list[Component]]:
+        """The reals that the steps which give the answer take, then those of the steps before, back to the rules."""
         places, seen = [self._answer[0]], {self._answer[0]}
         while places:
-            steps = [self._flow.step(each) for place in places for each in self._flow.givers(place)]
-            if any(map(self._tests_input, steps)):
-                break
+            steps = []
+            for step in (self._flow.step(each) for place in places for each in self._flow.givers(place)):
+                if self._tests_input(step):
+                    return
+                steps.append(step)
             used = {own for step in steps for test in step.tests for own in test.sources}
             used.update(own for step in steps for assignment in step.assignments for own in assignment.sources)
             if reals := [real for real in self.reals_in(sorted(used)) if real not in self._from_input]:
-                return [] if self._answer_as_term(reals) is None else reals
+                yield reals
             places = list(dict.fromkeys(place for step in steps for place in step.tokens.values() if place not in seen))
             seen.update(places)
-        return []
 
     def reals_in(self, components: Iterable[Component]) -> list[Component]:
         leaves = (leaf for own in components for leaf, colour in self._flow.leaves(own) if colour.sort is REAL)
@@ -105,6 +116,8 @@ class Decision:
 
         None if there are none, or several of which the net does not tell whose they are.
         """
+        if self._are_refilled(reals):
+            return None
         calls = {tuple(self.reals_in(call)) for step in self._steps_from(reals) for call in step.calls}
         orders = [own for own in calls if set(own) == set(reals)]
         arguments = orders[0] if len(orders) == 1 else reals if len(reals) == 1 else None
@@ -120,15 +133,24 @@ class Decision:
         steps = self._steps_to_answer(reals)
         tested = Components(own for step in steps for test in step.tests for own in test.sources)
         tested.add(self._answer)
-        if not all(tested.meets(self._flow.reach([real])) for real in reals):
+        own = {step.transition for step in steps}
+        if not all(tested.meets(self._flow.reach([real], lambda move: move.step.transition in own)) for real in reals):
             return False
         if self._answer in reals or self.reals_in([self._answer]) != [self._answer]:
             return True
-        own = {step.transition for step in steps}
         on_the_way = {place for place, _ in self._flow.reach(reals)} - {place for place, _ in reals}
         places = on_the_way & {place for step in steps for place in step.tokens.values()} | {self._answer[0]}
         has_bypass = any(giver not in own for place in places for giver in self._flow.givers(place))
         return not has_bypass and self._answer_as_term(reals) is not None
+
+    def _are_refilled(self, reals: Sequence[Component]) -> bool:
+        """Whether a step after the decision gives the reals new values, which would then be their last."""
+        later: set[int] = set()
+        for step in self._steps_from(reals):
+            later |= {own.target[0] for own in step.assignments}.difference(step.tokens.values())
+        later.difference_update(place for place, _ in reals)
+        takers = (self._flow.step(each) for place in later for each in self._flow.takers(place))
+        return Components(reals).meets(own.target for step in takers for own in step.assignments)
 
     def _tests_input(self, step: Step) -> bool:
         return any(self._from_input.meets(test.sources) for test in step.tests if test.kind != "check")
@@ -163,7 +185,9 @@ class Decision:
             is_exact = self._run(self._steps_to_answer(reals), known, frozenset(_variables(reals)))
         except LimitError:
             return None
-        answer = known[self._answer[0]].get(self._answer[1])
+        labels = [leaf for leaf, colour in self._flow.leaves(self._answer) if colour.sort is not REAL]
+        place, path = labels[0] if len(labels) == 1 else self._answer  # a probability may stand beside the label
+        answer = known[place].get(path)
         return answer if is_exact and answer is not None and answer.variables <= {*_variables(reals)} else None
 
     def _run(self, steps: list[Step], known: dict[int, dict[Path, Term]], scores: frozenset[Variable]) -> bool:
@@ -220,16 +244,30 @@ def classes_of(answer: Term, scores: Sequence[Variable]) -> tuple[Value, ...] | 
     >>> classes_of(if_(s < t, "yes", "no"), [s, t]), classes_of(if_(s < 5.0, "yes", "no"), [s])
     (('no', 'yes'), ('no',))
     """
-    for lead in _LEADS if scores and _is_label(answer) else ():
-        with suppress(FiringError, LimitError):
-            if len(scores) == 1:
-                points = {sign * own for own in _LEADS if own <= lead for sign in (-1, 1)}
-                points.update(_beside_constants(answer))
-                labels = [label for label, _ in groupby(evaluate(answer, {scores[0]: own}) for own in sorted(points))]
-            else:
-                labels = [evaluate(answer, dict.fromkeys(scores, -lead) | {score: lead}) for score in scores]
-            return tuple(labels[-len(scores) :]) if len(set(labels)) == len(labels) > 1 else None
+    if not (scores and _is_label(answer)):
+        return None
+    leads = _LEADS[: -1 if _has_exp(answer) else None]
+
+    def label(values: dict[Variable, float], others: float) -> Value:
+        return evaluate(answer, dict.fromkeys(scores, others) | values)
+
+    with suppress(FiringError, LimitError):
+        if len(scores) == 1:
+            points = sorted({*leads, *(-lead for lead in leads), *_beside_constants(answer)})
+            labels = [own for own, _ in groupby(label({scores[0]: point}, 0.0) for point in points)]
+        else:
+            labels = [label({score: leads[-1]}, -leads[-1]) for score in scores]
+            for score, own in zip(scores, labels, strict=True):
+                # In a blend, a light score leads to the other class only because the heavy ones are so low.
+                if label({score: -leads[-1]}, 0.0) == own != label({score: leads[-1]}, 0.0):
+                    return None
+        if len(set(labels)) == len(labels) > 1:
+            return tuple(labels[-len(scores) :])
     return None
+
+
+def _has_exp(answer: Term) -> bool:
+    return any(part.op is Op.EXP for part in subterms([answer]))
 
 
 def _beside_constants(answer: Term) -> Iterator[float]:

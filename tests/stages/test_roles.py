@@ -153,6 +153,15 @@ def test_a_second_place_is_in_doubt_even_if_it_is_clipped_where_it_lies():
     assert (report.status, "Age" in report["rules_exhaustive"].reason) == ("unknown", True)
 
 
+def test_without_ports_an_input_that_rules_clip_where_it_lies_does_not_yield_to_an_unused_place():
+    sketch = Sketch("REAL", "0.0", "WORD").place("Weight", "REAL", "2.0").place("Go", "UNIT", "()").place("Ok", "UNIT")
+    for name, (guard, value) in {"over": ("s > 100.0", "100.0"), "within": ("s <= 100.0", "s")}.items():
+        sketch.step(name, {"In": "s", "Go": "()"}, {"In": value, "Ok": "()"}, guard)
+    for label, guard in {"no": "s <= 1.0", "yes": "s > 2.0"}.items():
+        sketch.step(label, {"In": "s", "Ok": "()", "Weight": "t"}, {"Out": label}, guard)
+    assert verification.verify(without_ports(sketch.net)).status == "unknown"
+
+
 def test_a_counter_on_the_top_page_is_listed_as_fixed():
     sketch = Sketch().place("Turn", "INT", "0").place("Ready", "ROW")
     sketch.step("count", {"In": "x", "Turn": "k"}, {"Ready": "x", "Turn": "k + 1"})
@@ -278,6 +287,31 @@ def test_transitions_that_compete_on_the_input_outside_any_stage_are_not_passed_
     assert (status("#weight x > 5.0"), status("#weight x >= 5.0")) == ("proved", "unknown")
 
 
+def test_a_gap_among_votes_is_not_proved_away():
+    def status(second):
+        sketch = Sketch(answer="WORD").place("Votes", "INT")
+        sketch.tree("Tree", {"In": "x"}, "Votes", split("#dose x > 1.0", "0", "1"))
+        net = sketch.tree("Count", {"Votes": "k"}, "Out", {"k < 1": "no", second: "yes"}).net
+        return verification.verify(net)["rules_exhaustive"].status
+
+    assert (status("k >= 1"), status("k > 1")) == ("proved", "unknown")
+
+
+def test_a_gap_below_the_root_of_a_tree_that_is_drawn_node_by_node_is_not_proved_away():
+    def status(last):
+        sketch = Sketch()
+        page = sketch.builder.module("Tree")
+        root, node = page.place("Root", "ROW", port="in"), page.place("Node", "ROW")
+        leaf = page.place("Leaf", "REAL", port="out")
+        page.transition("down", inputs={root: "x"}, outputs={node: "x"})
+        for name, guard in {"light": "#weight x <= 1.0", "heavy": last}.items():
+            page.transition(name, guard=guard, inputs={node: "x"}, outputs={leaf: "1.0"})
+        sketch.top.substitution("tree", page, {root: sketch.places["In"], leaf: sketch.places["Out"]})
+        return verification.verify(sketch.net)["rules_exhaustive"].status
+
+    assert (status("#weight x > 1.0"), status("#weight x > 7.0")) == ("proved", "unknown")
+
+
 # ---- Scores and their classes
 
 
@@ -373,6 +407,36 @@ def test_a_models_feature_is_not_paired_by_position_if_an_accumulator_has_its_na
     net = Sketch().tree("Tree", {"In": "x"}, "Out", rules).net
     found = {n: verification.verify(net, Ensemble([n], [Channel(0.0, [stump(n)])])).status for n in ("weight", "dose")}
     assert found == {"weight": "proved", "dose": "unknown"}
+
+
+def test_the_scores_of_a_blend_are_not_taken_for_those_of_two_classes():
+    sketch = Sketch(answer="WORD").place("A", "REAL").place("B", "REAL").place("Blend", "REAL")
+    sketch.step("blend", {"A": "s", "B": "t"}, {"Blend": "s * 0.75 + t * 0.25"})
+    sketch.step("decide", {"Blend": "s"}, {"Out": "if s > 0.0 then yes else no"})
+    net = sketch.channel("First", "A", "#dose x > 1.0").channel("Second", "B", "#weight x > 1.0").net
+    assert boosting.scores(net, [[0.0, 2.0]]).tolist() == [-0.25]
+
+
+@pytest.mark.parametrize("is_later", [False, True])
+def test_a_value_that_replaces_a_score_once_it_is_used_is_no_score(is_later):
+    sketch = Sketch(answer="BOOL").place("Score", "REAL").place("Go", "UNIT", "()").place("Done", "UNIT")
+    reset = {"Done": "()"} if is_later else {"Score": "0.0"}
+    sketch.step("decide", {"Score": "s", "Go": "()"}, {"Out": "s > 0.0"} | reset)
+    sketch.step("reset", {"Done": "()"}, {"Score": "0.0"})
+    with pytest.raises(hcpn.ModelError, match="no scores"):
+        boosting.scores(sketch.channel("Channel", "Score", "#dose x > 1.0").net, [[0.0, 0.0]])
+
+
+def test_a_softmax_is_a_part_of_the_decision():
+    sketch = Sketch(answer="WORD").place("A", "REAL").place("B", "REAL").place("P", "REAL").place("Q", "REAL")
+    for place, test in {"A": "#dose x > 1.0", "B": "#weight x > 1.0"}.items():
+        sketch.place(f"Go{place}", "UNIT", "()")
+        sketch.tree(f"Tree{place}", {f"Go{place}": "()"}, place, split(test), reads={"In": "x"})
+    shares = {place: f"Math.exp {own} / (Math.exp s + Math.exp t)" for place, own in {"P": "s", "Q": "t"}.items()}
+    sketch.step("softmax", {"A": "s", "B": "t"}, shares)
+    net = sketch.step("decide", {"P": "s", "Q": "t"}, {"Out": "if s >= t then a else b"}).net
+    assert boosting.scores(net, [[0.0, 2.0]]).tolist() == [[-1.0, 2.0]]
+    assert verification.verify(net).ok
 
 
 def flipped_in_place():

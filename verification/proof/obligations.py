@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 
 from hcpn.errors import LimitError
 from hcpn.flattening import FlatTransition, Instance
@@ -26,6 +26,8 @@ class Obligations:
     def __init__(self, subject: Subject, symbols: Symbols, findings: Findings) -> None:
         self.ends: list[SymbolicState] = []
         self._reached: set[Instance] = set()
+        self._repeating: dict[Instance, None] = {}
+        self._with_later_gaps: set[Instance] = set()
         self.enabled: set[FlatTransition] = set()
         self._subject = subject
         self._strays = subject.roles.stray_rules
@@ -50,7 +52,9 @@ class Obligations:
                 self._reached.add(choice.stage)
                 for overlap in choice.overlaps:
                     self._accuse(choice.stage, "rules_exclusive", claims.Overlap(choice.stage.path), state, overlap)
-                if choice.uncovered is not FALSE and not state.fired & self._subject.bit(choice.stage):
+                if choice.uncovered is not FALSE and state.fired & self._subject.bit(choice.stage):
+                    self._with_later_gaps.add(choice.stage)
+                elif choice.uncovered is not FALSE:
                     self._accuse(
                         choice.stage, "rules_exhaustive", claims.Gap(choice.stage.path), state, choice.uncovered
                     )
@@ -83,8 +87,11 @@ class Obligations:
             self._suspect("deterministic", claims.Endless(), [state], loop_start=loop_start)
             self._findings.leave_unfinished("a run comes back to the same control values, and is not followed further")
 
-    def on_end(self, state: SymbolicState, refusing: Iterable[Instance]) -> None:
-        """In the instances that are `refusing`, a transition is disabled only by tests on constant reals."""
+    def on_end(self, state: SymbolicState, refusing: Iterable[Instance], choices: Sequence[Choice]) -> None:
+        """In the instances that are `refusing`, a transition is disabled only by tests on constant reals.
+
+        The run has ended in a gap of each of the `choices`, which `on_choices` has seen.
+        """
         self.ends.append(state)
         for stage in refusing:
             if stage in self._subject.channel_of and not state.fired & self._subject.bit(stage):
@@ -92,6 +99,8 @@ class Obligations:
         if skipped := ((1 << len(self._subject.stages)) - 1) & ~state.fired:
             stage = self._subject.first_stage(skipped)
             self._accuse(stage, "one_rule_per_stage", claims.Skipped(stage.path), state)
+            if not any(choice.stage for choice in choices):
+                self._doubt_control_values(state)
         output = self._subject.output
         if output is not None and len(state.marking.get(output, ())) != 1:
             self._suspect("terminates", claims.NoResult(self._subject.flat.places[output].name), [state])
@@ -103,14 +112,25 @@ class Obligations:
         if not self._findings.unfinished:
             for stage in [stage for stage in self._subject.stages if stage not in self._reached][:1]:
                 self._findings.doubt("rules_exhaustive", f"{stage.name} is never reached, so it was not checked")
+        for stage in filter(self._with_later_gaps.__contains__, self._repeating):
+            self._findings.doubt("rules_exhaustive", f"{stage.name} fires in several steps, and a later one has a gap")
         try:
             self._compare_ends(budget)
         except (Undecided, LimitError) as obstacle:
             self._findings.doubt("deterministic", str(obstacle))
 
+    def _doubt_control_values(self, state: SymbolicState) -> None:
+        """A stage that has its tokens at the end was not reached, or has a gap among values such as votes."""
+        for stage, rules in self._subject.rules.items():
+            needs = ({stage.places[take.place] for take in rule.transition.plan.takes} for rule in rules)
+            if not state.fired & self._subject.bit(stage) and any(own <= state.marking.keys() for own in needs):
+                reason = f"a run ends with tokens for {stage.name}, whose rules all refuse its control values"
+                self._findings.doubt_if("rules_exhaustive", reason, state, TRUE)
+                return
+
     def _compare_ends(self, budget: Budget) -> None:
         """Without a race, one input has one end. With one, ends that share an input must be equal."""
-        for first, second in itertools.combinations(self.ends, 2) if self._has_races else ():
+        for first, second in combinations(self.ends, 2) if self._has_races else ():
             if self._findings.is_settled("deterministic"):
                 return
             budget.spend(10)
@@ -118,6 +138,7 @@ class Obligations:
 
     def _check_turn(self, state: SymbolicState, stage: Instance, successor: SymbolicState) -> None:
         if successor.fired == state.fired:
+            self._repeating[stage] = None
             self._accuse(stage, "one_rule_per_stage", claims.Repeated(stage.path), successor)
             self._accuse(stage, "stage_order", claims.Repeated(stage.path), successor)
             return

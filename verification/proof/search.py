@@ -114,8 +114,9 @@ class SymbolicSearch:
         heeds_turns = self._obligations.watches_order
         families = self._families_to_fire(state, heeds_turns)
         if not families:
-            supplied = self._families.supplied(state.marking)
-            self._obligations.on_end(state, [i for f in supplied for i in self._options_of(f, state.marking).refusing])
+            left = [self._options_of(family, state.marking) for family in self._families.supplied(state.marking)]
+            refusing = [instance for option in left for instance in option.refusing]
+            self._obligations.on_end(state, refusing, [choice for option in left for choice in option.choices])
             return []
         options = [self._options_of(family, state.marking) for family in families]
         choices = [choice for option in options for choice in option.choices]
