@@ -255,14 +255,15 @@ def test_the_start_of_a_sum_that_is_tested_is_a_feature():
     ("handed_on", "status"),
     [
         ("x", "proved"),
+        ("{dose = #dose x, weight = #weight x}", "proved"),
         ("{dose = #weight x, weight = #dose x}", "violated"),
         ("{dose = #dose x, weight = #dose x}", "violated"),
     ],
 )
-def test_fields_must_keep_their_places_whatever_subset_the_input_is_of(colour, handed_on, status):
+def test_fields_must_keep_their_places_whatever_subset_the_input_is_of(colour, handed_on, status, stored):
     sketch = Sketch(colour).place("Ready", "ROW").step("hand_on", {"In": "x"}, {"Ready": handed_on})
     net = sketch.tree("Tree", {"Ready": "x"}, "Out", split("#weight x > 1.0")).net
-    assert verification.verify(net)["input_unchanged"].status == status
+    assert verification.verify(stored(net))["input_unchanged"].status == status
 
 
 @pytest.mark.parametrize("vote", ["t > 1.0", "if t > 1.0 then true else false", "not (t <= 1.0)"])

@@ -52,11 +52,12 @@ def write_net(net: Net, stream: BinaryIO) -> None:
 
 def _write_cpnet(net: Net, output: Output) -> None:
     modules, obstacles = conforming_modules(net), Obstacles()
-    names, index = Names(without_idle_intinf(net), _padding(net)), FileIndex(modules)
+    notable = [term for term in subterms(_terms(net)) if term.op in (Op.TUPLE, Op.RECORD, Op.TO_SINGLE)]
+    names, index = Names(without_idle_intinf(net), _padding(net, notable)), FileIndex(modules)
     has_intinf = any(isinstance(declared, IntInf) for declared in names.declarations)
     new_printer = partial(LargeIntegerPrinter if has_intinf else CpnToolsPrinter, names)
     with block(output, "globbox"):
-        if any(term.op is Op.TO_SINGLE for term in subterms(_terms(net))):
+        if any(term.op is Op.TO_SINGLE for term in notable):
             write_lines(output, [source_element(TO_SINGLE, index.new_id())])
         write_lines(output, _declarations(names, index, new_printer, obstacles))
         write_lines(output, _table(NAMES, names.respelt.items(), index, new_printer()))
@@ -91,12 +92,9 @@ def _terms(net: Net) -> Iterator[Term]:
             yield from transition.terms
 
 
-def _padding(net: Net) -> ColourSet:
-    """A pattern matches only a padding of 0, so one that takes the input apart needs the input to have no other."""
-    plans = {transition.plan for module in net.modules for transition in module.transitions}
-    patterns = [take.pattern for plan in plans for take in plan.takes]
-    patterns += [definition.pattern for plan in plans for definition in plan.definitions]
-    padded = {own.sort for own in subterms(patterns) if own.op in (Op.TUPLE, Op.RECORD) and needs_padding(own.sort)}
+def _padding(net: Net, terms: Iterable[Term]) -> ColourSet:
+    """Patterns and new tokens have a padding of 0. If they are of the input's colour set, it must allow no other."""
+    padded = {own.sort for own in terms if own.variables and needs_padding(own.sort)}
     place = net.flat.cached(Roles).input.place if padded else None
     parts = [] if place is None else [net.flat.places[place].colour.sort]
     for part in parts:  # grows as it is read
