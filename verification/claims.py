@@ -149,9 +149,11 @@ class Altered(Claim):
     origin: Path | None
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        flat, run = net.flat, runs[0]
+        flat, run, place = net.flat, runs[0], net.flat.place_position(self.place)
+        if self.origin is None and (place, self.path) in Roles.of(flat, run.input_place, run.output_place).decided_from:
+            return None
         for element in _enabled_rules(flat, self.stage, run.trace.final):
-            reading = Reading(flat, run.trace, run.input_place, element, flat.place_position(self.place), self.path)
+            reading = Reading(flat, run.trace, run.input_place, element, place, self.path)
             if self._is_shown(reading, run.input):
                 rule, writer = element.transition, writers(run.trace, self.place)[-1:]
                 origin = f"what {writer[0]} left" if writer else "the initial token"

@@ -148,6 +148,18 @@ class Roles:
         return scores or Scores()
 
     @cached_property
+    def decided_from(self) -> Components:
+        """The scores that alone decide a label, and what is computed from them, unless a feature flows in as data.
+
+        A real that a page picks from constants could as well be a tree's leaf, so it needs scores that are declared.
+        """
+        if self.output is None or self.scores.classes is None:
+            return Components()
+        may_be_a_leaf = isinstance(self.scores.classes[0], float) and not self.scores.are_declared
+        reached = self._flow.reach(() if may_be_a_leaf else self.scores.components)
+        return Components(own for own in reached if not self._from_input.meets([own]))
+
+    @cached_property
     def stray_rules(self) -> dict[Instance, list[FlatTransition]]:
         """On each page that is no stage, the transitions that choose by the input as rules do, and their rivals."""
         found = {}

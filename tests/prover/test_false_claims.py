@@ -66,6 +66,19 @@ def stored_threshold():
     return builder.build()
 
 
+def decided_on_a_page():
+    builder = hcpn.Builder()
+    top = builder.module("top")
+    places = top.place("row", REAL, port="in"), top.place("score", REAL), top.place("label", hcpn.BOOL, port="out")
+    for name, sockets, values in [("tree", places[:2], (-1.0, 2.0)), ("decision", places[1:], (False, True))]:
+        page = builder.module(name)
+        ports = page.place("given", REAL, port="in"), page.place("result", sockets[1].colour, port="out")
+        for rule, guard, value in zip(("low", "high"), (x <= 0.5, x > 0.5), values, strict=True):
+            page.transition(rule, guard=guard, inputs={ports[0]: x}, outputs={ports[1]: value})
+        top.substitution(name, page, dict(zip(ports, sockets, strict=True)))
+    return builder.build()
+
+
 REGRESSOR = replace(stumps(1, 3), classes=None)
 #: Each net, with its model if it has one.
 SOUND = {
@@ -80,6 +93,7 @@ SOUND = {
     "patterns": lambda: (STYLES["record pattern"](), STUMP),
     "clauses": lambda: (STYLES_ON_MISSING["clauses"](), STUMP_ON_MISSING),
     "stored threshold": lambda: (stored_threshold(), None),
+    "decided on a page": lambda: (decided_on_a_page(), None),
     "tested score": lambda: (staged(k, split(k == 0, [1]), split(k == 1, [9], value=s)), None),
     "forked counter": lambda: (
         staged(k, split(k == 0, [1, 2]), split((k == 1) | (k == 2), [3]), split(k == 3, [9])),

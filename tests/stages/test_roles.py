@@ -274,6 +274,18 @@ def test_a_truth_value_that_a_rule_gives_is_a_test(vote, value, status):
     assert verification.verify(net)["input_unchanged"].status == status
 
 
+def test_a_decision_on_a_page_of_its_own_may_test_the_score():
+    sketch = Sketch(answer="WORD").place("Score", "REAL").tree("Tree", {"In": "x"}, "Score", split("#dose x > 1.0"))
+    net = sketch.tree("Decide", {"Score": "s"}, "Out", {"s < 0.0": "no", "s >= 0.0": "yes"}).net
+    assert verification.verify(net, MODEL).ok
+
+
+def test_a_tree_that_tests_a_binned_feature_does_not_test_the_input():
+    sketch = Sketch().place("Bin", "REAL").tree("Binning", {"In": "x"}, "Bin", split("#dose x > 1.0"))
+    net = sketch.tree("Tree", {"Bin": "s"}, "Out", split("s > 0.0")).net
+    assert verification.verify(net)["input_unchanged"].status == "violated"
+
+
 # ---- Stages
 
 

@@ -15,7 +15,8 @@ _MEANINGS = {
     "stage_order": "The stages of a channel fire in one fixed order, all before its result appears.",
     "input_unchanged": "A rule that takes a token of the input's own record or product gets the input itself, apart "
     "from a sum that the token carries. Beyond that, a rule tests only copies of the input's parts, constants that it "
-    "compares them with, control values not computed from them, and a score that its stage computes with.",
+    "compares them with, control values not computed from them, and a score that its stage computes with or "
+    "that decides the label.",
     "safe": "No place ever holds two tokens.",
     "terminates": "Every run ends, without an error, with exactly one token in the output place.",
     "deterministic": "All runs end, and in the same marking.",

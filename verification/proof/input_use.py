@@ -1,8 +1,8 @@
 """`input_unchanged`: telling the input and its copies from other things that a rule may test.
 
 A token of the input's own colour set must be the input, but for its sums. Beyond that a rule may test copies of the
-input's parts, control values, and a score that its stage computes with. It may compare a part of the input with any
-constant. Whatever else it tests, in its guard, its patterns or its inscriptions, stands where the input should.
+input's parts, control values, and a score that its stage computes with or that decides the label. It may compare a part
+of the input with any constant. Whatever else it tests, in a guard, a pattern or an inscription, stands in for it.
 """
 
 from __future__ import annotations
@@ -72,7 +72,7 @@ class InputUse:
                         if (part := term_at(whole, origin)) is not term_at(self._symbols.input, origin):
                             yield Altered(stage.path, held.name, path + origin, origin), part, group
                 for path, leaf in _leaves(token) if testers else ():
-                    if leaf in testers:
+                    if leaf in testers and (place, path) not in self._subject.roles.decided_from:
                         yield Altered(stage.path, held.name, path, origin=None), leaf, testers[leaf]
 
     def _wholes(self, token: Term, colour: ColourSet | None, path: Path = ()) -> Iterator[tuple[Path, Term]]:
