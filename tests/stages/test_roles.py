@@ -162,6 +162,14 @@ def test_without_ports_an_input_that_rules_clip_where_it_lies_does_not_yield_to_
     assert verification.verify(without_ports(sketch.net)).status == "unknown"
 
 
+def test_without_ports_a_tested_place_that_rules_add_to_does_not_yield_to_an_unused_one():
+    sketch = Sketch("REAL", "0.0", "WORD").place("Weight", "REAL", "2.0").place("Go", "UNIT", "()").place("Ok", "UNIT")
+    sketch.step("shift", {"In": "s", "Go": "()"}, {"In": "if s > 100.0 then s - 100.0 else s", "Ok": "()"})
+    for label, guard in {"no": "s <= 1.0", "yes": "s > 2.0"}.items():
+        sketch.step(label, {"In": "s", "Ok": "()", "Weight": "t"}, {"Out": label}, guard)
+    assert verification.verify(without_ports(sketch.net)).status == "unknown"
+
+
 def test_a_counter_on_the_top_page_is_listed_as_fixed():
     sketch = Sketch().place("Turn", "INT", "0").place("Ready", "ROW")
     sketch.step("count", {"In": "x", "Turn": "k"}, {"Ready": "x", "Turn": "k + 1"})
