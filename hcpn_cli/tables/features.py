@@ -74,7 +74,7 @@ def _feature_columns(table: Table, schema: Schema, classes: Sequence[object]) ->
     if by_name:
         return chosen
     if not all(pair([f"x{number}" for number in range(len(chosen))], names)):
-        for spare in (own for own in columns if own not in chosen and _may_be_feature(table, own, classes)):
+        for spare in (own for own in columns if own not in chosen and _may_be_feature(table, own, chosen[0], classes)):
             raise ModelError(
                 f"{table.path}: {spare} could be a feature too, and the model has no names to tell which "
                 f"{len(chosen)} it takes: delete the other columns, or call the features x1 to x{len(chosen)}"
@@ -84,11 +84,30 @@ def _feature_columns(table: Table, schema: Schema, classes: Sequence[object]) ->
     return chosen
 
 
-def _may_be_feature(table: Table, column: Column, classes: Sequence[object]) -> bool:
-    """Whether a column holds numbers, and not just the model's classes as the true labels do."""
+def _may_be_feature(table: Table, spare: Column, first: Column, classes: Sequence[object]) -> bool:
+    """Whether a column holds numbers, and need not be the true labels.
+
+    One of only the model's classes may be a feature too, if the first column could be the labels or an id.
+    """
+    if (values := _numbers_in(table, spare)) is None:
+        return is_text(spare.cells) and any(is_number(cell or "") for cell in spare.cells.unique().to_pylist())
+    if not _are_classes(values, classes):
+        return True
+    if not len(values) or (leading := _numbers_in(table, first)) is None or len(leading) < 2:
+        return False
+    is_id = len(np.unique(leading)) == len(leading) and not (leading % 1).any()
+    return is_id or _are_classes(leading, classes)
+
+
+def _numbers_in(table: Table, column: Column) -> NDArray[np.float64] | None:
+    """Those that are not missing. None unless the column can be read as numbers."""
     try:
         values = read_numbers(table, [column])[:, 0]
     except ModelError:
-        return is_text(column.cells) and any(is_number(cell or "") for cell in column.cells.to_pylist())
+        return None
+    return values[~np.isnan(values)]
+
+
+def _are_classes(values: NDArray[np.float64], classes: Sequence[object]) -> bool:
     spelled = {str(int(own) if isinstance(own, bool) else own).strip().removesuffix(".0") for own in classes}
-    return any(str(value).removesuffix(".0") not in spelled for value in np.unique(values[~np.isnan(values)]).tolist())
+    return all(str(value).removesuffix(".0") in spelled for value in np.unique(values).tolist())

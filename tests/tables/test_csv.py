@@ -299,11 +299,18 @@ def test_a_model_without_names_says_which_columns_it_takes(table_of, content):
         assert unnamed(table_of, content, 2).tolist() == [[1, 2]]
 
 
+def test_true_labels_may_follow_the_features_of_a_model_without_names(table_of):
+    with pytest.warns(UserWarning, match="in this order"):
+        assert unnamed(table_of, "a,b,label\n0.5,2,9\n1.5,2,9.5\n", 2).tolist() == [[0.5, 2], [1.5, 2]]
+
+
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
         ("x0,x1,x2\n1,2,3\n", "both x0 and x2"),
         ("id,a,b\n7,1,2\n", "column 'b' could be a feature too"),
+        ("id,a,b\n7,0.5,9\n8,0.5,9.5\n", "column 'b' could be a feature too"),
+        ("label,a,b\n9,0.5,9\n9,0.5,9.5\n", "column 'b' could be a feature too"),
         ("7,1,2\n8,3,9\n", "column 3 could be a feature too"),
         ("id;a;b\n7;1;2.500\n", "column 'b' could be a feature too"),
         ("x2,label,id\n1,0,7\n", "no value for 'x1'"),
