@@ -12,22 +12,18 @@ from sklearn.ensemble import GradientBoostingClassifier
 
 import boosting
 import hcpn
-from hcpn.support.files import atomic_output
+from hcpn.support.files import atomic_output, make_folder
 from hcpn.terms.operators import Op
 from hcpn_cli.process import EXIT_OF_STATUS, Exit
 from hcpn_cli.terminal import show
-from verification import verify
+from verification import certify, verify
 
 _TREE = "s_DT_2_1"
 _PAGES = {"top": "s_GBDT", "channel": "s_channel_2", "tree": _TREE}
 
 
 def run_demo(folder: Path) -> Exit:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise hcpn.FormatError(f"cannot make the folder {folder}: {error.strerror}") from None
-
+    make_folder(folder)
     iris = load_iris()
     model = GradientBoostingClassifier(n_estimators=10, max_depth=2, random_state=0)
     model.fit(iris.data, iris.target_names[iris.target])
@@ -60,13 +56,17 @@ def run_demo(folder: Path) -> Exit:
     for name, figure in figures.items():
         figure.save(folder / f"{name}.svg")
     figures["tree"].save(folder / "tree.tex")
-    show(f"4. In {folder}:")
+    certification = certify(net, folder / "certificate")
+    show(f"4. A certificate, which a program that shares no code with hcpn has checked\n\n{certification}\n")
+
+    show(f"5. In {folder}:")
     show("   model.skops   the model")
     show("   model.pnml    its net; faulty.pnml is the one with the gap")
     show("   model.cpn     the net for CPN Tools, which cannot import PNML")
+    show("   certificate/  the net, its certificate and their checker")
     show(f"   {', '.join(f'{name}.svg' for name in figures)}")
     show("                 figures, each for one column of a paper; tree.tex is one of them in TikZ")
-    return EXIT_OF_STATUS[report.status] if refutation.status == "violated" else Exit.UNKNOWN
+    return EXIT_OF_STATUS[report.status] if refutation.status == "violated" and certification else Exit.UNKNOWN
 
 
 def _with_gap(net: hcpn.Net) -> tuple[hcpn.Net, str]:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from hcpn.support.caching import on_first_use
 from verification.abstraction.export import export
+from verification.certifier import Certification, certify
 from verification.checking.answers import Answer, Answers
 from verification.checking.checker import check
 from verification.counterexamples.evidence import Counterexample, Run
@@ -38,6 +39,7 @@ else:  # the questions about regions need numba, which is slow to import
 __all__ = [
     "Answer",
     "Answers",
+    "Certification",
     "Counterexample",
     "Invariants",
     "RegionAnswer",
@@ -46,6 +48,7 @@ __all__ = [
     "Run",
     "StateSpace",
     "Verdict",
+    "certify",
     "check",
     "explore",
     "export",

@@ -14,6 +14,7 @@ from hcpn.stages.roles import Roles
 from hcpn.support.arguments import check_count, check_timeout
 from hcpn.support.budget import Undecided
 from hcpn.support.collector import paused_collector
+from verification.certificate.eligibility import with_certifiability
 from verification.conformance.comparison import compare_with_model
 from verification.conformance.matching import MATCHES_MODEL
 from verification.counterexamples.verdicts import Verdict, Verdicts
@@ -64,7 +65,7 @@ def verify(
         "timeout": timeout,
     }
     provenance = Provenance(file, model_file, ensemble, libraries_of(source) | libraries_of(model), options)
-    return Report(**vars(_judge(net, model, ensemble, **options)), _provenance=provenance)
+    return Report(**vars(with_certifiability(_judge(net, model, ensemble, **options))), _provenance=provenance)
 
 
 def with_files(report: Report, file: Path, model_file: Path | None) -> Report:

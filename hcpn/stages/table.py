@@ -31,7 +31,8 @@ class RuleTable(Table):
     """Row r is the rule `names[r]`. Its guard is `count = number` and `guards[r]`, and `values[r]` fills its arcs.
 
     `written` has the guard items that are not in the plain spelling, by their positions in `guards.predicates`.
-    In a compact stage the rows are the branches of a function, which the page's only transition, `folded`, calls.
+    In a compact stage the rows are the branches of a function, which the page's only transition, `folded`, calls,
+    and the positions are those of its conditionals.
     """
 
     def __init__(

@@ -195,4 +195,5 @@ def _folded_table(form: RuleForm, number: int, rule: Transition, tree: Term) -> 
     predicates = Predicates.of([reader.predicate(split.args[0]) for split in splits])
     (guards,) = guards_of_trees([SplitTree(predicates, np.array(children, np.intp).reshape(-1, 2))], form.axes.optional)
     values = np.array([_values_in(leaf, pattern, form) for leaf in leaves])
-    return RuleTable(form, number, [rule.name], guards, values, {}, rule)
+    written = {at: split.args[0] for at, split in enumerate(splits) if split.args[0] in reader.unusual}
+    return RuleTable(form, number, [rule.name], guards, values, written, rule)

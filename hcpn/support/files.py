@@ -35,11 +35,18 @@ def check_destination(path: PathLike, inputs: Iterable[PathLike | None], suffixe
         raise FormatError(f"cannot write {path}: it is one of the inputs, so choose another name")
     if suffixes and target.suffix.lower() not in suffixes:
         raise FormatError(f"cannot write {path}: the name of such a file ends in {' or '.join(suffixes)}")
-    with _writing(path):
+    with writing(path):
         if target.is_dir():
             raise FormatError(f"cannot write {path}: it is a folder")
         if not target.parent.is_dir():
             raise FormatError(f"cannot write {path}: there is no folder {target.parent}")
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FormatError(f"cannot make the folder {folder}: {error.strerror}") from None
 
 
 def _is_same_file(one: Path, other: Path) -> bool:
@@ -56,7 +63,7 @@ def atomic_output(path: PathLike) -> Iterator[BinaryIO]:
     The file keeps its permissions, and a symbolic link stays one. A pipe or a device is written to directly.
     """
     given, old = as_path(path), None
-    with _writing(path):
+    with writing(path):
         with suppress(FileNotFoundError):
             old = given.stat()
         if old and not stat.S_ISREG(old.st_mode):
@@ -75,7 +82,8 @@ def atomic_output(path: PathLike) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _writing(path: PathLike) -> Iterator[None]:
+def writing(path: PathLike) -> Iterator[None]:
+    """Give an error of the operating system as one about this path."""
     try:
         yield
     except OSError as error:

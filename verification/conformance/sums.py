@@ -14,7 +14,7 @@ import numpy as np
 from boosting import Ensemble
 from hcpn import REAL, Function
 from hcpn.boxes.box import BoxReader
-from hcpn.boxes.guard_index import GuardIndex
+from hcpn.boxes.cells import confirmed_cells
 from hcpn.boxes.partition import are_same_stages
 from hcpn.stages.sums import ZERO, Sum, sum_on, sums_in
 from hcpn.symbolic.simplify import all_of, any_of, negation
@@ -133,7 +133,7 @@ def differences(net: Additions, model: Additions, reader: BoxReader[Variable]) -
         return
     rows = net.rows + model.rows
     boxes, rests = zip(*(reader.box(guard) for guard, _ in rows), strict=True)
-    for cell in GuardIndex(boxes).cells:
+    for cell in confirmed_cells(boxes):
         own = [member for member in cell.members if member < len(net.rows)]
         rules = [member for member in cell.members if member >= len(net.rows)]
         if (

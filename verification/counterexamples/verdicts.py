@@ -33,12 +33,14 @@ class Verdict(Result):
     method: str
     counterexample: Counterexample | None = None
     reason: str | None = None
+    #: Whether `certify` can give a proof of it that is checked without hcpn.
+    certifiable: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict in the types of JSON."""
         counterexample = self.counterexample and self.counterexample.to_dict()
         summary = {"name": self.name, "status": self.status, "method": self.method}
-        return {**summary, "counterexample": counterexample, "reason": self.reason}
+        return {**summary, "counterexample": counterexample, "reason": self.reason, "certifiable": self.certifiable}
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,6 +57,8 @@ class Verdicts(Result):
     notes: tuple[str, ...] = ()
     #: What the proof takes from the initial marking and does not vary: each value as CPN ML, by name.
     fixed: Mapping[str, str] = field(default_factory=dict, hash=False, kw_only=True)
+    #: Why the net has no certificate. None if it can have one.
+    certificate_obstacle: str | None = field(default=None, kw_only=True)
 
     @property
     def status(self) -> Status:
@@ -84,5 +88,6 @@ class Verdicts(Result):
             "properties": [verdict.to_dict() for verdict in self.properties],
             "dead_rules": list(self.dead_rules),
             "notes": list(self.notes),
+            "certificate_obstacle": self.certificate_obstacle,
         }
         return versioned(content | if_any(fixed=dict(self.fixed), warnings=self.warnings))

@@ -11,7 +11,7 @@ from hcpn.drawing.tables import Column, Table
 from hcpn.net.categories import Labels, label_of
 from hcpn.support.wording import abridged, ends_of
 from verification.counterexamples.evidence import Counterexample, Run, features_of
-from verification.counterexamples.verdicts import Verdicts
+from verification.counterexamples.verdicts import Verdict, Verdicts
 from verification.results.status import starting_values, warning_lines
 
 _WIDTH = 100
@@ -22,17 +22,26 @@ _COLUMNS = (Column("Property", 0.37), Column("Status", 0.19), Column("Method", 0
 
 
 def report_text(report: Verdicts) -> str:
-    width = max((len(verdict.name) for verdict in report.properties), default=0)
-    table = [f"  {verdict.status:<8}  {verdict.name:<{width}}  {verdict.method}" for verdict in report.properties]
     paragraphs = [
         [f"Scope: {scope_text(report)}", f"Status: {report.status}", *_places(report)],
         *map(_prose, warning_lines(report.warnings)),
-        table,
+        list(_verdict_lines(report)),
         *_violations(report),
         *_unknowns(report),
         *(_prose(note) for note in _notes(report)),
     ]
     return "\n\n".join(map("\n".join, paragraphs))
+
+
+def _verdict_lines(report: Verdicts) -> Iterator[str]:
+    names = max((len(verdict.name) for verdict in report.properties), default=0)
+    methods = max((len(verdict.method) for verdict in report.properties), default=0)
+    for verdict in report.properties:
+        yield f"  {verdict.status:<8}  {verdict.name:<{names}}  {verdict.method:<{methods}}  {certifiability(verdict)}"
+
+
+def certifiability(verdict: Verdict) -> str:
+    return "certifiable" if verdict.certifiable else "not certifiable"
 
 
 def report_table(report: Verdicts) -> Table:
@@ -46,6 +55,9 @@ def report_table(report: Verdicts) -> Table:
             notes.append(f"{verdict.name}: {found.message}. {where}".strip())
             shown = inputs
     notes += [f"{', '.join(names)}: {reason}." for reason, names in _reasons(report).items()]
+    if not report.certificate_obstacle:
+        others = [verdict.name for verdict in report.properties if not verdict.certifiable]
+        notes.append(f"All are certifiable{' but ' * bool(others)}{', '.join(others)}.")
     rows = [(verdict.name, verdict.status, verdict.method) for verdict in report.properties]
     return Table(_COLUMNS, rows, [*notes, *_notes(report)])
 
@@ -61,7 +73,13 @@ def _places(report: Verdicts) -> list[str]:
 
 def _notes(report: Verdicts) -> list[str]:
     dead = [f"No input enables {abridged(report.dead_rules)}. That is no failure."] if report.dead_rules else []
-    return [*dead, *report.notes]
+    return [*dead, *report.notes, *_certificate_notes(report)]
+
+
+def _certificate_notes(report: Verdicts) -> list[str]:
+    """Why a net has no certificate, unless its verdicts show that."""
+    is_open = report.ok and report.certificate_obstacle and report.scope == "all inputs"
+    return [f"There can be no certificate: {report.certificate_obstacle}."] if is_open else []
 
 
 def _input_sentence(net: Net, counterexample: Counterexample, run: Run) -> str:

@@ -52,6 +52,7 @@ def assumptions(report: Verdicts) -> Iterator[tuple[str, str]]:
     statuses = {verdict.status for verdict in report.properties}
     if "proved" in statuses:
         yield "Proved", _proof(report)
+        yield "Certificate", _certificate(report)
     if "violated" in statuses:
         yield "Violated", "Each counterexample was replayed with the plain firing rule, and showed the fault."
     if "unknown" in statuses:
@@ -84,7 +85,13 @@ def _proof(report: Verdicts) -> str:
     else:
         used_z3 = any(verdict.ok and "z3" in verdict.method for verdict in report.properties)
         trusted = "hcpn's prover" + ", and z3 where the method names it" * used_z3
+    return f"The property holds in every order of steps. That trusts {trusted}."
+
+
+def _certificate(report: Verdicts) -> str:
+    if report.certificate_obstacle:
+        return f"There can be none: {report.certificate_obstacle}."
     return (
-        f"The property holds in every order of steps. That trusts {trusted}. This file records the verdict, and "
-        "holds no certificate that another tool could check."
+        "This file holds none. For the properties marked certifiable, the command hcpn certify writes a proof that a "
+        "short program checks without hcpn."
     )

@@ -11,7 +11,7 @@ from verification.counterexamples.evidence import Counterexample
 from verification.counterexamples.verdicts import Verdict, Verdicts
 from verification.report.html import glossary
 from verification.report.html.markup import Content, facts, tag
-from verification.report.text import input_items, scope_text, step_items
+from verification.report.text import certifiability, input_items, scope_text, step_items
 from verification.results.status import Status, qualified
 
 _SIGNS: dict[Status, str] = {"proved": "✓", "violated": "✗", "unknown": "?"}
@@ -98,7 +98,7 @@ def _verdict_row(report: Verdicts, verdict: Verdict) -> Element:
         tag("th", tag("code", verdict.name), scope="row"),
         tag("td", _badge(verdict.status)),
         tag("td", *claim),
-        tag("td", verdict.method),
+        tag("td", verdict.method, tag("p", certifiability(verdict))),
     )
 
 
