@@ -45,6 +45,7 @@ nav:
   - Questions:
       - construction.md
       - verification.md
+      - certificates.md
       - roles.md
       - regions.md
       - state-spaces.md

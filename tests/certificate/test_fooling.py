@@ -6,6 +6,8 @@ from random import Random
 import pytest
 from support.certificates import TEXT_DAMAGE, answer, damaged, edited, random_net, truth, violations, write
 
+import verification
+
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 

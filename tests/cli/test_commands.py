@@ -1,3 +1,4 @@
+import hashlib
 import inspect
 import json
 import pickle
@@ -141,6 +142,7 @@ def test_the_demo_proves_refutes_and_leaves_its_files(run):
     assert {"model.pnml", "model.cpn", "top.svg", "tree.svg"} <= {path.name for path in Path("hcpn-demo").iterdir()}
     assert run("verify hcpn-demo/model.pnml --model hcpn-demo/model.skops")[0] == 0
     assert run("verify hcpn-demo/faulty.pnml")[0] == 1
+    assert hashlib.sha256(Path("hcpn-demo/certificate/net.pnml").read_bytes()).hexdigest() in out
 
 
 def test_the_command_starts_without_a_heavy_library():

@@ -3,9 +3,12 @@
 A command must exit with 0, unless its comment says `exit status N`. A `text` block must be part of what was printed.
 """
 
+import json
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -32,6 +35,8 @@ def run_line(line, command):
     program, *words = shlex.split(line, comments=True)
     if program in SETTING_UP:
         return ""
+    if program == "cd":  # and then Python, without hcpn
+        return subprocess.check_output([sys.executable, *words[3:]], cwd=words[0], text=True)
     assert program == "hcpn"
     expected = re.search(r"#.*exit status (\d)", line)
     status, output, errors = command("", *words[: words.index(">") if ">" in words else None])
@@ -59,6 +64,8 @@ def test_the_snippets_of_a_page_run_and_print_what_it_says(page, files, command,
             printed = capsys.readouterr().out
         elif language == "sh":
             printed = "".join(run_line(line, command) for line in text.splitlines())
+        elif language == "json":
+            assert json.loads(text)
         elif language == "latex":
             typeset(text)
         elif language == "text":
