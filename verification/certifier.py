@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -11,10 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from boosting.compiler.sources import as_net
+from hcpn.stages.roles import Roles
 from hcpn.support.errors import FormatError
 from hcpn.support.files import PathLike, as_path, check_destination, make_folder, writing
 from hcpn.support.progress import task
-from verification.certificate.eligibility import certifiable_shape
+from verification.certificate.eligibility import certifiable_shape, missing_role
 from verification.certificate.writing import CERTIFICATE, CHECKER, FILES, NET, checker_source, write_files
 from verification.report.report import Report
 from verification.results.documents import unversioned, versioned
@@ -41,8 +43,8 @@ class Certification(Result):
     """
 
     status: Status
-    #: What `verify` says of the net.
-    report: Report
+    #: What `verify` says of the net. None if it has no input or no stages, and so was not verified.
+    report: Report | None
     #: Where the files are. None if none was written.
     folder: Path | None = None
     #: What the checker printed: the SHA-256 of the net's file, and what it established.
@@ -51,7 +53,8 @@ class Certification(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """The result in the types of JSON."""
-        folder, report = self.folder and str(self.folder), unversioned(self.report.to_dict())
+        folder = self.folder and str(self.folder)
+        report = None if self.report is None else unversioned(self.report.to_dict())
         content = {"status": self.status, "folder": folder, "statement": self.statement, "reason": self.reason}
         return versioned(content | {"report": report})
 
@@ -59,7 +62,7 @@ class Certification(Result):
         if self.folder:
             again = f"To check it again, run this in that folder:\n  python {' '.join(_ARGUMENTS)}"
             return f"Status: proved\nWrote {', '.join(FILES)} in {self.folder}\n\n{self.statement}\n\n{again}"
-        if self.report:
+        if self.report is None or self.report.ok:
             return f"Status: unknown\n{textwrap.fill(f'There is no certificate: {self.reason}.', 100)}"
         return f"{self.report}\n\nThere is no certificate: {self.reason}."
 
@@ -86,16 +89,17 @@ def certify(
     ('proved', ['certificate.json', 'check.py', 'net.pnml'])
     """
     folder = as_path(folder)
-    check_folder(folder, net if isinstance(net, str | Path) else None)
-    report = verify(
-        as_net(net), input_place=input_place, output_place=output_place, max_states=max_states, timeout=timeout
-    )
+    check_folder(folder, net if isinstance(net, str | os.PathLike) else None)
+    net = as_net(net)
+    if reason := missing_role(Roles.of(net.flat, input_place, output_place)):
+        return Certification("unknown", None, reason=reason)
+    report = verify(net, input_place=input_place, output_place=output_place, max_states=max_states, timeout=timeout)
     if report.certificate_obstacle:
         status: Status = "violated" if report.status == "violated" else "unknown"
         return Certification(status, report, reason=report.certificate_obstacle)
     make_folder(folder)
     with writing(folder), tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as draft:
-        write_files(report.net, certifiable_shape(report), Path(draft))
+        write_files(net, certifiable_shape(report), Path(draft))
         with task("Checking the certificate"):
             check = subprocess.run([sys.executable, *_ARGUMENTS], cwd=draft, capture_output=True, text=True)
         if check.returncode:

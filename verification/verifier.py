@@ -65,7 +65,9 @@ def verify(
         "timeout": timeout,
     }
     provenance = Provenance(file, model_file, ensemble, libraries_of(source) | libraries_of(model), options)
-    return Report(**vars(with_certifiability(_judge(net, model, ensemble, **options))), _provenance=provenance)
+    roles = Roles.of(net.flat, input_place, output_place)
+    verdicts = _judge(net, roles, model, ensemble, max_states, timeout)
+    return Report(**vars(with_certifiability(verdicts, roles)), _provenance=provenance)
 
 
 def with_files(report: Report, file: Path, model_file: Path | None) -> Report:
@@ -75,15 +77,8 @@ def with_files(report: Report, file: Path, model_file: Path | None) -> Report:
 
 
 def _judge(
-    net: Net,
-    model: object,
-    ensemble: Ensemble | None,
-    input_place: str | None,
-    output_place: str | None,
-    max_states: int,
-    timeout: float,
+    net: Net, roles: Roles, model: object, ensemble: Ensemble | None, max_states: int, timeout: float
 ) -> Verdicts:
-    roles = Roles.of(net.flat, input_place, output_place)
     try:
         if roles.input.place is not None:
             proof = prove(Subject(net, roles), max_states, timeout)

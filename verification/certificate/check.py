@@ -196,7 +196,7 @@ CONTAINERS = ROOT, NET, PAGE = "pnml", "net id type", "page id"
 NODES = PLACE, REFERENCE, TRANSITION, ARC = "place id", "referencePlace id ref", "transition id", "arc id source target"
 EXTRAS = _, _, DETAILS = "name", "graphics", "toolspecific tool version"
 MARKS = {"module name", "named name", "instance module", "port kind", "port kind position", "fusion name", "double"}
-REAL = re.compile(r"~?[0-9]+\.[0-9]+(E~?[0-9]+)?|Real\.(pos|neg)Inf")
+REAL = re.compile(r"~?[0-9]+(\.[0-9]+)?(E~?[0-9]+)?|Real\.(pos|neg)Inf")
 
 
 def parts(node: Element, *tags: str) -> dict[str, Any]:
@@ -481,13 +481,14 @@ rules_exclusive, rules_exhaustive, one_rule_per_stage, stage_order, input_unchan
 
 
 def main(net: str, certificate: str) -> None:
-    with Path(net).open("rb") as file, Path(certificate).open("rb") as text:
-        checker = Checker(file)
-        try:  # a split tree is kept as text, which is far smaller, until its stage is read
-            hints = json.load(text, object_hook=lambda own: json.dumps(own["tree"]) if "tree" in own else own)
-            checker.check_net(hints)
-        except Exception as error:  # whatever goes wrong, nothing is established
-            sys.exit(f"REJECTED at {checker.position!a}: {error!a}")
+    checker = None
+    try:
+        with Path(certificate).open("rb") as file:  # a split tree is kept as text, which is smaller, until it is needed
+            hints = json.load(file, object_hook=lambda own: json.dumps(own["tree"]) if "tree" in own else own)
+        with Path(net).open("rb") as file:
+            (checker := Checker(file)).check_net(hints)
+    except Exception as error:  # whatever goes wrong, nothing is established
+        sys.exit(f"REJECTED at {checker.position if checker else 'the start'!a}: {error!a}")
     print(ESTABLISHED.format(checker.digest.hexdigest(), hints["input"], hints["output"]))
 
 

@@ -67,7 +67,7 @@ class InputTests:
 
         def axis_of(value: Term) -> int | None:
             token, path = selection(value)
-            return numbers.get(path) if isinstance(token, Variable) and token.sort is record else None
+            return numbers.get(path) if isinstance(token, Variable) and isinstance(token.sort, Record) else None
 
         self._reader = BoxReader(axis_of)
 
