@@ -110,7 +110,8 @@ class TokenBounds(dict[Term, Any]):
             require(pattern.op is Op.CONSTANT and bounds and self[pattern] == bounds, "an input arc tests its token")
 
     def __missing__(self, term: Term) -> Any:
-        self[term] = bounds = self._of(term, [self[arg] for arg in term.args])
+        operands = term.args[1:] if term.op is Op.IF else term.args
+        self[term] = bounds = self._of(term, [self[operand] for operand in operands])
         return bounds
 
     def _of(self, term: Term, operands: list[Any]) -> Any:
@@ -123,7 +124,7 @@ class TokenBounds(dict[Term, Any]):
                 return operands[0] and operands[0][term.payload]
             case Op.IF:
                 self.conditions.append(term.args[0])
-                return hull(operands[1], operands[2])
+                return hull(*operands)
             case Op.CALL:
                 inner = TokenBounds()
                 inner.update(zip(term.payload.parameters, operands, strict=True))
