@@ -80,6 +80,10 @@ class Predicates:
         axis, kind, limit, passes_missing, intervals = self._columns
         return Predicates(axis[rows], kind[rows], limit[rows], passes_missing[rows], intervals[rows])
 
+    def __setitem__(self, rows: slice | NDArray[Any], others: Predicates) -> None:
+        for column, other in zip(self._columns, others._columns, strict=True):
+            column[rows] = other
+
     def at(self, row: int) -> Predicate:
         return Predicate(*[column.item(row) for column in self._columns])
 
