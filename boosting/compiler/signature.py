@@ -21,14 +21,16 @@ from boosting.model.rows import Conventions, Schema
 from hcpn import FiringError, Function, LimitError, ModelError, Net, Term, Variable
 from hcpn.net.categories import Labels, declare_labels, declare_owners, declared_labels, labels_by_feature
 from hcpn.net.flattening import FlatPlace
+from hcpn.net.intakes import Intake, declare_intakes, declared_intakes
 from hcpn.stages.roles import Roles, is_discrete
 from hcpn.stages.scores import Scores
 from hcpn.symbolic.paths import Path, assembled, leaf_colours, value_at
 from hcpn.terms.colours import ColourSet, Composite, Value
 from hcpn.terms.optional import OptionalReal, is_numeric, number_in, optional_real
 
-#: The version of the declarations below. A change to their names or meaning needs a new one.
-FORMAT_VERSION = 1
+#: The versions of the declarations below. A change to their names or meaning needs a new one. A net has the second
+#: only if it declares intakes, without which a reader of the first would misread its data.
+FORMAT_VERSION, FORMAT_WITH_INTAKES = 1, 2
 
 #: The colour set of a feature that may be missing.
 VALUE = hcpn.Union("VALUE", {"Num": hcpn.REAL, "Missing": None})
@@ -51,10 +53,11 @@ def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | 
     fields = _fields(ensemble)
     lists = {feature: declare_labels(fields[feature], labels) for feature, labels in ensemble.categories.items()}
     declared: list[Term | Function] = [
-        hcpn.val("format_version", FORMAT_VERSION),
+        hcpn.val("format_version", FORMAT_WITH_INTAKES if ensemble.intakes else FORMAT_VERSION),
         hcpn.val("feature_names", list(ensemble.features)),
         *lists.values(),
         *declare_owners(lists),
+        *declare_intakes(ensemble.intakes),
         *(declare_labels(f"unplaced_{n}", each.labels) for n, each in enumerate(ensemble.unplaced, start=1)),
     ]
     if are_default(ensemble.features):
@@ -71,7 +74,7 @@ def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | 
 class Features:
     """How a row of data becomes the input token: `names[i]` goes into the component at `paths[i]`, of `sorts[i]`.
 
-    `categories` has the labels of a feature's codes, by its name. The next three fields are those of `Schema`.
+    `categories` has the labels of a feature's codes, by its name. The next four fields are those of `Schema`.
     """
 
     place: FlatPlace
@@ -82,6 +85,7 @@ class Features:
     has_names: bool | None
     conventions: Conventions | None
     unplaced: tuple[Labels, ...]
+    intakes: Mapping[str, Intake] = field(hash=False)
     #: The accumulators that are fields of a record, by name.
     accumulators: Mapping[str, Path] = field(hash=False)
 
@@ -89,7 +93,7 @@ class Features:
     def of(cls, net: Net, roles: Roles | None = None) -> Features:
         """The features of the net's input, under their declared names or else their fields'."""
         version = declared_value(net, "format_version", hcpn.INT)
-        if version not in (None, FORMAT_VERSION):
+        if version not in (None, FORMAT_VERSION, FORMAT_WITH_INTAKES):
             raise ModelError(f"the net has format version {version!r}, which this hcpn does not know: upgrade it")
         roles = roles or net.flat.cached(Roles)
         if roles.input.place is None:
@@ -105,14 +109,19 @@ class Features:
         for name in (name for name, sort in sorts.items() if not (is_numeric(sort) or is_discrete(sort))):
             raise ModelError(f"the net uses {name} of its input, and a table cannot give it a {leaves[paths[name]]}")
         fields = _declared_fields(net, sorts, place.colour)
-        labels = {name: sorts[own].values for name, own in fields.items() if _has_labels(sorts[own])}
+        labels = labels_by_feature(net, fields)
+        labels |= {name: sorts[own].values for name, own in fields.items() if _has_labels(sorts[own])}
+        intakes = declared_intakes(net, labels) if version == FORMAT_WITH_INTAKES else {}
+        for name in sorted(map(str, intakes.keys() - fields.keys())):
+            raise ModelError(f"the net declares how to read {name!r}, which is not among its features")
         return cls(
             place,
             tuple(fields),
             tuple(paths[own] for own in fields.values()),
             tuple(sorts[own] for own in fields.values()),
-            labels_by_feature(net, fields) | labels,
+            labels,
             *declared_reading(net, tuple(fields)),
+            intakes,
             {own: path for path in roles.accumulators if (own := _field_name(place.colour, path))},
         )
 
@@ -132,7 +141,8 @@ class Features:
 
     @cached_property
     def schema(self) -> Schema:
-        return Schema(self.names, self.may_be_missing, self.categories, self.has_names, self.conventions, self.unplaced)
+        reading = self.has_names, self.conventions, self.unplaced, self.intakes
+        return Schema(self.names, self.may_be_missing, self.categories, *reading)
 
     def rows_from(self, data: Any) -> NDArray[np.float64]:
         self._require_starts(data)

@@ -35,7 +35,7 @@ def to_net(
     """Compile a fitted model, an `Ensemble` or a model's file into a net that computes exactly what it does.
 
     `sample` is the initial marking of the input place: one row, in order or by feature name, with NaN or None
-    for a missing value, and a label or a code for a category. Without it every feature is 0.
+    for a missing value, and a label or a code for a category. Without it every feature is 0, or its first category.
     With `compact`, each tree is one transition with a function, not a transition a leaf.
     `feature_names` replaces the model's, which are x1, x2, ... if it was not fitted on a data frame.
     `categories` gives the labels of a feature's codes 0, 1, ..., where the model lacks them.
@@ -60,8 +60,8 @@ def to_net(
 @paused_collector()
 def compiled(model: object, ensemble: Ensemble, sample: Any, compact: bool) -> Net:
     """The net of the `Ensemble` that was read from a model. It keeps the warnings that are given about the model."""
-    sample = [0.0] * len(ensemble.features) if sample is None else sample
-    net = compile_ensemble(ensemble, schema_of(ensemble).row(sample), compact)
+    schema = schema_of(ensemble)
+    net = compile_ensemble(ensemble, schema.default_row() if sample is None else schema.row(sample), compact)
     cautions = list(_cautions(model, ensemble))
     for caution in cautions:
         warnings.warn(caution, stacklevel=5)

@@ -16,6 +16,7 @@ from boosting.model.naming import are_default
 from boosting.model.rows import Conventions, Schema
 from boosting.model.rules import Rule, Stage, finite
 from hcpn import REAL, ColourSet, Function
+from hcpn.net.intakes import Intake
 from hcpn.support.arrays import Flags
 from hcpn.support.errors import ModelError
 from hcpn.support.wording import abridged
@@ -112,11 +113,14 @@ class Ensemble:
     source: str | None = field(default=None, compare=False)
     #: The lists of labels that the library's model does not tie to one feature.
     unplaced: Sequence[Unplaced] = field(default=(), compare=False)
+    #: How a model with preprocessing reads its raw columns. The `categories` of these features follow from it.
+    intakes: Mapping[str, Intake] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", _features(self.features))
         object.__setattr__(self, "may_be_missing", _some_of(self.features, self.may_be_missing))
-        object.__setattr__(self, "categories", _categories(self.features, self.categories))
+        object.__setattr__(self, "intakes", _intakes(self.features, self.intakes))
+        object.__setattr__(self, "categories", _categories(self.features, self.categories, self.intakes))
         unplaced = (Unplaced(_labels(labels, "a feature's categories"), owners) for labels, owners in self.unplaced)
         object.__setattr__(self, "unplaced", tuple(unplaced))
         object.__setattr__(self, "channels", tuple(self.channels))
@@ -199,7 +203,7 @@ class Ensemble:
 
 def schema_of(ensemble: Ensemble) -> Schema:
     reading = ensemble.has_names, ensemble.conventions, [each.labels for each in ensemble.unplaced]
-    return Schema(ensemble.features, ensemble.may_be_missing, ensemble.categories, *reading)
+    return Schema(ensemble.features, ensemble.may_be_missing, ensemble.categories, *reading, ensemble.intakes)
 
 
 def renamed(ensemble: Ensemble, features: Iterable[str]) -> Ensemble:
@@ -223,6 +227,7 @@ def renamed(ensemble: Ensemble, features: Iterable[str]) -> Ensemble:
         channels=channels,
         may_be_missing=may_be_missing,
         categories=categories,
+        intakes={new_name[feature]: intake for feature, intake in ensemble.intakes.items()},
         has_names=True,
         unplaced=[Unplaced(labels, tuple(map(new_name.__getitem__, owners))) for labels, owners in ensemble.unplaced],
     )
@@ -261,12 +266,23 @@ def _check_alike(channels: Sequence[Sequence[Stage]]) -> None:
                 )
 
 
-def _categories(features: Sequence[str], categories: object) -> dict[str, tuple[Label, ...]]:
+def _intakes(features: Sequence[str], intakes: Mapping[str, Intake]) -> dict[str, Intake]:
+    """The intakes that say anything, in the order of the features."""
+    if unknown := set(intakes) - set(features):
+        raise ModelError(f"intakes names {min(map(repr, unknown))}, which is not among the features")
+    return {feature: intakes[feature] for feature in features if feature in intakes and intakes[feature] != Intake()}
+
+
+def _categories(
+    features: Sequence[str], categories: object, intakes: Mapping[str, Intake]
+) -> dict[str, tuple[Label, ...]]:
     if not isinstance(categories, Mapping):
         raise ModelError(f"categories must map features to lists of labels, not {categories!r}")
     if unknown := set(categories) - set(features):
         raise ModelError(f"categories names {min(map(repr, unknown))}, which is not among the features")
-    return {f: _labels(categories[f], f"the categories of {f!r}") for f in features if f in categories}
+    listed = {feature: labels for feature, labels in categories.items() if feature not in intakes}
+    listed |= {feature: intake.labels for feature, intake in intakes.items() if intake.is_coded}
+    return {f: _labels(listed[f], f"the categories of {f!r}") for f in features if f in listed}
 
 
 def _is_list(given: object) -> TypeGuard[Iterable[Any]]:

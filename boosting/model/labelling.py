@@ -9,6 +9,7 @@ from dataclasses import replace
 from boosting.model.ensemble import Ensemble, Label, Unplaced
 from boosting.model.naming import by_feature
 from boosting.model.rows import are_words
+from hcpn.net.intakes import Intake
 from hcpn.support.errors import ModelError
 from hcpn.support.wording import abridged
 
@@ -17,9 +18,13 @@ def labelled(ensemble: Ensemble, categories: Mapping[str, Sequence[Label]]) -> E
     """The same model with labels for the codes of some features. They must agree with whatever it knows of them."""
     if not isinstance(categories, Mapping) or any(isinstance(labels, str) for labels in categories.values()):
         raise ModelError("categories must map features to lists of labels, in the order of their codes")
-    given = replace(ensemble, categories=by_feature(categories, ensemble.features, "categories")).categories
+    named = by_feature(categories, ensemble.features, "categories")
+    given = replace(ensemble, categories=named, intakes={}).categories
     known, unplaced = dict(ensemble.categories), list(ensemble.unplaced)
     for feature, labels in given.items():
+        if intake := ensemble.intakes.get(feature):
+            _check_same(feature, intake, labels)
+            continue
         if not labels and _is_given_away(ensemble, feature, given):
             del known[feature]
             continue
@@ -39,6 +44,15 @@ def labelled(ensemble: Ensemble, categories: Mapping[str, Sequence[Label]]) -> E
     cleared = _candidates(ensemble.unplaced) - _candidates(unplaced)
     kept = {feature: labels for feature, labels in known.items() if labels or feature not in cleared}
     return replace(ensemble, categories=kept, unplaced=unplaced)
+
+
+def _check_same(feature: str, intake: Intake, labels: Sequence[Label]) -> None:
+    if not intake.categories:
+        raise ModelError(f"the model takes the raw values of {feature!r}, and no codes: leave it out of categories")
+    if set(labels) not in (set(intake.categories), set(intake.labels)):
+        raise ModelError(
+            f"the model's own categories for {feature!r} are {_listed(intake.categories)}, and not {_listed(labels)}"
+        )
 
 
 def _is_given_away(ensemble: Ensemble, feature: str, given: Mapping[str, Sequence[Label]]) -> bool:

@@ -55,6 +55,11 @@ def _folded(name: str) -> str:
     return _spaced(name).casefold()
 
 
+def squeezed(label: object) -> str:
+    """A label without its spaces and its letter case, by which it resembles another."""
+    return "".join(unicodedata.normalize("NFC", str(label)).casefold().split())
+
+
 def _grouped(names: Sequence[str], spelling: Callable[[str], str]) -> dict[str, list[int]]:
     groups = defaultdict(list)
     for position, name in enumerate(names):

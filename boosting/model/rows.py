@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import numbers
-import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -26,8 +25,10 @@ from boosting.model.arrays import (
     is_categorical,
     is_sparse,
 )
-from boosting.model.naming import columns_for, pair
+from boosting.model.naming import columns_for, pair, squeezed
 from boosting.model.naming import default_feature_names as default_feature_names
+from boosting.model.raw import ColumnReader
+from hcpn.net.intakes import Intake
 from hcpn.support.errors import ModelError
 from hcpn.support.wording import abridged, counted
 
@@ -50,6 +51,7 @@ class Schema:
     conventions: Conventions | None = "plain"
     #: Lists of labels that LightGBM stored in order, and that could not be tied to features.
     unplaced: Sequence[Sequence[Any]] = ()
+    intakes: Mapping[str, Intake] = field(default_factory=dict)
 
     def rows(self, data: Any, what: str = "X") -> NDArray[np.float64]:
         """A table as a C-contiguous array, with NaN for a missing value. It is `data` itself if that is one.
@@ -59,7 +61,8 @@ class Schema:
         try:
             if hasattr(data, "columns"):
                 names, column_at = columns_of(data)
-                columns = list(map(column_at, self._positions(names, what, self.has_names)))
+                positions = self._positions(names, what, self.has_names)
+                columns = [column_at(p) if p < len(names) else np.zeros(len(data)) for p in positions]
                 if self.conventions == "plain" and are_sparse_with_nan(columns):
                     raise ModelError(
                         f"{what} has only sparse columns, and NaN in them, which scikit-learn's trees do not take for "
@@ -91,14 +94,31 @@ class Schema:
         elif hasattr(sample, "keys") and not (hasattr(sample, "columns") or is_sparse(sample)):
             keys = list(sample.keys())
             # Keys have no order that could speak against their names.
-            positions = self._positions(keys, "the sample", all(pair(self.features, keys)) or self.has_names)
-            values = [self._named_value(sample[keys[p]], f) for p, f in zip(positions, self.features, strict=True)]
+            are_names = all(pair(self.features, self.with_ignored(keys)))
+            positions = self._positions(keys, "the sample", are_names or self.has_names)
+            given = (sample[keys[p]] if p < len(keys) else 0.0 for p in positions)
+            values = list(map(self._named_value, given, self.features))
             sample = np.fromiter(values, object)[None]
         is_table = is_sparse(sample) or np.asarray(sample, dtype=object).ndim == 2
         rows = self.rows(sample if is_table else [sample], "the sample")
         if len(rows) != 1:
             raise ModelError(f"the sample must be one row, not {len(rows)}")
         return tuple(rows[0].tolist())
+
+    def default_row(self) -> tuple[float, ...]:
+        """A row that the model takes: each feature at 0, or at its first category."""
+        points = {feature: own.points[0] for feature, own in self.intakes.items() if own.points}
+        return tuple(points.get(feature, 0.0) for feature in self.features)
+
+    def with_ignored(self, names: Sequence[object]) -> list[object]:
+        """The names of a table's columns, and then those of the ignored features that it leaves out."""
+        ignored = {feature for feature, own in self.intakes.items() if own.is_ignored}
+        if not (ignored and self.has_names and any(found := pair(self.features, names))):
+            return list(names)
+        return [
+            *names,
+            *(f for f, positions in zip(self.features, found, strict=True) if f in ignored and not positions),
+        ]
 
     def require_labels(self, feature: str) -> None:
         """Refuse a feature whose labels the model lost, where a value could be either a label or a code."""
@@ -117,14 +137,14 @@ class Schema:
 
     def _named_value(self, value: Any, feature: str) -> Any:
         """Where labels are numbers, an integer is a label. A float stays a code, since a counterexample gives those."""
-        if not isinstance(value, numbers.Integral | np.bool_):
+        if feature in self.intakes or not isinstance(value, numbers.Integral | np.bool_):
             return value
         self.require_labels(feature)
         labels = self.categories.get(feature)
         return str(value) if labels and not isinstance(labels[0], str) else value
 
     def _positions(self, names: Sequence[object], what: str, has_names: bool | None) -> list[int]:
-        positions, by_name = columns_for(self.features, names, what, has_names)
+        positions, by_name = columns_for(self.features, self.with_ignored(names), what, has_names)
         if not by_name:
             self._check_shape((1, len(names)), what)
         return positions
@@ -138,11 +158,11 @@ class Schema:
 
     def _array_rows(self, data: Any, what: str, coder: Coder) -> NDArray[np.float64]:
         if is_sparse(data):
-            self._check_shape(data.shape, what)
-            is_unknown = self.conventions is None and self.may_be_missing
-            return filled(data, None if is_unknown else math.nan if self.conventions == "xgboost" else 0.0, what)
+            return self._sparse_rows(data, what, coder)
         table = dense(data)
         self._check_shape(table.shape, what)
+        if self.intakes:
+            data = table = self._with_intakes_read(data, table, what)
         if self.conventions == "lightgbm" and table.dtype.kind in "iuf" and table.dtype != np.float64:
             table = table.astype(np.float32)
         if self.categories and table.dtype.kind in "OU":
@@ -153,6 +173,30 @@ class Schema:
                     if is_text := [row for row, text in enumerate(texts) if text is not None]:
                         column[is_text] = coder.codes(feature, texts, lambda row: f"{what}, row {row}")[is_text]
         return doubles(table)
+
+    def _sparse_rows(self, matrix: Any, what: str, coder: Coder) -> NDArray[np.float64]:
+        self._check_shape(matrix.shape, what)
+        if self.intakes and self.conventions == "xgboost":
+            raise ModelError(
+                f"{what} is a sparse matrix, whose absent entries are missing to XGBoost but 0 to some of the steps "
+                "before it: give the model and the net a dense array"
+            )
+        is_unknown = self.conventions is None and self.may_be_missing
+        table = filled(matrix, None if is_unknown else math.nan if self.conventions == "xgboost" else 0.0, what)
+        return self._array_rows(table.astype(matrix.dtype), what, coder) if self.intakes else table
+
+    def _with_intakes_read(self, data: Any, table: NDArray[Any], what: str) -> NDArray[Any]:
+        """A copy of `table`, which is `data` as an array, with doubles for the features that have intakes."""
+        if table.dtype.kind in "OU" and not isinstance(data, np.ma.MaskedArray):
+            table = np.asarray(data, object)  # with None as None, and numbers as numbers
+        read = dense(table).astype(np.float64 if table.dtype.kind in "iufb" else object)
+        for column, feature in enumerate(self.features):
+            if feature in self.intakes:
+                read[:, column] = self._reader(feature, what).read(table[:, column], takes_codes=True)
+        return read
+
+    def _reader(self, feature: str, what: str) -> ColumnReader:
+        return ColumnReader(feature, self.intakes[feature], lambda row: f"{what}, row {row}")
 
     def _placed_by(self, columns: Sequence[Any]) -> Schema:
         """As in LightGBM, the unplaced labels go to a frame's categorical columns, in order."""
@@ -167,10 +211,12 @@ class Schema:
         """Column by column, since a frame of several types is slow to convert whole."""
         table = np.empty((len(columns), len(columns[0])))
         for target, feature, column in zip(table, self.features, columns, strict=True):
-            is_labelled = self.categories.get(feature)
-            target[:] = (
-                self._coded(column, feature, what, coder) if is_labelled else self._numbers(column, feature, what)
-            )
+            if feature in self.intakes:
+                target[:] = self._reader(feature, what).read(column)
+            elif self.categories.get(feature):
+                target[:] = self._coded(column, feature, what, coder)
+            else:
+                target[:] = self._numbers(column, feature, what)
         return np.ascontiguousarray(table.T)
 
     def _coded(self, column: Any, feature: str, what: str, coder: Coder) -> NDArray[np.float64]:
@@ -228,10 +274,10 @@ class Coder:
         for position in np.flatnonzero(np.isnan(codes)).tolist():
             if (value := values[position]) is not None and value == value:
                 unseen[value] += counts[position] if counts else 1
-        lookalikes = {_squeezed(label): label for label in labels} if unseen else {}
+        lookalikes = {squeezed(label): label for label in labels} if unseen else {}
         for value, count in unseen.items():
-            if _squeezed(value) in lookalikes:
-                fault = f"but has {lookalikes[_squeezed(value)]!r}: spell it as in training"
+            if squeezed(value) in lookalikes:
+                fault = f"but has {lookalikes[squeezed(value)]!r}: spell it as in training"
             elif feature not in self._schema.may_be_missing:
                 fault = f"and takes no missing value in its place; it knows {abridged(map(repr, labels))}"
             elif self._schema.conventions == "xgboost":
@@ -250,10 +296,6 @@ class Coder:
             found = abridged(f"{value!r} of {feature} ({n:,})" for (feature, value), n in self._unseen.most_common())
             total = counted(self._unseen.total(), "value")
             warnings.warn(f"the model has no category for {total}, and takes them as missing: {found}", stacklevel=1)
-
-
-def _squeezed(label: object) -> str:
-    return "".join(unicodedata.normalize("NFC", str(label)).casefold().split())
 
 
 def codes_of(values: Iterable[Any], labels: Sequence[Any]) -> NDArray[np.float64]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from boosting.model.ensemble import Ensemble
 from boosting.model.naming import default_feature_names
+from boosting.model.raw import raw_column
 from boosting.readers.refusals import MAX_FEATURES, damaged
 from hcpn.support.errors import LimitError
 
@@ -66,6 +67,9 @@ def framer_for(
     pd = import_module("pandas")  # no dependency of ours, but a model that was fitted on a frame has it
 
     def column(feature: str, values: NDArray[np.float64]) -> Any:
+        if intake := ensemble.intakes.get(feature):
+            raw = raw_column(intake, values)
+            return pd.Series(raw, dtype=raw.dtype)  # left to itself, pandas makes NaN of None
         if not (labels := ensemble.categories.get(feature)):
             return values
         index = pd.Index(labels, (label_types or {}).get(feature))

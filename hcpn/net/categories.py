@@ -55,9 +55,18 @@ def declared_labels(net: Net) -> dict[str, Labels]:
     return {
         declared.name.removesuffix(_SUFFIX): tuple(declared.apply())
         for declared in net.declarations
-        if isinstance(declared, Function) and declared.name.endswith(_SUFFIX)
-        if not (declared.parameters or declared.may_fail) and declared.body.sort in _LISTS
+        if isinstance(declared, Function) and declared.name.endswith(_SUFFIX) and _is_list(declared)
     }
+
+
+def declared_list(net: Net, name: str) -> Labels:
+    """The texts, numbers or truth values of a declared list. There are none if the net has no such list."""
+    declared = net.function(name)
+    return tuple(declared.apply()) if declared and _is_list(declared) else ()
+
+
+def _is_list(declared: Function) -> bool:
+    return not (declared.parameters or declared.may_fail) and declared.body.sort in _LISTS
 
 
 def label_of(code: float, labels: Labels) -> Value | None:

@@ -51,8 +51,8 @@ def test_an_edited_net_predicts_as_what_it_now_says():
 def test_a_net_that_is_no_classifier_or_is_too_new_is_refused():
     with pytest.raises(hcpn.ModelError, match="one input port"):
         boosting.predict(philosophers(), [[1.0]])
-    newer = hcpn.Net(boosting.to_net(worked_example(2)).modules, [hcpn.val("format_version", 2)])
-    with pytest.raises(hcpn.ModelError, match="format version 2"):
+    newer = hcpn.Net(boosting.to_net(worked_example(2)).modules, [hcpn.val("format_version", 3)])
+    with pytest.raises(hcpn.ModelError, match="format version 3"):
         boosting.predict(newer, [ROW])
 
 

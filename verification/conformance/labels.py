@@ -26,6 +26,9 @@ def check_labels(subject: Subject, ensemble: Ensemble, findings: Findings) -> No
 def _difference(net: Schema, names: Sequence[str], model: Ensemble) -> str | None:
     """Why the net and the model could read the same table differently. `names` are the net's for the model's."""
     declared = {feature: net.categories.get(name) for name, feature in zip(names, model.features, strict=True)}
+    for name, feature in zip(names, model.features, strict=True):
+        if net.intakes.get(name) != model.intakes.get(feature):
+            return f"the net does not declare which raw values {feature} takes as the model does"
     # A net may have labels that the model lacks. For a numeric feature they must be words, which the model refuses.
     known = {*model.categories, *(feature for each in model.unplaced for feature in each.features)}
     supplied = {feature: own for feature, own in declared.items() if own and (feature in known or are_words(own))}

@@ -1,0 +1,122 @@
+"""Raw values on their way into a net. scikit-learn's own encoders say what each must mean."""
+
+import math
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.preprocessing import OrdinalEncoder
+
+import boosting
+import hcpn
+import verification
+from boosting import Channel, Ensemble, Rule
+from boosting.compiler.signature import Features
+from hcpn.boxes.intervals import common, joined
+from hcpn.net.intakes import Intake
+
+JOBS = ("clerk", "cook", "nurse")
+INTAKES = {
+    "the job": Intake(JOBS, takes_unseen=True, none="category"),
+    "town": Intake(("Ayr", "Bath"), none="refused"),
+    "rooms": Intake((2, 5)),
+    "floor": Intake((-1.5, 3.0), takes_unseen=True),
+    "owner": Intake((False, True)),
+    "pay": Intake(needs_doubles=True),
+    "id": Intake(is_ignored=True),
+}
+ROW = {"the job": "cook", "town": "Bath", "rooms": 5, "floor": 3.0, "owner": True, "pay": 1.5, "id": "A-17"}
+
+
+def positions(intakes, may_be_missing=()):
+    """A regressor whose value has a digit for each feature: the position of its case, or 9 if it is missing."""
+    stages = []
+    for digit, (feature, intake) in enumerate(intakes.items()):
+        rules = [Rule([(feature, "in", intake.doubles_of([n]))], n * 10**digit) for n in range(len(intake.cases))]
+        gaps = [Rule([(feature, "in or missing", [])], 9 * 10**digit)] * (feature in may_be_missing)
+        stages += [rules + gaps] if rules else []
+    return Ensemble(list(intakes), [Channel(0.0, stages)], intakes=intakes, may_be_missing=may_be_missing)
+
+
+MODEL = positions(INTAKES, ["the job"])
+
+
+@pytest.mark.parametrize("intake", [own for own in INTAKES.values() if own.categories])
+def test_every_double_stands_for_exactly_one_case(intake):
+    sets = [intake.doubles_of([n]) for n in range(len(intake.cases))]
+    assert joined(interval for own in sets for interval in own) == ((-math.inf, math.inf),)
+    assert not any(common(one, other) for n, one in enumerate(sets) for other in sets[:n])
+    for n, own in enumerate(sets):
+        assert {intake.position_of(end) for interval in own for end in interval} == {n}
+    assert tuple(map(intake.raw, intake.points)) == intake.cases
+
+
+@pytest.mark.parametrize("gaps", [[], [None], [math.nan], [None, math.nan]])
+def test_gaps_and_unseen_labels_are_told_apart_as_by_an_encoder(gaps):
+    encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=9)
+    encoder.fit(np.array([*JOBS, *gaps], object)[:, None])
+    intake = Intake(JOBS, takes_unseen=True, none="category" if None in gaps else "unseen")
+    cells = np.array([*JOBS, None, math.nan, "pilot", "<None>", "<unseen>", ""], object)[:, None]
+    expected = encoder.transform(cells)[:, 0]
+    expected[expected == -1] = len(intake.cases) - 1
+    expected[4] = 9
+    net = boosting.to_net(positions({"job": intake}, ["job"]))
+    for table in (cells, cells.tolist(), pd.DataFrame(cells, columns=["job"], dtype=object)):
+        assert boosting.predict(net, table).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("suffix", [".pnml", ".cpn"])
+def test_intakes_survive_a_file(suffix, tmp_path):
+    hcpn.write(boosting.to_net(MODEL), path := tmp_path / f"net{suffix}")
+    assert Features.of(net := hcpn.read(path)).intakes == INTAKES
+    assert boosting.predict(net, pd.DataFrame([ROW])).tolist() == [11111]
+    assert verification.verify(net, model=MODEL).ok
+
+
+def test_a_net_that_takes_other_raw_values_does_not_match_the_model():
+    other = positions(INTAKES | {"town": Intake(("Ayr", "Bath"))}, ["the job"])
+    verdict = verification.verify(boosting.to_net(other), model=MODEL)["matches_model"]
+    assert (verdict.status, "town" in verdict.reason) == ("unknown", True)
+
+
+def test_every_form_of_a_row_is_read_alike():
+    features = Features.of(boosting.to_net(MODEL))
+    short = {name: value for name, value in ROW.items() if name != "id"}
+    frame = pd.DataFrame([ROW])
+    forms = [ROW, short, [*ROW.values()], frame, frame.iloc[0], frame.convert_dtypes(), frame.astype("category")]
+    forms += [pd.DataFrame([short | {"note": "x"}]), frame.to_numpy(), [1, 1, 5, 3, 1, 1.5, 8]]
+    assert {features.row_from(form) for form in forms} == {(1.0, 1.0, 5.0, 3.0, 1.0, 1.5, 0.0)}
+
+
+def test_the_default_sample_is_a_row_that_the_model_takes():
+    features = Features.of(boosting.to_net(MODEL))
+    (token,) = features.place.initial
+    assert features.row_from(features.row(token)) == (0.0, 0.0, 2.0, -1.5, 0.0, 0.0, 0.0)
+
+
+@pytest.mark.parametrize(
+    ("feature", "column", "message"),
+    [
+        ("town", ["Crewe"], "town is 'Crewe', and the model refuses an unseen category"),
+        ("town", [None], "town is None"),
+        ("town", [math.nan], "has NaN for town"),
+        ("town", [1], "its categories are text"),
+        ("the job", pd.array([None], "string"), "the job is <NA>"),
+        ("rooms", [3], "rooms is 3.0, and the model refuses"),
+        ("floor", ["3.0"], "its categories are numbers"),
+        ("pay", np.float32([1.5]), "as float32"),
+        ("pay", pd.array([1.5], "Float32"), "as Float32"),
+    ],
+)
+def test_data_that_the_net_cannot_follow_is_refused(feature, column, message):
+    with pytest.raises(hcpn.ModelError, match=message):
+        boosting.predict(boosting.to_net(MODEL), pd.DataFrame([ROW]).assign(**{feature: column}))
+
+
+def test_a_misspelt_label_is_unseen_as_in_the_library_and_only_that_is_warned_of():
+    net = boosting.to_net(MODEL)
+    with pytest.warns(UserWarning, match="'Cook ' is not 'cook'"):
+        assert boosting.predict(net, pd.DataFrame([ROW | {"the job": "Cook "}])).tolist() == [11114]
+    with warnings.catch_warnings(action="error"):
+        assert boosting.predict(net, pd.DataFrame([ROW | {"the job": "pilot"}])).tolist() == [11114]
