@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
 
 import hcpn
 from boosting.model.embedding import embedded
-from boosting.model.ensemble import Channel, Ensemble
+from boosting.model.ensemble import Channel, Ensemble, groups_of
 from hcpn import REAL, ColourSet, Function, Term, Variable
 from hcpn.terms.operators import Op
 from hcpn.terms.term import constant, make
 
 SCORE = hcpn.Real("SCORE")
+
+_Item = TypeVar("_Item")
 
 _ADD, _MULTIPLY, _TO_SINGLE = Op.ADD, Op.MULTIPLY, Op.TO_SINGLE  # read for every rule
 
@@ -19,15 +22,18 @@ _ADD, _MULTIPLY, _TO_SINGLE = Op.ADD, Op.MULTIPLY, Op.TO_SINGLE  # read for ever
 class Accumulator:
     """The colour set of the token, and the terms that rules and the last step make of it."""
 
-    def __init__(self, ensemble: Ensemble) -> None:
-        self.width = len(ensemble.channels) if ensemble.joint else 1
-        self.colour: ColourSet = SCORE if self.width == 1 else hcpn.Product("SCORES", [SCORE] * self.width)
+    def __init__(
+        self, colour: ColourSet, eta: Term, is_single: bool, adder: str, finishes: Mapping[Function, Function]
+    ) -> None:
+        self.colour = colour
+        self.width = len(colour.parts) or 1
         self._scores = [Variable("s", SCORE)] if self.width == 1 else score_variables(self.width)
         #: The pattern that takes the token.
         self.taken = self.token(self._scores)
-        self._eta = hcpn.val("eta", ensemble.learning_rate)
-        self._is_single = ensemble.float32
-        self._finishes = _finishes(ensemble)
+        self._eta = eta
+        self._is_single = is_single
+        self._adder = adder
+        self._finishes = finishes
 
     def token(self, scores: Sequence[Term]) -> Term:
         return scores[0] if self.width == 1 else make(Op.TUPLE, tuple(scores), None, self.colour.sort)
@@ -45,8 +51,8 @@ class Accumulator:
             return self.token(list(map(self._sum, self._scores, leaf.args)))
         # A function names the vector, so that a tree is called once and not once a component.
         vector = Variable("v", self.colour)
-        add = Function("add", [*self._scores, vector], self.plus(self.token([vector[i] for i in range(self.width)])))
-        return add(*self._scores, leaf)
+        total = self.plus(self.token([vector[i] for i in range(self.width)]))
+        return Function(self._adder, [*self._scores, vector], total)(*self._scores, leaf)
 
     def finished(self, channels: Sequence[Channel]) -> Term:
         scores = zip(channels, self._scores, strict=True)
@@ -57,13 +63,31 @@ class Accumulator:
         return make(_TO_SINGLE, (total,), None, REAL) if self._is_single else total
 
 
+def accumulators_of(ensemble: Ensemble) -> list[Accumulator]:
+    """The accumulator of each channel of the net. Channels with the same arithmetic share one."""
+    kinds = [(len(channels), rate, is_single) for channels, rate, is_single in groups_of(ensemble)]
+    vectors = _names("SCORES", (width for width, _, _ in kinds if width > 1))
+    colours = {1: SCORE} | {width: hcpn.Product(name, [SCORE] * width) for width, name in vectors.items()}
+    etas = {rate: hcpn.val(name, rate) for rate, name in _names("eta", (rate for _, rate, _ in kinds)).items()}
+    adders, finishes = _names("add", (kind for kind in kinds if kind[0] > 1)), _finishes(ensemble)
+    shared = {
+        kind: Accumulator(colours[kind[0]], etas[kind[1]], kind[2], adders.get(kind, "add"), finishes)
+        for kind in dict.fromkeys(kinds)
+    }
+    return [shared[kind] for kind in kinds]
+
+
 def score_variables(count: int) -> list[Variable]:
     return [Variable(f"s{number}", SCORE) for number in range(1, count + 1)]
 
 
 def _finishes(ensemble: Ensemble) -> dict[Function, Function]:
-    """The net's function for each of the model's: `finish`, or `finish_1` and so on if they differ."""
-    given = dict.fromkeys(channel.finish for channel in ensemble.channels if channel.finish)
-    names = ["finish"] if len(given) == 1 else [f"finish_{number}" for number in range(1, len(given) + 1)]
-    score = [Variable("s", SCORE)]
-    return {own: Function(name, score, embedded(own, score, name)) for own, name in zip(given, names, strict=True)}
+    """The net's function for each of the model's."""
+    names, score = _names("finish", filter(None, (own.finish for own in ensemble.channels))), [Variable("s", SCORE)]
+    return {own: Function(name, score, embedded(own, score, name)) for own, name in names.items()}
+
+
+def _names(stem: str, items: Iterable[_Item]) -> dict[_Item, str]:
+    """A name for each distinct item: the stem, or `stem_1` and so on if there are several."""
+    distinct = dict.fromkeys(items)
+    return {item: stem if len(distinct) == 1 else f"{stem}_{number}" for number, item in enumerate(distinct, start=1)}

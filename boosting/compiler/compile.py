@@ -11,16 +11,16 @@ import numpy as np
 
 import hcpn
 from boosting.compiler import signature
-from boosting.compiler.accumulators import SCORE, Accumulator, score_variables
+from boosting.compiler.accumulators import SCORE, Accumulator, accumulators_of, score_variables
 from boosting.compiler.guards import GuardItems
 from boosting.model import activation
-from boosting.model.ensemble import Channel, Ensemble, answer_colour
+from boosting.model.ensemble import Channel, Ensemble, answer_colour, groups_of
 from boosting.model.rules import Stage
 from hcpn import Arc, Function, LimitError, Module, Net, Place, Substitution, Term, Transition, Variable
 from hcpn.boxes.split_tree import SplitTree
 from hcpn.net.modules import NORMAL_PRIORITY
 from hcpn.stages.axes import axes_of
-from hcpn.stages.form import form_of, holes
+from hcpn.stages.form import RuleForm, form_of, holes
 from hcpn.stages.table import RuleTable, confirm_together
 from hcpn.stages.tabulation import tabulated
 from hcpn.support.caching import OnDemand
@@ -44,23 +44,16 @@ class _Compiler:
         self._stage = hcpn.Int("STAGE", 1, 1 + max(map(len, ensemble.tables)))
         self._x, self._kappa = Variable("x", self._vec), Variable("kappa", self._stage)
         self._items = GuardItems(ensemble.features, axes_of(self._x))
-        self._accumulator = Accumulator(ensemble)
-
         self._input_port = Place("P_in", self._vec, port="io", fusion=_INPUT_FUSION_SET)
-        self._tree_places = (
-            self._input_port,
-            Place("P_out", self._accumulator.colour, port="io"),
-            Place("P_stage", self._stage, port="io"),
-        )
-        self._rule_arcs = (
-            Arc("P_in", "double", self._x),
-            Arc("P_out", "input", self._accumulator.taken),
-            Arc("P_stage", "input", self._kappa),
-            Arc("P_stage", "output", self._kappa + 1),
-        )
-        form = form_of(self._arcs_adding(self._accumulator.token(holes(self._accumulator.width))), NORMAL_PRIORITY)
-        assert form is not None
-        self._form = form
+
+        #: By the number of the net's channel.
+        self._accumulators = dict(enumerate(accumulators_of(ensemble), start=1))
+        distinct = dict.fromkeys(self._accumulators.values())
+        self._forms = {own: self._form(own) for own in distinct}
+        self._tree_places = {
+            own: (self._input_port, Place("P_out", own.colour, port="io"), Place("P_stage", self._stage, port="io"))
+            for own in distinct
+        }
 
     def net(self, sample: tuple[float, ...]) -> Net:
         scores = score_variables(len(self._ensemble.channels))
@@ -74,19 +67,18 @@ class _Compiler:
 
     def _by_token(self, items: Sequence[_Item]) -> list[Sequence[_Item]]:
         """From an item for each channel of the model to those of each channel of the net."""
-        width = self._accumulator.width
-        return [items[first : first + width] for first in range(0, len(items), width)]
+        return [items[own.channels.start : own.channels.stop] for own in groups_of(self._ensemble)]
 
     def _top_module(self, scores: Sequence[Variable], sample: tuple[float, ...]) -> Module:
         label = answer_colour(self._ensemble)
         decide = Function("decide", scores, activation.decision(self._ensemble, scores))
-        results = dict(enumerate(map(self._accumulator.token, self._by_token(scores)), start=1))
+        results = {c: self._accumulators[c].token(own) for c, own in enumerate(self._by_token(scores), start=1)}
         collect = [Arc(f"P_score_{c}", "input", result) for c, result in results.items()]
         return Module(
             "s_GBDT",
             (
                 Place("P_in", self._vec, hcpn.times(1, hcpn.term(sample, self._vec)), "in", _INPUT_FUSION_SET),
-                *(Place(f"P_score_{c}", self._accumulator.colour) for c in results),
+                *(Place(f"P_score_{c}", self._accumulators[c].colour) for c in results),
                 Place("P_out", label, port="out"),
             ),
             (Transition("t_act", (), (*collect, Arc("P_out", "output", decide(*scores)))),),
@@ -97,7 +89,7 @@ class _Compiler:
         )
 
     def _channel_module(self, c: int, channels: Sequence[Channel], stage_count: int) -> Module:
-        accumulator = self._accumulator
+        accumulator = self._accumulators[c]
         finalize = Transition(
             "t_finalize",
             (self._kappa == stage_count + 1,),
@@ -123,36 +115,50 @@ class _Compiler:
 
     def _tree_modules(self) -> Iterator[Module]:
         tables = {
-            (c, k): self._table(k, stages)
+            (c, k): self._table(self._accumulators[c], k, stages)
             for c, channels in enumerate(self._by_token(self._ensemble.tables), start=1)
             for k, stages in enumerate(zip(*channels, strict=True), start=1)
         }
         if self._compact:
             confirm_together(tables.values())
         for (c, k), table in track(tables.items(), "Compiling trees"):
-            name = f"s_DT_{c}_{k}"
-            if self._compact and (calling := self._arcs_calling(f"tree_{c}_{k}", table)):
-                yield tabulated(Module(name, self._tree_places, [Transition(f"r_{k}", self._kappa == k, calling)]))
+            accumulator = self._accumulators[c]
+            name, places = f"s_DT_{c}_{k}", self._tree_places[accumulator]
+            if self._compact and (calling := self._arcs_calling(accumulator, f"tree_{c}_{k}", table)):
+                yield tabulated(Module(name, places, [Transition(f"r_{k}", self._kappa == k, calling)]))
             else:
                 table.written = self._items.of_sets(table.guards)
-                yield Module(name, self._tree_places, table)
+                yield Module(name, places, table)
 
-    def _table(self, k: int, stages: Sequence[Stage]) -> RuleTable:
+    def _table(self, accumulator: Accumulator, k: int, stages: Sequence[Stage]) -> RuleTable:
         """`stages` has the tree once for each component of the score."""
         guards = stages[0].guards
         values = stages[0].values[:, None] if len(stages) == 1 else np.column_stack([own.values for own in stages])
-        return RuleTable(self._form, k, OnDemand(len(guards), partial(_rule_name, k)), guards, values, {})
+        names = OnDemand(len(guards), partial(_rule_name, k))
+        return RuleTable(self._forms[accumulator], k, names, guards, values, {})
 
-    def _arcs_calling(self, name: str, table: RuleTable) -> tuple[Arc, ...] | None:
+    def _form(self, accumulator: Accumulator) -> RuleForm:
+        form = form_of(self._arcs_adding(accumulator, accumulator.token(holes(accumulator.width))), NORMAL_PRIORITY)
+        assert form is not None
+        return form
+
+    def _arcs_calling(self, accumulator: Accumulator, name: str, table: RuleTable) -> tuple[Arc, ...] | None:
         """None if the rules must stay transitions: they do not partition the inputs, or are too deep for a term."""
-        leaves = self._accumulator.constants(table.values.T.tolist())
+        leaves = accumulator.constants(table.values.T.tolist())
         for tree in _trees_of(table):
             with suppress(LimitError, RecursionError):
-                return self._arcs_adding(Function(name, [self._x], self._items.nested_ifs(tree, leaves))(self._x))
+                function = Function(name, [self._x], self._items.nested_ifs(tree, leaves))
+                return self._arcs_adding(accumulator, function(self._x))
         return None
 
-    def _arcs_adding(self, leaf: Term) -> tuple[Arc, ...]:
-        return (*self._rule_arcs, Arc("P_out", "output", self._accumulator.plus(leaf)))
+    def _arcs_adding(self, accumulator: Accumulator, leaf: Term) -> tuple[Arc, ...]:
+        return (
+            Arc("P_in", "double", self._x),
+            Arc("P_out", "input", accumulator.taken),
+            Arc("P_stage", "input", self._kappa),
+            Arc("P_stage", "output", self._kappa + 1),
+            Arc("P_out", "output", accumulator.plus(leaf)),
+        )
 
 
 def _trees_of(table: RuleTable) -> Iterator[SplitTree]:

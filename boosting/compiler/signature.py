@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 import hcpn
 from boosting.model import activation
 from boosting.model.arrays import is_sparse
-from boosting.model.ensemble import Ensemble
+from boosting.model.ensemble import Ensemble, has_probabilities
 from boosting.model.naming import are_default, default_feature_names, pair
 from boosting.model.rows import Conventions, Schema
 from hcpn import FiringError, Function, LimitError, ModelError, Net, Term, Variable
@@ -66,6 +66,7 @@ def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | 
         declared.append(hcpn.val("data_conventions", ensemble.conventions))
     if ensemble.classes is not None:
         declared.append(hcpn.val("classes", list(ensemble.classes)))
+    if has_probabilities(ensemble):
         declared.append(Function("probability", scores, activation.probabilities(ensemble, scores)))
     return declared
 

@@ -65,6 +65,14 @@ class Channel:
         return tuple(map(tuple, self._stages))
 
 
+class Group(NamedTuple):
+    """Channels that are one channel of the net, and its arithmetic. Several are joint: their score is a vector."""
+
+    channels: range
+    learning_rate: float
+    float32: bool
+
+
 class Unplaced(NamedTuple):
     """Labels that a library stored without their feature, and the features that they fit."""
 
@@ -86,7 +94,8 @@ class Ensemble:
 
     With `float32`, a score is rounded to single precision after each stage. With `joint`, all channels have the
     same conditions, rule for rule, and the net has one channel whose score is a vector. `decide` and `probability`
-    are functions of the scores, in place of the answer and the probabilities described above.
+    are functions of the scores, in place of the answer and the probabilities described above. With them there may be
+    any number of channels. Where channels differ in `learning_rate`, `float32` or `joint`, `groups` replaces the three.
 
     Nothing here assumes that a stage's rules partition the inputs: `verification.verify` decides that.
 
@@ -107,6 +116,7 @@ class Ensemble:
     conventions: Conventions = field(default="plain", compare=False)
     float32: bool = False
     joint: bool = False
+    groups: Sequence[Group] = ()
     decide: Function | None = None
     probability: Function | None = None
     #: The name of the library's file that `load` read this from.
@@ -129,12 +139,8 @@ class Ensemble:
             object.__setattr__(self, "classes", class_labels(self.classes))
         if not all(isinstance(channel, Channel) for channel in self.channels):
             raise ModelError("channels must be Channel objects")
-        class_count = len(self.classes or ())
-        if len(self.channels) not in ({1} if class_count == 0 else {1, 2} if class_count == 2 else {class_count}):
-            raise ModelError(
-                f"{len(self.channels)} channels do not fit {class_count} classes: regression and two classes "
-                "take one channel, and more classes take one each"
-            )
+        self._check_channel_count()
+        object.__setattr__(self, "groups", self._checked_groups())
         if self.link not in get_args(Link) or (self.link == "half-logit" and len(self.channels) > 1):
             raise ModelError(f"the link is 'logit', or 'half-logit' with one channel, not {self.link!r}")
         if not (self.has_names or are_default(self.features)):
@@ -143,8 +149,8 @@ class Ensemble:
             raise ModelError(f"conventions is one of {get_args(Conventions)}, not {self.conventions!r}")
         self._check_functions()
         tables = self.tables  # which checks the conditions
-        if self.joint:
-            _check_alike(tables)
+        for group in groups_of(self):
+            _check_alike([tables[c] for c in group.channels], group.channels.start)
         self._check_missing_values()
 
     @cached_property
@@ -161,6 +167,22 @@ class Ensemble:
             return Stage.of(self.features, columns, stage)
 
         return [list(map(table, channel._stages)) for channel in self.channels]
+
+    def _check_channel_count(self) -> None:
+        if not (has_usual_channels(self) or (self.channels and self.decide)):
+            raise ModelError(
+                f"{len(self.channels)} channels do not fit {len(self.classes or ())} classes: without decide, "
+                "regression and two classes take one channel, and more classes take one each"
+            )
+
+    def _checked_groups(self) -> tuple[Group, ...]:
+        groups = tuple(Group(own, finite(rate, "a learning rate"), bool(single)) for own, rate, single in self.groups)
+        if groups and (self.learning_rate != 1.0 or self.float32 or self.joint):
+            raise ModelError("groups replaces learning_rate, float32 and joint: give one or the others")
+        are_ranges = all(isinstance(group.channels, range) and group.channels for group in groups)
+        if groups and not (are_ranges and [c for g in groups for c in g.channels] == list(range(len(self.channels)))):
+            raise ModelError(f"groups must cut range({len(self.channels)}), the channels, into ranges, in order")
+        return groups
 
     def _check_functions(self) -> None:
         count = len(self.channels)
@@ -199,6 +221,24 @@ class Ensemble:
     def __repr__(self) -> str:
         sizes = f"features={len(self.features)} channels={len(self.channels)} trees={sum(map(len, self.tables))}"
         return f"<Ensemble: {sizes} rules={self.rule_count}>"
+
+
+def has_usual_channels(ensemble: Ensemble) -> bool:
+    """Whether there is a channel for each class, or one for a regressor or for two classes."""
+    class_count = len(ensemble.classes or ())
+    return len(ensemble.channels) in ({1} if class_count == 0 else {1, 2} if class_count == 2 else {class_count})
+
+
+def has_probabilities(ensemble: Ensemble) -> bool:
+    """Whether it is a classifier with a function `probability`, or with scores that a sigmoid or softmax takes."""
+    return ensemble.classes is not None and (ensemble.probability is not None or has_usual_channels(ensemble))
+
+
+def groups_of(ensemble: Ensemble) -> Sequence[Group]:
+    """The channels of the ensemble's net: its `groups`, or else those that its other fields describe."""
+    numbers = range(len(ensemble.channels))
+    ranges = [numbers] if ensemble.joint else [range(number, number + 1) for number in numbers]
+    return ensemble.groups or [Group(own, ensemble.learning_rate, ensemble.float32) for own in ranges]
 
 
 def schema_of(ensemble: Ensemble) -> Schema:
@@ -257,12 +297,13 @@ def _checked_stage(stage: Iterable[Rule]) -> Stage | tuple[Rule, ...]:
     return rules
 
 
-def _check_alike(channels: Sequence[Sequence[Stage]]) -> None:
-    for k, (first, *others) in enumerate(zip_longest(*channels), start=1):
-        for c, other in enumerate(others, start=2):
+def _check_alike(channels: Sequence[Sequence[Stage]], offset: int) -> None:
+    for k, (first, *others) in enumerate(zip_longest(*channels) if channels[1:] else (), start=1):
+        for c, other in enumerate(others, start=offset + 2):
             if not (first and other and (first.guards is other.guards or list(first.guards) == list(other.guards))):
                 raise ModelError(
-                    f"joint needs the same conditions, rule for rule, but channels 1 and {c} differ in stage {k}"
+                    "joint needs the same conditions, rule for rule, "
+                    f"but channels {offset + 1} and {c} differ in stage {k}"
                 )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boosting.model.activation import decision_function
-from boosting.model.ensemble import Channel, Ensemble, Label
+from boosting.model.ensemble import Channel, Ensemble, Group, Label, groups_of
 from boosting.model.rules import Stage
 from hcpn.boxes.guards import Guards
 from hcpn.boxes.predicates import ABOVE, AT_MOST, WITHIN, Predicates
@@ -23,20 +23,20 @@ _RULES = 16_384
 def running_scores(ensemble: Ensemble, channel: int, rows: Reals) -> Iterator[Reals]:
     """Each row's score after each stage. It is NaN from a stage in which not exactly one rule applies."""
     scores, stages = np.full(len(rows), ensemble.channels[channel].start), ensemble.tables[channel]
+    group = next(own for own in groups_of(ensemble) if channel in own.channels)
     for stage, chosen in zip(stages, _chosen_rules(stages, rows), strict=True):
-        scores = _after(ensemble, scores, _values(stage, chosen))
+        scores = _after(group, scores, _values(stage, chosen))
         yield scores
 
 
 def final_scores(ensemble: Ensemble, rows: Reals) -> Reals:
     """A row of scores, one a channel, for each row of features."""
     columns: list[Reals] = []
-    numbers = range(len(ensemble.channels))
-    for group in [numbers] if ensemble.joint else [[number] for number in numbers]:
-        channels, tables = [ensemble.channels[c] for c in group], [ensemble.tables[c] for c in group]
+    for group in groups_of(ensemble):
+        channels, tables = [ensemble.channels[c] for c in group.channels], [ensemble.tables[c] for c in group.channels]
         sums = [np.full(len(rows), channel.start) for channel in channels]
         for chosen, *stages in zip(_chosen_rules(tables[0], rows), *tables, strict=True):
-            sums = [_after(ensemble, own, _values(stage, chosen)) for own, stage in zip(sums, stages, strict=True)]
+            sums = [_after(group, own, _values(stage, chosen)) for own, stage in zip(sums, stages, strict=True)]
         columns += map(_finished, channels, sums)
     return np.column_stack(columns)
 
@@ -117,10 +117,10 @@ def _values(stage: Stage, chosen: Indices) -> Reals:
     return np.concatenate([stage.values, [np.nan]])[chosen]
 
 
-def _after(ensemble: Ensemble, scores: Reals, values: Reals) -> Reals:
+def _after(group: Group, scores: Reals, values: Reals) -> Reals:
     with np.errstate(over="ignore", invalid="ignore"):
-        scores = scores + ensemble.learning_rate * values
-        return scores.astype(np.float32).astype(np.float64) if ensemble.float32 else scores
+        scores = scores + group.learning_rate * values
+        return scores.astype(np.float32).astype(np.float64) if group.float32 else scores
 
 
 def _finished(channel: Channel, sums: Reals) -> Reals:

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 
-from boosting import Ensemble
 from boosting.model.activation import decision_function, probability_function
+from boosting.model.ensemble import Ensemble, has_probabilities
 from boosting.model.scoring import predictions
 from hcpn import REAL, Function
 from hcpn.boxes.thresholds import presence_test
@@ -134,6 +134,9 @@ class Matching:
         if classes and (ensemble.classes is None or _value_of(classes) is not term(list(ensemble.classes))):
             self._findings.leave_unknown(MATCHES_MODEL, "the net declares other classes than the model has")
         if probability is None or ensemble.classes is None:
+            return
+        if not has_probabilities(ensemble):
+            self._findings.leave_unknown(MATCHES_MODEL, "the net declares probabilities, and the model has none")
             return
         expected, reals = probability_function(ensemble), [REAL] * len(ensemble.channels)
         if [p.sort for p in probability.parameters] != reals or not _is_same(probability, expected):

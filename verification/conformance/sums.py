@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from boosting import Ensemble
+from boosting.model.ensemble import Ensemble, groups_of
 from hcpn import REAL, Function
 from hcpn.boxes.box import BoxReader
 from hcpn.boxes.cells import confirmed_cells
@@ -49,9 +49,12 @@ class NetSum(NamedTuple):
 
 def model_tables(ensemble: Ensemble, axes: Sequence[Variable]) -> list[list[TabledAdditions]]:
     """The stages of each of an ensemble's channels. `axes` has the net's symbol for each feature."""
-    rate, is_single = ensemble.learning_rate, ensemble.float32
     with np.errstate(over="ignore"):
-        return [[TabledAdditions(s.guards, axes, rate * s.values, is_single) for s in own] for own in ensemble.tables]
+        return [
+            [TabledAdditions(stage.guards, axes, rate * stage.values, is_single) for stage in ensemble.tables[channel]]
+            for channels, rate, is_single in groups_of(ensemble)
+            for channel in channels
+        ]
 
 
 def before_finish(score: Term, finish: Function, symbols: Symbols) -> Term | None:
