@@ -176,10 +176,10 @@ class Schema:
 
     def _sparse_rows(self, matrix: Any, what: str, coder: Coder) -> NDArray[np.float64]:
         self._check_shape(matrix.shape, what)
-        if self.intakes and self.conventions == "xgboost":
+        if any(own.needs_doubles or self.conventions == "xgboost" for own in self.intakes.values()):
             raise ModelError(
-                f"{what} is a sparse matrix, whose absent entries are missing to XGBoost but 0 to some of the steps "
-                "before it: give the model and the net a dense array"
+                f"{what} is a sparse matrix, which the model's preprocessing treats otherwise than the dense data "
+                "that the net follows: give both of them its toarray()"
             )
         is_unknown = self.conventions is None and self.may_be_missing
         table = filled(matrix, None if is_unknown else math.nan if self.conventions == "xgboost" else 0.0, what)

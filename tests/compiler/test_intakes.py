@@ -13,6 +13,7 @@ import hcpn
 import verification
 from boosting import Channel, Ensemble, Rule
 from boosting.compiler.signature import Features
+from boosting.readers.recoding import unified
 from hcpn.boxes.intervals import common, joined
 from hcpn.net.intakes import Intake
 
@@ -120,3 +121,30 @@ def test_a_misspelt_label_is_unseen_as_in_the_library_and_only_that_is_warned_of
         assert boosting.predict(net, pd.DataFrame([ROW | {"the job": "Cook "}])).tolist() == [11114]
     with warnings.catch_warnings(action="error"):
         assert boosting.predict(net, pd.DataFrame([ROW | {"the job": "pilot"}])).tolist() == [11114]
+
+
+def answer_or_refusal(model, cell):
+    try:
+        return boosting.predict(model, pd.DataFrame({"v": [cell]}, dtype=object)).item()
+    except hcpn.ModelError:
+        return None
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (Intake(("a", "c"), takes_unseen=True, none="unseen"), Intake(("b", "c"), takes_unseen=True)),
+        (Intake(("a", "c"), takes_unseen=True, none="unseen"), Intake(("b",), takes_unseen=True, none="unseen")),
+        (Intake(("a", "b", "c"), none="category"), Intake(("b",), takes_unseen=True)),
+        (Intake(("a", "b")), Intake(("b", "c"), none="refused")),
+        (Intake((1, 3), takes_unseen=True), Intake((2.0, 3.0), takes_unseen=True)),
+        (Intake((1, 2, 3)), Intake((2, 4), takes_unseen=True)),
+    ],
+)
+def test_unified_models_answer_as_before_wherever_both_did(one, other):
+    before = [boosting.to_net(positions({"v": own}, ["v"])) for own in (one, other)]
+    after = unified([positions({"v": own}, ["v"]) for own in (one, other)])
+    assert after[0].intakes == after[1].intakes
+    for cell in [*("abcd" if one.is_coded else [0, 1, 2, 2.5, 3, 4]), None, math.nan]:
+        expected = [answer_or_refusal(net, cell) for net in before]
+        assert [answer_or_refusal(own, cell) for own in after] == ([None] * 2 if None in expected else expected)
