@@ -9,6 +9,7 @@ from typing import Any
 
 from boosting.model import activation
 from boosting.model.ensemble import Ensemble, Group, Label, groups_of, has_probabilities
+from boosting.model.recoding import unified
 from hcpn import REAL, Function, Term, Variable
 from hcpn.support.errors import ModelError
 from hcpn.symbolic.unrolling import called
@@ -27,12 +28,7 @@ class Committee:
     """
 
     def __init__(self, members: Sequence[Ensemble]) -> None:
-        if (
-            len({(own.features, own.may_be_missing, *own.categories.items(), *own.intakes.items()) for own in members})
-            != 1
-        ):
-            raise ModelError("the members of this model do not take the same features, missing values and labels")
-        self.members = members
+        self.members = unified(members)
         ends = list(accumulate((len(own.channels) for own in members), initial=0))
         #: For each member, its channels in the merged ensemble, and the variables for their scores.
         self.channels = [range(first, end) for first, end in pairwise(ends)]

@@ -13,7 +13,7 @@ import hcpn
 import verification
 from boosting import Channel, Ensemble, Rule
 from boosting.compiler.signature import Features
-from boosting.readers.recoding import unified
+from boosting.model.recoding import unified
 from hcpn.boxes.intervals import common, joined
 from hcpn.net.intakes import Intake
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boosting.model.ensemble import Ensemble
-from boosting.readers.substitution import substituted
+from boosting.model.substitution import substituted
 from hcpn.boxes.predicates import Predicate, Predicates
 from hcpn.net.intakes import Intake, NoneMeaning
 from hcpn.support.errors import ModelError
@@ -30,11 +30,13 @@ class _Reading(NamedTuple):
 
 
 def unified(ensembles: Sequence[Ensemble]) -> list[Ensemble]:
-    """The same models with equal `intakes`, `categories` and `may_be_missing`. They must have the same features.
+    """The same models with equal `intakes`, `categories` and `may_be_missing`.
 
     Together they take the raw values that each of them takes.
     """
     features = ensembles[0].features
+    if any(own.features != features for own in ensembles):
+        raise ModelError("the parts of this model do not take the same features")
     if len({(*own.intakes.items(), *own.categories.items(), *own.may_be_missing) for own in ensembles}) == 1:
         return list(ensembles)
     users = {feature: [own for own in ensembles if not _intake(own, feature).is_ignored] for feature in features}
