@@ -6,7 +6,6 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import hcpn
@@ -15,10 +14,9 @@ from boosting.compiler.signature import Features
 from boosting.model.ensemble import Ensemble, Label, renamed, schema_of
 from boosting.model.labelling import labelled
 from boosting.readers import reader_for, to_ensemble
-from boosting.readers.loading import MODEL_SUFFIXES, load
+from boosting.readers.loading import load, may_be_net
 from boosting.readers.overrides import override_in
 from hcpn import Net
-from hcpn.formats import has_net_suffix
 from hcpn.support.collector import paused_collector
 from hcpn.support.wording import abridged
 
@@ -92,14 +90,7 @@ def opened(source: object, *, allow_pickle: bool = False) -> object:
     """The net or model in a file; anything but a path is returned as it is."""
     if not isinstance(source, str | os.PathLike):
         return source
-    if has_net_suffix(source):
-        return hcpn.read(source)
-    if Path(source).suffix.lower() not in MODEL_SUFFIXES:
-        raise hcpn.FormatError(
-            f"cannot read {source}: a net's file ends in .pnml, .cpn or .xml, or those and .gz, "
-            "and a model's in .json, .ubj, .txt or .skops"
-        )
-    return load(source, allow_pickle=allow_pickle)
+    return hcpn.read(source) if may_be_net(source) else load(source, allow_pickle=allow_pickle)
 
 
 def as_net(source: object) -> Net:

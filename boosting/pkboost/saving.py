@@ -22,7 +22,7 @@ FORMAT, FORMAT_VERSION = "hcpn-pkboost", 1
 def save(model: Any, fitted: Fitted, path: PathLike, stream: dict[str, Any] | None = None) -> None:
     """Write an estimator's parameters and trees. `stream` is the `stream_document` of an adaptive one."""
     if as_path(path).suffix.lower() != ".json":
-        raise FormatError(f"cannot write {path}: the model's file ends in .json, by which `load` knows it")
+        raise FormatError(f"cannot write {path}: the model is written as JSON, so its file ends in .json")
     parameters = model.get_params(deep=False)
     check_parameters(model)
     if isinstance(parameters["random_state"], np.random.RandomState):

@@ -13,7 +13,7 @@ File = Annotated[
     Path,
     Argument(
         metavar="FILE",
-        help="A net (.cpn, .pnml, .xml; gzipped or not) or a model (.json, .ubj, .txt, .skops).",
+        help="A net (.cpn, .pnml, .xml; gzipped or not) or a model, under any name.",
         show_default=False,
     ),
 ]
@@ -28,7 +28,7 @@ Categories = Annotated[
     list[str] | None,
     Option(metavar="FEATURE=A,B", help="The labels that a model lacks, in the order of training. May be repeated."),
 ]
-AllowPickle = Annotated[bool, Option("--allow-pickle", help="Load .pkl and .joblib files, which can run any code.")]
+AllowPickle = Annotated[bool, Option("--allow-pickle", help="Load pickle and joblib files, which can run any code.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 MaxStates = Annotated[int, Option(min=1, help="Give up past this many states.")]
 SearchStates = Annotated[int | None, Option(min=1, help="Give up a search past this many states.")]

@@ -31,6 +31,7 @@ def run(command):
     hcpn.write(philosophers(), "table.pnml")
     Path("cut.pnml").write_bytes(Path("model.pnml").read_bytes()[:5000])
     Path("cut.skops").write_bytes(Path("model.skops").read_bytes()[:5000])
+    Path("notes.doc").write_text("No model here.")
     Path("foreign.pnml").write_text("<html/>")
     return command
 

@@ -31,13 +31,21 @@ def test_a_path_serves_wherever_a_model_does(tmp_path):
 
 
 def test_a_pickle_is_not_touched_without_the_flag(tmp_path):
-    for name in ("trap.pkl", "trap.joblib", "trap.skops", "trap.pnml"):
-        (tmp_path / name).write_bytes(pickle.dumps(Trap(tmp_path / "sprung")))
-        with pytest.raises(hcpn.FormatError):
+    for protocol, name in enumerate(["trap", "trap.json", "trap.pkl", "trap.joblib", "trap.skops", "trap.pnml"]):
+        (tmp_path / name).write_bytes(pickle.dumps(Trap(tmp_path / "sprung"), protocol))
+        with pytest.raises(hcpn.FormatError, match="is a pickle"):
             verify(tmp_path / name)
     assert not (tmp_path / "sprung").exists()
     joblib.dump(iris_model(), tmp_path / "model.joblib")
     assert verify(boosting.load(tmp_path / "model.joblib", allow_pickle=True))
+
+
+@pytest.mark.parametrize("compress", [0, "zlib", "gzip", "bz2", "lzma", "xz"])
+def test_a_joblib_file_is_known_under_any_name(compress, tmp_path):
+    joblib.dump(iris_model(), tmp_path / "model.bin", compress=compress)
+    with pytest.raises(hcpn.FormatError, match="is a pickle"):
+        boosting.load(tmp_path / "model.bin")
+    assert boosting.load(tmp_path / "model.bin", allow_pickle=True).n_features_in_ == 4
 
 
 def test_a_skops_file_with_other_types_is_refused(tmp_path):

@@ -1,5 +1,6 @@
 """Model files: without their library, damaged, or of the wrong kind."""
 
+import gzip
 import json
 import math
 import random
@@ -7,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+import skops.io
 from readers.comparing import FRAME, HOLES, THREE, TWO
 from readers.fitting import small_catboost, small_lightgbm, small_xgboost
 
@@ -40,6 +42,13 @@ def folder(tmp_path_factory):
         ("notes.txt", b"hello"),
         ("bytes.txt", b"\xff"),
         ("text.ubj", b"{ }"),
+        ("headless.bin", b"\0\0\0?" + bytes(132) + b"\x0f" + bytes(7) + b"binary:logistic\6" + bytes(7) + b"gbtree"),
+        ("graph.bin", b"\x08\x08\x12\x08skl2onnx"),
+        ("model.xml", b'<?xml version="1.0"?>\n<PMML version="4.4"/>'),
+        ("rows.json", b"age,job\n31,cook\n"),
+        ("packed.bin", gzip.compress((folder / "xgboost.json").read_bytes())),
+        ("archive.skops", skops.io.dumps(1).replace(b"schema.json", b"config.json")),
+        ("nothing", b""),
     ]:
         (folder / name).write_bytes(content)
     return folder
@@ -55,6 +64,14 @@ def test_the_report_on_a_file_says_that_the_reader_is_trusted(folder, name):
     report = verify(folder / name)
     assert report
     assert any(f"trusts that {name} was read correctly" in note for note in report.notes)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_file_is_known_by_its_content(folder, name, tmp_path):
+    content, net = (folder / name).read_bytes(), boosting.to_net(folder / name)
+    for other in ("model", "model.bin", "model.json", "model.txt", "model.xml", "model.cpn.gz", "model.pkl"):
+        (tmp_path / other).write_bytes(content)
+        assert boosting.to_net(tmp_path / other) == net
 
 
 def test_files_load_without_their_library(folder):
@@ -83,10 +100,17 @@ def test_windows_line_ends_and_a_byte_order_mark_change_nothing(name, folder, tm
         ("lightgbm.json", "dump of LightGBM's trees"),
         ("catboost.cbm", "CatBoost's binary format"),
         ("binary.json", "CatBoost's binary format"),
-        ("old.model", "suffix names no format"),
-        ("notes.txt", "no LightGBM model"),
-        ("bytes.txt", "not UTF-8"),
-        ("text.ubj", "not valid UBJSON"),
+        ("old.model", "XGBoost's old binary format"),
+        ("headless.bin", "XGBoost's old binary format"),
+        ("graph.bin", "ONNX"),
+        ("model.xml", "PMML"),
+        ("rows.json", "CSV"),
+        ("packed.bin", "compressed"),
+        ("archive.skops", "zip archive, but no .skops file"),
+        ("nothing", "empty"),
+        ("notes.txt", "no known format"),
+        ("bytes.txt", "no known format"),
+        ("text.ubj", "JSON, but holds no model"),
     ],
 )
 def test_a_file_of_another_kind_is_named(name, complaint, folder):
@@ -168,11 +192,11 @@ def test_depth_and_nesting_have_limits(folder, tmp_path):
     with pytest.raises(hcpn.LimitError, match="2,000 levels"):
         loaded(json.dumps(document).encode(), "deep.json", tmp_path)
     with pytest.raises(hcpn.LimitError, match="nested"):
-        loaded(b"[" * 999, "deep.ubj", tmp_path)
+        loaded(b"{i\1a" + b"[" * 999, "deep.ubj", tmp_path)
     with pytest.raises(hcpn.FormatError, match="cut short"):
-        loaded(b"[$d#L\x7f" + b"\xff" * 7, "long.ubj", tmp_path)
+        loaded(b"{i\1a[$d#L\x7f" + b"\xff" * 7, "long.ubj", tmp_path)
     with pytest.raises(hcpn.FormatError, match="not valid UBJSON"):  # two thousand million nulls, in no bytes each
-        loaded(b"[$Z#l\x7f\xff\xff\xff", "nulls.ubj", tmp_path)
+        loaded(b"{i\1a[$Z#l\x7f\xff\xff\xff", "nulls.ubj", tmp_path)
 
 
 @pytest.mark.parametrize(

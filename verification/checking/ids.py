@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from boosting.readers.loading import may_be_net
 from hcpn import FormatError, Net
-from hcpn.formats import has_net_suffix
 from hcpn.formats.markup import Element
 from hcpn.formats.source import Source
 from hcpn.support.files import PathLike
@@ -29,7 +29,7 @@ class _Node(NamedTuple):
 
 def positions_by_id(path: PathLike, net: Net) -> dict[tuple[Kind, str], int]:
     """Map each id to its node's position in the flat net that was read from this file. Only PNML files have ids."""
-    if not has_net_suffix(path) or (source := Source(path)).root.localname != "pnml":
+    if not may_be_net(path) or (source := Source(path)).root.localname != "pnml":
         return {}
     pages, positions = _pages(source), dict[tuple[Kind, str], int]()
     numbers = {transition: position for position, transition in enumerate(net.flat.transitions)}
