@@ -65,7 +65,8 @@ def _common_intake(feature: str, models: Sequence[Ensemble]) -> Intake:
         common = _common_texts(feature, [_reading(own, feature) for own in models])
     else:
         raise ModelError(f"the parts of this model disagree about the categories of {feature!r}, and not all are text")
-    return replace(common, needs_doubles=any(own.needs_doubles for own in intakes))
+    needs_doubles, needs_dense = any(own.needs_doubles for own in intakes), any(own.needs_dense for own in intakes)
+    return replace(common, needs_doubles=needs_doubles, needs_dense=needs_dense)
 
 
 def _common_numbers(feature: str, intakes: Sequence[Intake]) -> Intake:

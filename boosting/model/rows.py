@@ -176,7 +176,7 @@ class Schema:
 
     def _sparse_rows(self, matrix: Any, what: str, coder: Coder) -> NDArray[np.float64]:
         self._check_shape(matrix.shape, what)
-        if any(own.needs_doubles or self.conventions == "xgboost" for own in self.intakes.values()):
+        if any(own.needs_doubles or own.needs_dense for own in self.intakes.values()):
             raise ModelError(
                 f"{what} is a sparse matrix, which the model's preprocessing treats otherwise than the dense data "
                 "that the net follows: give both of them its toarray()"

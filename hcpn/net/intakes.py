@@ -29,6 +29,7 @@ _TRAITS = {
     "none_is_category": ("none", "category"),
     "none_is_refused": ("none", "refused"),
     "needs_doubles": ("needs_doubles", True),
+    "needs_dense": ("needs_dense", True),
     "ignored_features": ("is_ignored", True),
 }
 #: The features with categories of text, and those with numbers. The nth of the latter has its numbers in a list.
@@ -59,6 +60,8 @@ class Intake:
     none: NoneMeaning = "missing"
     #: Whether a step computes in the precision of the data, so that float32 could give another answer.
     needs_doubles: bool = False
+    #: Whether a step treats a sparse matrix otherwise than the same data in an array.
+    needs_dense: bool = False
     #: Whether the model drops the column, which may then hold anything, or be left out.
     is_ignored: bool = False
 

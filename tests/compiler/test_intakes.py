@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn.preprocessing import OrdinalEncoder
 
 import boosting
@@ -24,7 +25,7 @@ INTAKES = {
     "rooms": Intake((2, 5)),
     "floor": Intake((-1.5, 3.0), takes_unseen=True),
     "owner": Intake((False, True)),
-    "pay": Intake(needs_doubles=True),
+    "pay": Intake(needs_doubles=True, needs_dense=True),
     "id": Intake(is_ignored=True),
 }
 ROW = {"the job": "cook", "town": "Bath", "rooms": 5, "floor": 3.0, "owner": True, "pay": 1.5, "id": "A-17"}
@@ -113,6 +114,13 @@ def test_the_default_sample_is_a_row_that_the_model_takes():
 def test_data_that_the_net_cannot_follow_is_refused(feature, column, message):
     with pytest.raises(hcpn.ModelError, match=message):
         boosting.predict(boosting.to_net(MODEL), pd.DataFrame([ROW]).assign(**{feature: column}))
+
+
+def test_sparse_data_is_refused_only_where_a_step_treats_it_otherwise():
+    matrix, rooms = csr_array([[0.0], [5.0]]), (0, 5)
+    assert boosting.predict(positions({"rooms": Intake(rooms)}), matrix).tolist() == [0, 1]
+    with pytest.raises(hcpn.ModelError, match="toarray"):
+        boosting.predict(positions({"rooms": Intake(rooms, needs_dense=True)}), matrix)
 
 
 def test_a_misspelt_label_is_unseen_as_in_the_library_and_only_that_is_warned_of():
