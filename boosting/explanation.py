@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple, TypeAlias
 
 from boosting.compiler.signature import Features
@@ -13,6 +13,7 @@ from boosting.compiler.sources import as_net
 from boosting.prediction.effects import as_sum, leaves
 from boosting.prediction.predict import Predictor
 from hcpn import REAL, Figure, Multiset, Net, Term, Trace, Variable, draw, simulate
+from hcpn.drawing.labels.legend import legend_with
 from hcpn.drawing.labels.reasons import outputs_of, passed_tests, records_in
 from hcpn.drawing.labels.spelling import FigurePrinter
 from hcpn.drawing.tables import Column, Row, Table, Tabulated, folded_rows
@@ -136,11 +137,10 @@ def _firings(net: Net, features: Features, token: Value, steps: Sequence[Step]) 
             binding = {variable: step.binding[variable.name] for variable in rule.plan.variables}
             stage_counts[channel] += 1
             found.append(Firing(channel, stage_counts[channel], rule.name, "", *_amounts(rule, binding)))
-            tests.append(passed_tests(rule, binding))
-    items = [fold(test, partial(_as_shown, features), {}) for own in tests for test in own]
+            tests.append([fold(test, partial(_as_shown, features), {}) for test in passed_tests(rule, binding)])
     records = records_in({Variable("x", features.record or features.place.colour): token})
-    texts = map(FigurePrinter(items, features.categories, records).term, items)
-    guards = [", ".join(next(texts) for _ in own) or "always" for own in tests]
+    printer = FigurePrinter(chain.from_iterable(tests), legend_with(features.categories, features.intakes), records)
+    guards = [", ".join(map(printer.term, printer.joined(own))) or "always" for own in tests]
     return sorted(firing._replace(guard=guard) for firing, guard in zip(found, guards, strict=True))
 
 

@@ -9,7 +9,7 @@ from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 from hcpn import ModelError
-from hcpn_cli.tables.spelling import MISSING, is_number
+from hcpn_cli.tables.spelling import MISSING, TRUTH, is_number
 
 if TYPE_CHECKING:
     from boosting.model.rows import Schema
@@ -83,15 +83,21 @@ def _items(line: str, separator: str, option: str) -> list[str]:
         raise ModelError(f"{option} cannot be read: {error}") from None
 
 
-def _value(text: str, feature: str, schema: Schema | None, option: str) -> float | str:
+def _value(text: str, feature: str, schema: Schema | None, option: str) -> Any:
+    intake = schema.intakes.get(feature) if schema else None
+    if intake and intake.is_ignored:
+        return text
+    if intake and text.strip().lower() in TRUTH and not intake.is_coded:
+        return TRUTH[text.strip().lower()]
     if schema:
         schema.require_labels(feature)
     if not (labels := schema and schema.categories.get(feature)):
         return _number(text, option)
-    from hcpn_cli.tables.categories import missing_among, untrimmed
+    from hcpn_cli.tables.categories import missing_among, raw_value, untrimmed
 
     text = text.strip()
-    return math.nan if missing_among([text], labels) else untrimmed([text], labels).get(text, text)
+    label = math.nan if missing_among([text], labels) else untrimmed([text], labels).get(text, text)
+    return raw_value(intake, label) if intake else label
 
 
 def _number(text: str, option: str) -> float:

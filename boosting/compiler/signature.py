@@ -135,6 +135,10 @@ class Features:
     def may_be_missing(self) -> tuple[str, ...]:
         return tuple(name for name, optional in zip(self.names, self.optionals, strict=True) if optional)
 
+    def is_categorical(self, name: str) -> bool:
+        """Whether a feature has categories, as labelled codes or as numbers."""
+        return bool(self.categories.get(name) or (name in self.intakes and self.intakes[name].categories))
+
     @property
     def is_restricted(self) -> bool:
         """Whether a range or a subset rules out some inputs. A part with only one colour rules out none."""

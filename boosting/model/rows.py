@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -110,15 +111,17 @@ class Schema:
         points = {feature: own.points[0] for feature, own in self.intakes.items() if own.points}
         return tuple(points.get(feature, 0.0) for feature in self.features)
 
+    @cached_property
+    def ignored(self) -> frozenset[str]:
+        """The features that the model drops."""
+        return frozenset(feature for feature, own in self.intakes.items() if own.is_ignored)
+
     def with_ignored(self, names: Sequence[object]) -> list[object]:
         """The names of a table's columns, and then those of the ignored features that it leaves out."""
-        ignored = {feature for feature, own in self.intakes.items() if own.is_ignored}
-        if not (ignored and self.has_names and any(found := pair(self.features, names))):
+        if not (self.ignored and self.has_names and any(found := pair(self.features, names))):
             return list(names)
-        return [
-            *names,
-            *(f for f, positions in zip(self.features, found, strict=True) if f in ignored and not positions),
-        ]
+        absent = (feature for feature, positions in zip(self.features, found, strict=True) if not positions)
+        return [*names, *filter(self.ignored.__contains__, absent)]
 
     def require_labels(self, feature: str) -> None:
         """Refuse a feature whose labels the model lost, where a value could be either a label or a code."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from hcpn.drawing.labels.legend import legend_of
 from hcpn.drawing.labels.spelling import MarkingPrinter
 from hcpn.drawing.tables import Column, Row, Table, folded_rows, html_table, latex_table
 from hcpn.layout.folding import check_fold
-from hcpn.net.categories import declared_labels
 from hcpn.net.flattening import FlatPlace, FlatTransition
 from hcpn.semantics.trace import Trace
 from hcpn.support.display import ROWS_SHOWN, as_html, as_latex
@@ -39,7 +39,7 @@ def _trace_as_html(trace: Trace) -> str:
 
 
 def _trace_table(trace: Trace, fold: int | None) -> Table:
-    flat, labels = trace._net.flat, trace._net.cached(declared_labels)
+    flat, labels = trace._net.flat, trace._net.cached(legend_of)
     printer, places, transitions = MarkingPrinter((), labels), short_names(flat.places), short_names(flat.transitions)
 
     def lines(marking: Iterable[tuple[str, Multiset]]) -> str:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 from typing import Literal, TypeAlias
 
 from hcpn.boxes.intervals import Intervals, joined, outside
@@ -21,6 +21,9 @@ from hcpn.terms.term import Term
 
 #: What Python's None is to a model: the same as NaN, an unseen category, a category of its own, or an error.
 NoneMeaning: TypeAlias = Literal["missing", "unseen", "category", "refused"]
+
+#: The labels that stand for every unseen category, and for None where that is a category.
+UNSEEN, NONE = "<unseen>", "<None>"
 
 #: Each of these declarations lists the features whose intakes have an attribute at a value.
 _TRAITS = {
@@ -97,7 +100,7 @@ class Intake:
     @cached_property
     def labels(self) -> Labels:
         """The text for each code, as a net declares it. It is empty unless the categories are text."""
-        return tuple(self._placeholder("None") if case is None else case for case in self.cases if self.is_coded)
+        return tuple(self._placeholder(NONE) if case is None else case for case in self.cases if self.is_coded)
 
     @cached_property
     def points(self) -> tuple[float, ...]:
@@ -124,33 +127,44 @@ class Intake:
             for n in chosen
         )
 
+    def positions_in(self, intervals: Intervals) -> list[int]:
+        """The positions of the cases whose points lie in the intervals."""
+        runs = (range(bisect_left(self.points, low), bisect_right(self.points, high)) for low, high in intervals)
+        return list(chain.from_iterable(runs))
+
     def position_of(self, double: float) -> int:
         """The position of the case that a double stands for."""
         position = max(bisect_right(self.points, double) - 1, 0)
         return len(self.points) - 1 if self.takes_any_number and self.points[position] != double else position
 
+    def case_of(self, double: float) -> Value:
+        """The case that a double stands for. It is the double itself if that is NaN, or if there are no categories."""
+        return self.cases[self.position_of(double)] if self.categories and not math.isnan(double) else double
+
     def raw(self, double: float) -> Value:
-        """The raw value that a double stands for, as the model takes it.
+        """The raw value that a double stands for: its case, except that an unseen number stays the number it is.
 
         >>> Intake(("cook", "nurse")).raw(7.5), Intake((2, 5)).raw(4.0), Intake((2, 5), takes_unseen=True).raw(4.0)
         ('nurse', 2, 4)
         """
-        if not self.categories or math.isnan(double):
-            return double
-        position = self.position_of(double)
-        if self.takes_any_number and position == len(self.categories):
-            is_whole = double.is_integer() and abs(double) <= _LARGEST_CATEGORY
-            return int(double) if is_whole and not isinstance(self.categories[0], float) else double
-        return self.cases[position]
+        if not self.is_unseen_number(double):
+            return self.case_of(double)
+        is_whole = double.is_integer() and abs(double) <= _LARGEST_CATEGORY
+        return int(double) if is_whole and not isinstance(self.categories[0], float) else double
+
+    def is_unseen_number(self, double: float) -> bool:
+        is_possible = self.is_numeric and self.takes_unseen and not math.isnan(double)
+        return is_possible and self.position_of(double) == len(self.categories)
 
     def _unseen(self) -> Value:
         if self.is_coded:
-            return self._placeholder("unseen")
+            return self._placeholder(UNSEEN)
         beyond = math.floor(self.categories[-1]) + 1
         return float(beyond) if isinstance(self.categories[0], float) else beyond
 
     def _placeholder(self, word: str) -> str:
-        return next(text for n in count(1) if (text := "<" * n + word + ">" * n) not in self.categories)
+        """The word, in as many more brackets as it takes to differ from every category."""
+        return next(text for n in count() if (text := "<" * n + word + ">" * n) not in self.categories)
 
 
 def declare_intakes(intakes: Mapping[str, Intake]) -> list[Term]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hcpn import ModelError
+from hcpn.net.intakes import Intake
 from hcpn_cli.tables.numbers import read_numbers
 from hcpn_cli.tables.spelling import AMBIGUOUS, MISSING
 from hcpn_cli.tables.table import Column, Table, listed
@@ -20,6 +22,13 @@ def read_categories(table: Table, column: Column, labels: Sequence[Any]) -> list
         return list(read_numbers(table, [column])[:, 0].tolist())
     meant = missing_among(texts, labels) | (untrimmed(texts, labels) if table.separator else {})
     return [meant.get(cell, cell) for cell in cells]
+
+
+def raw_value(intake: Intake, cell: Any) -> Any:
+    """A cell as the model is given it. A gap is NaN, and where None is a category, its label stands for it."""
+    if cell is None:
+        return math.nan
+    return None if intake.none == "category" and cell == intake.labels[len(intake.categories)] else cell
 
 
 def missing_among(texts: Iterable[str], labels: Sequence[Any]) -> dict[str, str | None]:

@@ -6,16 +6,20 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from boosting.compiler.signature import Features, declared_classes
 from boosting.model.naming import are_default, columns_for, pair
+from boosting.model.raw import ColumnReader
 from boosting.model.rows import Coder, Schema
 from hcpn import ModelError, Net
+from hcpn.net.intakes import Intake
 from hcpn.symbolic.paths import value_at
-from hcpn_cli.tables.categories import read_categories
+from hcpn_cli.tables.categories import raw_value, read_categories
 from hcpn_cli.tables.header import Sought
 from hcpn_cli.tables.numbers import read_numbers
 from hcpn_cli.tables.spelling import is_number
@@ -27,10 +31,11 @@ _ADVICE_ON_TEXT = ": if the model was trained on its codes, give their labels wi
 def sought_for(schema: Schema, target: str | None = None) -> Sought:
     """What the header of a file for this model holds."""
     may_be_absent = are_default(schema.features)
+    names = schema.features if may_be_absent else [name for name in schema.features if name not in schema.ignored]
     if target is not None:
-        return Sought([target] if may_be_absent else [*schema.features, target])
+        return Sought([target] if may_be_absent else [*names, target])
     labels = {str(label).strip() for own in schema.categories.values() for label in own}
-    return Sought(schema.features, may_be_absent, labels)
+    return Sought(names, may_be_absent, labels)
 
 
 def read_inputs(table: Table, net: Net, only: int | None = None) -> NDArray[np.float64]:
@@ -46,14 +51,17 @@ def read_rows(
     for feature in schema.categories:
         schema.require_labels(feature)
     columns, coder = _feature_columns(table, schema, classes or ()), Coder(schema)
-    rows = np.empty((len(columns[0].cells), len(columns)))
+    rows = np.zeros((len(table.columns[0].cells), len(schema.features)))
     if only is not None and only >= len(rows):
         raise ModelError(f"--row is {only}, but the rows of {table.path} are 0 to {len(rows) - 1}")
-    if numeric := [position for position, name in enumerate(schema.features) if not schema.categories.get(name)]:
+    if numeric := [position for position in columns if not schema.categories.get(schema.features[position])]:
         rows[:, numeric] = read_numbers(table, [columns[position] for position in numeric], _ADVICE_ON_TEXT)
-    for values, name, column in zip(rows.T, schema.features, columns, strict=True):
-        if labels := schema.categories.get(name):
-            values[:] = coder.codes(name, read_categories(table, column, labels), partial(table.locate, column=column))
+    for position, column in columns.items():
+        name, values, locate = schema.features[position], rows[:, position], partial(table.locate, column=column)
+        if intake := schema.intakes.get(name):
+            values[:] = ColumnReader(name, intake, locate).read(_raw_values(table, column, intake, values))
+        elif labels := schema.categories.get(name):
+            values[:] = coder.codes(name, read_categories(table, column, labels), locate)
 
     rows = rows if only is None else rows[only : only + 1]
     optional = set(schema.may_be_missing)
@@ -66,14 +74,23 @@ def read_rows(
     return rows
 
 
-def _feature_columns(table: Table, schema: Schema, classes: Sequence[object]) -> list[Column]:
+def _raw_values(table: Table, column: Column, intake: Intake, numbers: NDArray[np.float64]) -> NDArray[Any]:
+    """A column as pandas would give it to the model: in the file's precision, and with NaN for a gap."""
+    if intake.is_coded:
+        return np.fromiter(map(partial(raw_value, intake), read_categories(table, column, intake.labels)), object)
+    return numbers.astype(f"float{kind.bit_width}") if pa.types.is_floating(kind := column.cells.type) else numbers
+
+
+def _feature_columns(table: Table, schema: Schema, classes: Sequence[object]) -> dict[int, Column]:
+    """The column of each feature that the model does not ignore, by the feature's position."""
     columns = [column for column in table.columns if not (column.is_index and are_default(schema.features))]
     names = [column.name for column in columns]
     has_names = schema.has_names if table.has_header else False
-    positions, by_name = columns_for(schema.features, names, str(table.path), has_names)
-    chosen = [columns[position] for position in positions]
+    positions, by_name = columns_for(schema.features, schema.with_ignored(names), str(table.path), has_names)
+    found = {n: columns[own] for n, own in enumerate(positions) if schema.features[n] not in schema.ignored}
     if by_name:
-        return chosen
+        return found
+    chosen = [columns[position] for position in positions]
     if not all(pair([f"x{number}" for number in range(len(chosen))], names)):
         for spare in (own for own in columns if own not in chosen and _may_be_feature(table, own, chosen[0], classes)):
             raise ModelError(
@@ -82,7 +99,7 @@ def _feature_columns(table: Table, schema: Schema, classes: Sequence[object]) ->
             )
     used = listed(column.name or column.position for column in chosen)
     warnings.warn(f"the model has no feature names, so it gets these columns, in this order: {used}", stacklevel=1)
-    return chosen
+    return found
 
 
 def _may_be_feature(table: Table, spare: Column, first: Column, classes: Sequence[object]) -> bool:

@@ -3,12 +3,14 @@ import math
 import numpy as np
 import pytest
 from support.categorical import COLOURS, paints, truncated
+from support.intakes import MODEL, ROW
 
 import boosting
 import hcpn
 from boosting import Channel, Ensemble, Rule
-from hcpn.drawing.labels.spelling import FigurePrinter
-from hcpn.net.categories import declared_labels
+from hcpn.drawing.labels.legend import legend_of
+from hcpn.drawing.labels.spelling import FigurePrinter, MarkingPrinter
+from hcpn.net.intakes import Intake
 
 ZERO = float(np.float32(1e-35))
 
@@ -18,7 +20,7 @@ def spelt(operator, members, labels=None):
     categories = {"c": labels} if labels else {}
     net = boosting.to_net(Ensemble(["c"], [Channel(0.0, [rules])], may_be_missing=["c"], categories=categories))
     guard = net.module("s_DT_1_1").transitions[0].guard
-    return FigurePrinter(guard, declared_labels(net)).term(guard[1])
+    return FigurePrinter(guard, legend_of(net)).term(guard[1])
 
 
 @pytest.mark.parametrize(
@@ -55,3 +57,23 @@ def test_the_same_arithmetic_on_each_score_is_written_once():
     a, b, eta = hcpn.Variable("a", hcpn.REAL), hcpn.Variable("b", hcpn.REAL), hcpn.val("eta", 0.1)
     assert FigurePrinter().term(hcpn.term((a + eta * 0.5, b + eta * 2.0))) == "(a, b) + η · (0.5, 2.0)"
     assert FigurePrinter().term(hcpn.term((a + 1.0, b * 2.0))) == "(a + 1.0, b · 2.0)"
+
+
+@pytest.mark.parametrize("compact", [False, True])
+@pytest.mark.parametrize("suffix", [".pnml", ".cpn"])
+def test_the_cases_of_an_intake_are_spelt_as_raw_values(compact, suffix, tmp_path):
+    hcpn.write(boosting.to_net(MODEL, sample=ROW, compact=compact), path := tmp_path / f"net{suffix}")
+    net = hcpn.read(path)
+    guards = [step.guard for step in boosting.explain(net, ROW | {"the job": "pilot", "floor": 9.0}).steps]
+    assert guards == ["the job ∈ {<unseen>}", "town ∈ {Bath}", "rooms ∈ {5}", "floor ∈ {<unseen>}", "owner ∈ {True}"]
+    (place,) = (place for place in net.modules[0].places if place.port == "in")
+    marking = MarkingPrinter((), legend_of(net), most_items=None).term(place.initial)
+    assert "the job = cook, town = Bath, rooms = 5, floor = 3.0, owner = True" in marking
+
+
+def test_the_tests_of_one_feature_are_joined_into_one_set():
+    job = Intake(tuple("abcdef"), takes_unseen=True)
+    tests = [("job", "not in", job.doubles_of([2])), ("pay", ">", 3), ("job", ">=", 1)]
+    net = boosting.to_net(Ensemble(["job", "pay"], [Channel(0.0, [[Rule(tests, 1.0)]])], intakes={"job": job}))
+    guard = net.module("s_DT_1_1").transitions[0].guard
+    assert FigurePrinter(guard, legend_of(net)).guard(guard) == "[κ = 1, job ∉ {a, c}, pay > 3.0]"

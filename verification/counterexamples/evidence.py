@@ -17,7 +17,7 @@ from hcpn.terms import colours
 from hcpn.terms.colours import ColourSet, Value
 from hcpn.terms.optional import number_in, optional_real
 from verification.counterexamples.claims import Claim, Replay
-from verification.results.documents import as_json
+from verification.results.documents import as_json, with_none_named
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,8 @@ class Counterexample:
     def input(self) -> Any:
         """The first run's input, if the net has one. A record is a dict by feature name, and a missing value is NaN.
 
-        A category is its code, which is how `sample=` reads a number in a dict.
+        A category of a library's own is its code, which is how `sample=` reads a number in a dict. One that an encoder
+        takes is its raw value.
         """
         return self.input_of(self.runs[0])
 
@@ -72,7 +73,10 @@ class Counterexample:
             return None
         position = self._net.flat.place_position(self.input_place)
         features = features_of(self._net, self.input_place)
-        return _plain(run.input, (features and features.record) or self._net.flat.places[position].colour)
+        value = _plain(run.input, (features and features.record) or self._net.flat.places[position].colour)
+        if features and isinstance(value, dict):
+            value |= {name: own.case_of(value[name]) for name, own in features.intakes.items() if name in value}
+        return value
 
     def replay(self, net: Net | None = None) -> tuple[Trace, ...]:
         """Fire the runs with the plain firing rule, on the verified net or another, and check the claim again.
@@ -99,12 +103,13 @@ class Counterexample:
 
     def to_dict(self) -> dict[str, Any]:
         """The counterexample in the types of JSON."""
-        runs = [
-            {"input": self.input_of(run), "steps": list(map(self._step, run.steps)), "loop_start": run.loop_start}
-            for run in self.runs
-        ]
-        summary = {"message": self.message, "rules": self.rules, "input_place": self.input_place, "input": self.input}
-        return {key: as_json(value) for key, value in (summary | {"runs": runs}).items()}
+        runs = list(map(self._run, self.runs))
+        summary = {"message": self.message, "rules": self.rules, "input_place": self.input_place}
+        return {key: as_json(value) for key, value in (summary | {"input": runs[0]["input"], "runs": runs}).items()}
+
+    def _run(self, run: Run) -> dict[str, Any]:
+        steps = list(map(self._step, run.steps))
+        return {"input": with_none_named(self.input_of(run)), "steps": steps, "loop_start": run.loop_start}
 
     def _step(self, step: BindingElement) -> dict[str, Any]:
         variables = self._net.flat.transition(step.transition).transition.plan.variables

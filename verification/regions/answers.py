@@ -14,7 +14,7 @@ from hcpn import ModelError
 from hcpn.support.arrays import Reals
 from hcpn.support.wording import abridged, counted, plural
 from hcpn.terms.colours import Value
-from verification.results.documents import as_json, if_any, versioned
+from verification.results.documents import as_json, if_any, versioned, with_none_named
 from verification.results.status import Result, Status, overall, qualified, warning_lines
 
 METHOD = "branch and bound"
@@ -50,7 +50,7 @@ class Example(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, with the row as a list."""
-        return {**self._asdict(), "row": self.row.tolist()}
+        return {**self._asdict(), "row": self.row.tolist(), "features": with_none_named(self.features)}
 
     def lines(self, known: Mapping[str, Any], whose_scores: str) -> list[str]:
         """Describe the example, with only the features that differ from the `known` ones."""

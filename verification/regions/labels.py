@@ -13,7 +13,7 @@ from verification.regions.queries import RegionQuery
 from verification.regions.search import TIMEOUT, Case
 from verification.regions.solver import Decision
 from verification.regions.subject import Subject
-from verification.regions.witnesses import require_inside
+from verification.regions.witnesses import require_inside, with_whole_categories
 
 _FOR_REGRESSORS = "score_range (hcpn range) gives its least and greatest score"
 
@@ -90,5 +90,5 @@ def _example_of(subject: Subject, label: Value, boxes: Sequence[Box[int]], clock
     cases = (Case(goal, domain) for domain in subject.domains(boxes) for goal in goals)
     if (rows := subject.solver.find(cases, has_label, clock)) is None:
         return ()
-    require_inside(rows, boxes)
+    require_inside(rows := with_whole_categories(subject, rows, boxes), boxes)
     return subject.replayed(rows, has_label)

@@ -143,13 +143,18 @@ class _Reader:
     def _number(self, node: ast.expr, column: int) -> float:
         word, name = self._word(node), self._features.names[column]
         self._features.schema.require_labels(name)
+        intake = self._features.intakes.get(name)
         if labels := self._features.categories.get(name):
             if math.isnan(code := _code(word, labels)):
-                raise ModelError(f"{name} has no category {word!r}, only {abridged(map(repr, labels))}")
+                others = f"; {labels[-1]} stands for every other" if intake and intake.takes_unseen else ""
+                known = abridged(map(repr, labels[:-1] if others else labels))
+                raise ModelError(f"{name} has no category {word!r}, only {known}{others}")
             if "," in word and not self._is_quoted(node) and all(_code(own, labels) >= 0 for own in word.split(",")):
                 raise ModelError(f"{word!r} is one category of {name}, and also several: put each one meant in quotes")
             return code
-        if math.isnan(number := _spelt(word)):
+        if math.isnan(number := _spelt(word)) and intake and intake.is_ignored:
+            raise ModelError(f"the model drops {name}, so it answers alike for {word!r} and any other: leave that out")
+        if math.isnan(number):
             raise ModelError(f"{name} can be compared with a number, not {word!r}; or write: {name} is missing")
         return number
 

@@ -10,8 +10,11 @@ import numpy as np
 from boosting.model.naming import position_of
 from hcpn import ModelError
 from hcpn.boxes.box import Box
+from hcpn.boxes.intervals import common
+from hcpn.boxes.spans import Span
 from hcpn.support.arguments import truth_of
 from hcpn.support.budget import Clock, Undecided
+from hcpn.support.wording import abridged
 from hcpn.terms.colours import Value
 from verification.regions.answers import Example, RegionAnswer, status_of
 from verification.regions.changes import Change
@@ -24,7 +27,7 @@ from verification.regions.scores import Score, chosen_score
 from verification.regions.search import TIMEOUT, Case
 from verification.regions.solver import Decision, Predicate
 from verification.regions.subject import Subject
-from verification.regions.witnesses import OUTSIDE_THE_QUESTION, require_pair
+from verification.regions.witnesses import OUTSIDE_THE_QUESTION, require_pair, with_whole_categories
 
 
 def monotone(
@@ -51,8 +54,7 @@ def monotone(
     subject, increasing = query.subject, truth_of(increasing, "increasing")
     column = position_of(feature, subject.features.names)
     box = _only_box(query, [column])
-    if subject.features.categories.get(name := subject.features.names[column]):
-        raise ModelError(f"the categories of {name} have no order: fair tells whether they matter")
+    _require_order(subject, name := subject.features.names[column], box[column])
 
     def cases_in(problem: EncodedProblem, domain: Domain) -> list[Case]:
         """Make a case for each two adjacent cells, which suffices for monotonicity. The first input scores more."""
@@ -132,6 +134,18 @@ def fair(
     return RegionAnswer(question, status_of(examples, reason), examples, reason)
 
 
+def _require_order(subject: Subject, name: str, span: Span) -> None:
+    if subject.features.categories.get(name):
+        raise ModelError(f"the categories of {name} have no order: fair tells whether they matter")
+    intake = subject.features.intakes.get(name)
+    if intake and intake.takes_unseen and common(span[0], intake.doubles_of([len(intake.categories)])):
+        known = abridged(map(repr, intake.categories))
+        raise ModelError(
+            f"the model encodes {name} as categories, and an unseen one has no place in their order: "
+            f"ask about the known ones, with the region {name} in {{{known}}}"
+        )
+
+
 def _between(query: RegionQuery, free: Sequence[int]) -> str:
     names = ", ".join(query.subject.features.names[column] for column in free)
     return f"Between two {query.input}s{query.within and f', both{query.within},'} that differ only in {names}"
@@ -166,5 +180,5 @@ def _pair(
     solver.require_no_fault(subject.domains([box]), clock)
     if (rows := solver.find(cases, refutes, clock, problem)) is None:
         return ()
-    require_pair(rows, box, free)
+    require_pair(rows := with_whole_categories(subject, rows, [box]), box, free)
     return subject.replayed(rows, refutes)

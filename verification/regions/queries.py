@@ -7,6 +7,7 @@ from itertools import filterfalse
 from typing import Any
 
 from boosting.compiler.sources import as_net
+from hcpn.boxes.intervals import common
 from hcpn.support.arguments import truth_of
 from hcpn.support.wording import abridged
 from verification.regions.answers import Question
@@ -50,7 +51,17 @@ class RegionQuery(Query):
             notes = (missing_note(optional, names),)
         elif self.subject.features.may_be_missing:
             notes = ("No input with a missing value is included.",)
-        return super().question(statement, **arguments)._replace(notes=notes)
+        return super().question(statement, **arguments)._replace(notes=(*notes, *self._unseen_note()))
+
+    def _unseen_note(self) -> list[str]:
+        features = self.subject.features
+        including = [
+            name
+            for column, name in enumerate(features.names)
+            if (intake := features.intakes.get(name)) and intake.takes_unseen
+            if any(common(box[column][0], intake.doubles_of([len(intake.cases) - 1])) for box in self.boxes)
+        ]
+        return [f"An unseen category is included, for {', '.join(including)}."] if including else []
 
 
 def missing_note(optional: Sequence[str], names: Sequence[str]) -> str:

@@ -17,7 +17,7 @@ from verification.regions.queries import RegionQuery
 from verification.regions.scores import Score, chosen_score
 from verification.regions.search import TIMEOUT, RegionSearch
 from verification.regions.subject import Subject
-from verification.regions.witnesses import require_inside
+from verification.regions.witnesses import require_inside, with_whole_categories
 from verification.results.status import Status
 
 
@@ -115,8 +115,8 @@ class _Maximisation:
         return self._sign * decision.scores[self._number]
 
     def replayed(self, boxes: Sequence[Box[int]]) -> tuple[Example, ...]:
-        require_inside(self._row[None], boxes)
-        return self._subject.replayed(self._row[None], lambda own: self._sign * own.scores[self._number] == self.best)
+        require_inside(rows := with_whole_categories(self._subject, self._row[None], boxes), boxes)
+        return self._subject.replayed(rows, lambda own: self._sign * own.scores[self._number] == self.best)
 
 
 def _hull(boxes: Sequence[Box[int]]) -> Box[int]:

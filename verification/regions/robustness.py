@@ -119,7 +119,7 @@ class _Batch:
         self.rows = np.array([features.row_from(X)]) if is_one else features.rows_from(X)
         if not len(self.rows):
             raise ModelError("X has no rows")
-        self.is_categorical = np.array([bool(features.categories.get(name)) for name in features.names])
+        self.is_categorical = np.array(list(map(features.is_categorical, features.names)))
 
     def questions(
         self, template: str, what: str, relation: str, sizes: Reals

@@ -64,10 +64,12 @@ class Subject:
         return np.array(rows[0] if rows else [0.0] * len(self.features.names), np.float64)
 
     def everything(self, missing: bool) -> Box[int]:
-        """Return the box of all inputs. A feature with named categories takes only those."""
+        """Return the box of all inputs. A feature with categories takes only those, and an unseen one if it may."""
         box: Box[int] = {}
         for column, (name, optional) in enumerate(zip(self.features.names, self.features.optionals, strict=True)):
-            codes = map(float, range(len(self.features.categories.get(name, ()))))
+            codes: Iterable[float] = map(float, range(len(self.features.categories.get(name, ()))))
+            if (intake := self.features.intakes.get(name)) and not intake.takes_any_number:
+                codes = intake.points
             box[column] = joined((code, code) for code in codes) or REALS, missing and optional is not None
         return box
 
@@ -120,7 +122,10 @@ class Subject:
         return tuple(Example(row, self.named(row), *own) for row, own in zip(rows, decisions, strict=True))
 
     def named(self, row: Reals) -> dict[str, Any]:
+        """Return a row by feature name, with the values that the model's library takes."""
+        intakes = self.features.intakes
         named: dict[str, Any] = dict(zip(self.features.names, row.tolist(), strict=True))
         for name, labels in self.features.categories.items():
             named[name] = labels[int(named[name])] if named[name] in range(len(labels)) else named[name]
-        return named
+        values = zip(self.features.names, row.tolist(), strict=True)
+        return named | {name: intakes[name].raw(value) for name, value in values if name in intakes}

@@ -10,6 +10,7 @@ import numpy as np
 
 from hcpn.boxes.box import Box
 from hcpn.boxes.spans import Span
+from hcpn.net.intakes import Intake
 from hcpn.support.arrays import Flags, Reals
 from hcpn.support.budget import Undecided
 from verification.regions.answers import Example
@@ -33,9 +34,29 @@ class Outcome(NamedTuple):
     examples: tuple[Example, ...] = ()
 
 
+def with_whole_categories(subject: Subject, rows: Reals, boxes: Sequence[Box[int]]) -> Reals:
+    """Return the rows with each unseen numeric category as a whole number, where the boxes have an unseen one.
+
+    The search takes the nearest number, such as 2.1 rooms. The model treats all unseen ones alike.
+    """
+    rows = rows.copy()
+    for column, intake in _intakes_by_column(subject):
+        for row in (row for row in rows if intake.is_unseen_number(row.item(column))):
+            spans = [box[column] for box in boxes if _is_inside(row.tolist(), box)]
+            choices = [intake.points[-1], *np.floor([row[column], row[column] + 1]).tolist()]
+            fitting = (own for own in choices if intake.is_unseen_number(own) and any(_is_in(own, s) for s in spans))
+            row[column] = next(fitting, row[column])
+    return rows
+
+
+def _intakes_by_column(subject: Subject) -> list[tuple[int, Intake]]:
+    names, intakes = subject.features.names, subject.features.intakes
+    return [(column, intakes[name]) for column, name in enumerate(names) if name in intakes] if intakes else []
+
+
 def require_inside(rows: Reals, boxes: Sequence[Box[int]]) -> None:
     for row in rows.tolist():
-        if not any(all(_is_in(row[column], span) for column, span in box.items()) for box in boxes):
+        if not any(_is_inside(row, box) for box in boxes):
             raise Undecided(OUTSIDE_THE_QUESTION)
 
 
@@ -67,6 +88,10 @@ def _has_moved(one: Reals, other: Reals) -> Flags:
     return moved
 
 
+def _is_inside(row: Sequence[float], box: Box[int]) -> bool:
+    return all(_is_in(row[column], span) for column, span in box.items())
+
+
 def _is_in(value: float, span: Span) -> bool:
     intervals, has_missing = span
     return bool(has_missing) if math.isnan(value) else any(low <= value <= high for low, high in intervals)
@@ -74,7 +99,9 @@ def _is_in(value: float, span: Span) -> bool:
 
 def confirmed(subject: Subject, change: Change, rows: Reals, found: Sequence[Found], fits: Fits) -> Iterator[Outcome]:
     """Check each witness that was found around a row against the question, and fire it on the net."""
-    fired = iter(subject.fired(np.array([each.witness for each in found if each.witness is not None])))
+    pairs = ((row, each.witness) for row, each in zip(rows, found, strict=True) if each.witness is not None)
+    intakes = _intakes_by_column(subject)
+    fired = iter(subject.fired(np.array([_with_moves_to_cases(intakes, *pair) for pair in pairs])))
     for row, each in zip(rows, found, strict=True):
         origin = each.own and Example(row, subject.named(row), *each.own)
         witness = None if each.witness is None else next(fired)
@@ -86,3 +113,12 @@ def confirmed(subject: Subject, change: Change, rows: Reals, found: Sequence[Fou
             yield Outcome(Found(each.own, obstacle=NO_REPLAY), origin)
         else:
             yield Outcome(each, origin, (witness,))
+
+
+def _with_moves_to_cases(intakes: Sequence[tuple[int, Intake]], row: Reals, witness: Reals) -> Reals:
+    """Return the witness with a whole number for each numeric category that has moved to an unseen one."""
+    moved = witness.copy()
+    for column, intake in intakes:
+        if witness[column] != row[column] and intake.is_unseen_number(witness.item(column)):
+            moved[column] = intake.points[-1]
+    return moved

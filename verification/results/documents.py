@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from hcpn import __version__
+from hcpn.net.intakes import NONE
 
 #: The version of every result's `to_dict`. Keys may be added within a version; none changes its meaning.
 FORMAT_VERSION = 1
@@ -36,3 +37,8 @@ def as_json(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value
+
+
+def with_none_named(row: Any) -> Any:
+    """A row by feature, with a label for None, which a model may tell from the missing value that null stands for."""
+    return {name: NONE if value is None else value for name, value in row.items()} if isinstance(row, dict) else row

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from hcpn import UNIT, BindingElement, Figure, LimitError, Marking, Multiset
+from hcpn.drawing.labels.legend import legend_of
 from hcpn.drawing.labels.spelling import MarkingPrinter
 from hcpn.drawing.traces import binding_items, short_names, token_texts
 from hcpn.drawing.views.graphs import DrawnState, state_graph
-from hcpn.net.categories import declared_labels
 from hcpn.net.flattening import FlatPlace, FlatTransition
 from hcpn.semantics.firing import Tokens
 from hcpn.terms.evaluation import Binding
@@ -55,7 +55,7 @@ def to_figure(exploration: Exploration) -> Figure:
             f"{MOST_DRAWN_STATES} and {MOST_DRAWN_EDGES}. Draw the first with max_states=20 (--max-states 20), "
             "or use to_networkx()"
         )
-    printer = MarkingPrinter((), net.cached(declared_labels))
+    printer = MarkingPrinter((), net.cached(legend_of))
     markings = [search.tokens(state) for state in range(search.size)]
     names, transitions = short_names(net.flat.places), short_names(net.flat.transitions)
     labels: dict[tuple[int, int], list[str]] = defaultdict(list)

@@ -35,8 +35,12 @@ def set_text(
     if all(itertools.starmap(_is_categories, listed)):
         runs = [range(math.ceil(low), math.floor(high) + 1) for low, high in listed]
         codes = itertools.chain.from_iterable(runs)
-        return f"{sign} {{{', '.join(_abridged(map(category, codes), sum(map(len, runs))))}}}"
+        return f"{sign} {members_text(map(category, codes), sum(map(len, runs)))}"
     return f"{sign} {' ∪ '.join(_abridged((_interval(*ends, rounded, number) for ends in listed), len(listed)))}"
+
+
+def members_text(members: Iterable[str], count: int) -> str:
+    return f"{{{', '.join(_abridged(members, count))}}}"
 
 
 def bounds_in(intervals: Intervals) -> Iterator[float]:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from hcpn.boxes.box import BoxReader
+from hcpn.boxes.box import Box, BoxReader, narrow
 from hcpn.boxes.spans import ONLY_MISSING, PRESENT, REALS, Span
+from hcpn.boxes.thresholds import span_test
+from hcpn.drawing.labels.legend import Legend, cases_text, label_text
 from hcpn.drawing.labels.rounding import (
     DIGITS,
     EXACT_DIGITS,
@@ -20,8 +22,9 @@ from hcpn.drawing.labels.rounding import (
 from hcpn.drawing.labels.sets import bounds_in, set_text
 from hcpn.layout.folding import more_note
 from hcpn.ml.printer import Binds, NameKind, Printed, Printer
-from hcpn.net.categories import Labels, label_of
-from hcpn.terms.colours import REAL, ColourSet, Record
+from hcpn.net.categories import Labels
+from hcpn.net.intakes import Intake
+from hcpn.terms.colours import BOOL, REAL, ColourSet, Record
 from hcpn.terms.comparison import Comparison, is_set_test
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.operators import COMPARISONS, ROUNDING, Op
@@ -42,7 +45,6 @@ _GREEK_NAMES = (
 _GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξοπρστυφχψω", strict=True))
 _GREEK |= {name.capitalize(): letter.upper() for name, letter in _GREEK.items()}
 _GREEK_NAME = re.compile(rf"^(?:{'|'.join(_GREEK)})(?=[0-9']*$)")
-_MISLEADING_LABEL = re.compile(r"[,{}]|^\s|\s$|^$|^missing$")
 
 
 class FigurePrinter(Printer):
@@ -51,9 +53,7 @@ class FigurePrinter(Printer):
     The reader will hold the guards against `records`, so thresholds get the digits that keep them true of those.
     """
 
-    def __init__(
-        self, terms: Iterable[Term] = (), labels: Mapping[str, Labels] | None = None, records: Iterable[Term] = ()
-    ) -> None:
+    def __init__(self, terms: Iterable[Term] = (), labels: Legend | None = None, records: Iterable[Term] = ()) -> None:
         super().__init__()
         self._labels = labels or {}
         self._reader: BoxReader[Term] = BoxReader(lambda value: value)
@@ -73,6 +73,21 @@ class FigurePrinter(Printer):
                 if (value := values.get(_field_of(subject))) is not None:
                     self._digits[subject] = {t: truthful_digits(t, value, n) for t, n in self._digits[subject].items()}
 
+    def guard(self, items: Sequence[Term]) -> str:
+        return super().guard(self.joined(items))
+
+    def joined(self, items: Sequence[Term]) -> list[Term]:
+        """A conjunction with all tests of one feature's cases as one test, where the first of them stood."""
+        box: Box[Term] = {}
+        order: list[Term] = []
+        for item in items:
+            if (bound := self._bound_on_cases(item)) is None:
+                order.append(item)
+                continue
+            order += [] if bound[0] in box else [bound[0]]
+            narrow(box, *bound)
+        return [span_test(each, box[each]) if each in box else each for each in order]
+
     def name(self, kind: NameKind, name: str) -> str:
         return _GREEK_NAME.sub(lambda match: _GREEK[match[0]], name) if kind in ("variable", "function") else name
 
@@ -90,6 +105,8 @@ class FigurePrinter(Printer):
     def node(self, node: Term, args: Sequence[Printed]) -> Printed:
         if _is_named_field(node):
             return self._field_name(node, args[0])
+        if (bound := self._bound_on_cases(node)) and (test := self._test_of_cases(*bound)):
+            return test
         if node.op in _PREFIXES:
             operand = f"({args[0].text})" if _is_signed_atom(args[0]) else args[0].within(Binds.APPLICATION)
             return Printed(_PREFIXES[node.op] + operand)
@@ -142,14 +159,30 @@ class FigurePrinter(Printer):
             return bound[1] if bound and bound[1][0] not in ((), REALS) else None
         return None
 
+    def _meaning_of(self, subject: Term) -> Labels | Intake:
+        return self._labels.get(_field_of(subject), ()) if _is_named_field(subject) else ()
+
+    def _bound_on_cases(self, node: Term) -> tuple[Term, Span] | None:
+        """The subject and the span of a test, if the subject's intake has categories."""
+        bound = self._reader.bound(node) if self._labels and node.sort is BOOL else None
+        return bound if bound and isinstance(self._meaning_of(bound[0]), Intake) else None
+
+    def _test_of_cases(self, subject: Term, span: Span) -> Printed | None:
+        intake = self._meaning_of(subject)
+        members = cases_text(span, intake) if isinstance(intake, Intake) else None
+        return self._is_among(subject, self._printed[subject], members, span) if members else None
+
     def _membership(self, subject: Term, printed: Printed, span: Span) -> Printed:
-        labels = self._labels.get(_field_of(subject), ()) if _is_named_field(subject) else ()
+        labels = () if isinstance(meaning := self._meaning_of(subject), Intake) else meaning
         members = set_text(
             span[0],
-            lambda code: _label(code, labels) or ("code " if labels else "") + self.integer(code),
+            lambda code: label_text(code, labels) or ("code " if labels else "") + self.integer(code),
             lambda bound: self._shown(subject, bound),
             lambda bound: self.real(bound, EXACT_DIGITS),
         )
+        return self._is_among(subject, printed, members, span)
+
+    def _is_among(self, subject: Term, printed: Printed, members: str, span: Span) -> Printed:
         test = f"{printed.within(Binds.CONS)} {members}"
         if span[1] and (optional := optional_real(subject.sort)):
             return Printed(f"{test} or {optional.missing_tag.lower()}", Binds.OR)
@@ -159,7 +192,7 @@ class FigurePrinter(Printer):
         printed = list(args)
         for position, (field, value) in enumerate(zip(record.payload.fields, record.args, strict=True)):
             if field in self._labels and (code := _real_in(value)) is not None:
-                printed[position] = Printed(_label(code, self._labels[field]) or args[position].text)
+                printed[position] = Printed(label_text(code, self._labels[field]) or args[position].text)
         return printed
 
     def _on_optional_real(self, node: Term, args: Sequence[Printed]) -> Printed | None:
@@ -190,7 +223,7 @@ class MarkingPrinter(FigurePrinter):
     def __init__(
         self,
         terms: Iterable[Term] = (),
-        labels: Mapping[str, Labels] | None = None,
+        labels: Legend | None = None,
         most_items: int | None = _MOST_ITEMS,
     ) -> None:
         super().__init__(terms, labels)
@@ -211,14 +244,12 @@ class MarkingPrinter(FigurePrinter):
 class TokenPrinter(MarkingPrinter):
     """Prints tokens. Of a record that guards test, it shows only the tested fields, with all their digits."""
 
-    def __init__(self, tested: Collection[str], labels: Mapping[str, Labels], digits: int = DIGITS) -> None:
+    def __init__(self, tested: Collection[str], labels: Legend, digits: int = DIGITS) -> None:
         super().__init__((), labels)
         self._tested, self._fewest_digits = tested, digits
 
     @classmethod
-    def contrasting(
-        cls, one: Multiset, other: Multiset, colour: ColourSet, labels: Mapping[str, Labels]
-    ) -> TokenPrinter:
+    def contrasting(cls, one: Multiset, other: Multiset, colour: ColourSet, labels: Legend) -> TokenPrinter:
         """A printer that tells these two markings of a place apart."""
         fields = colour.sort.fields if isinstance(colour.sort, Record) else ()
         differing = [field for n, field in enumerate(fields) if {t[n] for t in one} != {t[n] for t in other}]
@@ -263,14 +294,6 @@ def _field_of(node: Term) -> str:
     assert isinstance(record, Record)
     field: str = record.fields[node.payload]
     return field
-
-
-def _label(code: float, labels: Labels) -> str | None:
-    """The label of a category's code, if any. It is quoted if it could be read as several, none or a missing value."""
-    label = label_of(code, labels)
-    if label is None:
-        return None
-    return repr(label) if isinstance(label, str) and _MISLEADING_LABEL.search(label) else str(label)
 
 
 def _real_in(value: Term) -> float | None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from hcpn.drawing.labels.legend import legend_of
 from hcpn.drawing.labels.reasons import passed_tests, records_in
 from hcpn.drawing.labels.spelling import FigurePrinter, MarkingPrinter
 from hcpn.drawing.views.page import MAX_NODES, Label, PageArc, PageNode, PageView, label, row
 from hcpn.layout.folding import folded, more_note
-from hcpn.net.categories import declared_labels
 from hcpn.net.flattening import FlatNet, FlatTransition, Instance
 from hcpn.net.net import Net
 from hcpn.semantics.simulation import simulate
@@ -70,7 +70,7 @@ class _Chain:
         self, net: Net, channel: Instance, stages: Sequence[Instance], bindings: Mapping[FlatTransition, Binding]
     ) -> None:
         self._flat, self._channel, self._stages, self._bindings = net.flat, channel, stages, bindings
-        self._categories = net.cached(declared_labels)
+        self._categories = net.cached(legend_of)
         self._values = MarkingPrinter((), self._categories)
         self._places: list[PageNode] = []
         self._transitions: list[PageNode] = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from hcpn.drawing.labels.legend import legend_of
 from hcpn.drawing.labels.spelling import FigurePrinter, MarkingPrinter
 from hcpn.drawing.labels.typesetting import Text
 from hcpn.drawing.labels.wrapping import wrap
@@ -12,7 +13,6 @@ from hcpn.drawing.output.canvas import Canvas
 from hcpn.layout.folding import fold_note, folded, more_note
 from hcpn.layout.geometry import Point, Size
 from hcpn.ml.printer import Printed
-from hcpn.net.categories import declared_labels
 from hcpn.net.declarations import Declaration
 from hcpn.net.net import Net
 from hcpn.support.errors import LimitError
@@ -49,7 +49,7 @@ class _Listing(MarkingPrinter):
     """Colour sets, variables, then functions. Those whose names differ only in their numbers are alike."""
 
     def __init__(self, net: Net, fold: int | None) -> None:
-        super().__init__((), net.cached(declared_labels), most_items=fold)
+        super().__init__((), net.cached(legend_of), most_items=fold)
         self._declarations, self._fold = net.declarations, fold
 
     def texts(self) -> Iterator[str]:

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hcpn.drawing.labels.legend import legend_of
 from hcpn.drawing.labels.spelling import TokenPrinter
 from hcpn.drawing.labels.typesetting import Text
 from hcpn.drawing.labels.wrapping import wrap
@@ -16,7 +17,6 @@ from hcpn.drawing.views.notation import page_canvas
 from hcpn.drawing.views.page import MAX_NODES, describe
 from hcpn.layout.folding import folded, more_note
 from hcpn.layout.geometry import Point, Size
-from hcpn.net.categories import declared_labels
 from hcpn.net.flattening import Instance
 from hcpn.net.net import Net
 from hcpn.semantics.trace import Marking, Trace
@@ -107,6 +107,6 @@ class _Runs:
         lines = []
         for place, own, theirs in zip(self._net.flat.places, marking.tokens, other.tokens, strict=True):
             if own != theirs:
-                printer = TokenPrinter.contrasting(own, theirs, place.colour, self._net.cached(declared_labels))
+                printer = TokenPrinter.contrasting(own, theirs, place.colour, self._net.cached(legend_of))
                 lines.append(f"{place.name}: {printer.tokens(own, place.colour)}")
         return lines[-_MOST_PLACES:]

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
+from hcpn.drawing.labels.legend import legend_of
 from hcpn.drawing.labels.spelling import FigurePrinter, MarkingPrinter, TokenPrinter, fields_in
 from hcpn.drawing.labels.wrapping import Lines, wrap
 from hcpn.drawing.views.moments import Moment
 from hcpn.layout.folding import Likeness, fold_note, folded, more_note
-from hcpn.net.categories import declared_labels
 from hcpn.net.modules import (
     NORMAL_PRIORITY,
     PORT_TAGS,
@@ -115,7 +115,7 @@ def describe(net: Net, module: Module, fold: int | None, moment: Moment | None =
     guards = [_guard(net, item.node, shared) or () for item in shown]
     terms = [arc.inscription for item in shown for arc in item.arcs if arc.inscription is not None]
     terms += (item for guard in guards for item in guard)
-    categories = net.cached(declared_labels)
+    categories = net.cached(legend_of)
     tokens = {place.name: _first_tokens(moment.tokens[place.name], place) for place in places} if moment else {}
     records = (part for own in tokens.values() for part in subterms(t for t, _ in own) if part.op is Op.RECORD)
     printer = FigurePrinter(terms, categories, records)

@@ -1,0 +1,69 @@
+"""Categories in a figure: the label of a value, and a test of a feature as a set of labels."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TypeAlias
+
+from hcpn.boxes.spans import Span
+from hcpn.drawing.labels.sets import members_text
+from hcpn.net.categories import Labels, declared_labels, declared_list, label_of, labels_by_feature
+from hcpn.net.intakes import UNSEEN, Intake, declared_intakes
+from hcpn.net.net import Net
+from hcpn.support.errors import ModelError
+from hcpn.terms.colours import Value
+
+#: By the name of a field, the labels of its codes, or its intake if that has categories.
+Legend: TypeAlias = Mapping[str, Labels | Intake]
+
+_MISLEADING_LABEL = re.compile(r"[,{}]|^\s|\s$|^$|^missing$")
+
+
+def legend_of(net: Net) -> Legend:
+    labels, intakes = net.cached(declared_labels), {}
+    with suppress(ModelError):  # another author may mean something else by the same names
+        names = declared_list(net, "feature_names")
+        intakes = declared_intakes(net, labels_by_feature(net, dict(zip(names, names, strict=True))))
+    return legend_with(labels, intakes)
+
+
+def legend_with(labels: Mapping[str, Labels], intakes: Mapping[str, Intake]) -> Legend:
+    return {**labels, **{feature: intake for feature, intake in intakes.items() if intake.categories}}
+
+
+def label_text(value: float, meaning: Labels | Intake) -> str | None:
+    """The label of a code or of a numeric category, if it has one."""
+    if isinstance(meaning, Intake) and meaning.is_numeric:
+        return _text(meaning.raw(value))
+    if isinstance(meaning, Intake):
+        return _text(meaning.labels[meaning.position_of(value)])
+    return None if (label := label_of(value, meaning)) is None else _text(label)
+
+
+def cases_text(span: Span, intake: Intake) -> str | None:
+    """The numbers of a span as the cases that they stand for, or as those left out if they are fewer.
+
+    It is None if the span takes all cases, no case, or a part of one.
+
+    >>> job = Intake(("clerk", "cook", "nurse"), takes_unseen=True)
+    >>> [cases_text((job.doubles_of(own), None), job) for own in ([0, 2], [0, 2, 3], [3])]
+    ['∈ {clerk, nurse}', '∉ {cook}', '∈ {<unseen>}']
+    """
+    cases = range(len(intake.cases))
+    inside = intake.positions_in(span[0])
+    if not 0 < len(inside) < len(cases) or intake.doubles_of(inside) != span[0]:
+        return None
+    outside = sorted(set(cases).difference(inside))
+    is_tie_with_unseen = len(outside) == len(inside) and intake.takes_unseen and cases[-1] in inside
+    sign, listed = ("∉", outside) if len(outside) < len(inside) or is_tie_with_unseen else ("∈", inside)
+    names = intake.labels or (*intake.categories, UNSEEN)
+    return f"{sign} {members_text((_text(names[position]) for position in listed), len(listed))}"
+
+
+def _text(label: Value) -> str:
+    """A label is quoted if it could be read as several, as none or as a missing value."""
+    if isinstance(label, str):
+        return repr(label) if _MISLEADING_LABEL.search(label) else label
+    return str(label).replace("-", "−")
