@@ -59,7 +59,7 @@ def through_lookups(lookups: Sequence[Lookup] | dict[int, Lookup], predicates: P
     >>> through_lookups([swapped], Predicates.of([Predicate.of(0, (((-math.inf, 0.5),), False))])).at(0).intervals
     ((1.0, 1.0),)
     """
-    found = predicates[np.arange(len(predicates))]
+    found = predicates.copy()
     order = np.argsort(predicates.axis, kind="stable")
     axes, firsts = np.unique(predicates.axis[order], return_index=True)
     for axis, rows in zip(axes.tolist(), np.split(order, firsts[1:]), strict=False):
@@ -75,7 +75,7 @@ def _through_lookup(lookup: Lookup, predicates: Predicates) -> Predicates:
 
     usually = passed_by(keys if lookup.other is None else [lookup.other])
     is_exception = passed_by(lookup.values) != usually
-    found = replace(predicates, axis=np.full(len(predicates), lookup.axis, np.int32))[np.arange(len(predicates))]
+    found = replace(predicates, axis=np.full(len(predicates), lookup.axis, np.int32)).copy()
     found.passes_missing[:] = passed_by([lookup.missing])[:, 0]
     rows = np.flatnonzero(is_exception.any(axis=1) | (lookup.other is not None))
     changed = []

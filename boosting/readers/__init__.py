@@ -20,7 +20,7 @@ _READERS = {
     "xgboost": ["xgboost"],
     "lightgbm": ["lightgbm"],
     "catboost": ["catboost"],
-    "sklearn": ["scikit_learn", "histogram_boosting", "wrappers"],
+    "sklearn": ["scikit_learn", "histogram_boosting", "pipelines", "wrappers"],
 }
 
 

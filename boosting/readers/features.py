@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from boosting.model.ensemble import Ensemble
 from boosting.model.naming import default_feature_names
 from boosting.model.raw import raw_column
+from boosting.readers.overrides import parts_by_class
 from boosting.readers.refusals import MAX_FEATURES, damaged
 from hcpn.support.errors import LimitError
 
@@ -40,6 +42,12 @@ def are_names(stored: Sequence[str]) -> bool:
 
 def has_names(estimator: Any) -> bool:
     return hasattr(estimator, "feature_names_in_")
+
+
+def has_preprocessing(model: object) -> bool:
+    """Whether some part of a model is a pipeline that transforms its input, and so takes no array of codes."""
+    parts = chain.from_iterable(own for own in parts_by_class(model).values() if hasattr(own[0], "steps"))
+    return any(any(pipeline._iter(with_final=False)) for pipeline in parts if hasattr(pipeline, "_iter"))
 
 
 def estimator_features(model: Any) -> list[str]:

@@ -63,7 +63,7 @@ def read(model: Any) -> Ensemble:
 
 def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
     named = {column: labels for column, labels in _known_categories(model).items() if _are_text(labels)}
-    if named and isinstance(table, np.ndarray):  # the library takes labels, and no codes
+    if named and isinstance(table, np.ndarray) and table.dtype != object:  # the library takes labels, and no codes
         table = table.astype(object)
         for column, labels in named.items():
             label_of = dict(enumerate(labels))

@@ -11,30 +11,32 @@ from typing import Any
 
 import numpy as np
 
-_LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost", "_catboost", "boosting")
+_LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost", "_catboost", "imblearn", "boosting")
 #: The attributes that no library uses to predict, so that a subclass may override them.
 _HARMLESS = re.compile(
     r"__(?!getattr)\w+__|_abc_impl|_parameter_constraints|_repr_\w+|set_\w+|(partial_)?fit|score|feature_importances_"
+    r"|_sklearn_auto_wrap_output_keys|fit_transform|inverse_transform"
     r"|save|save_model|load_model|staged_\w+|_more_tags|_fit\w*|_(make|validate)_estimator|\w+_oob_\w+"
 )
 #: The methods of a library's own classes that are checked for a patch.
-_PREDICTING = re.compile(r"\w*predict\w*|decision_function")
+_PREDICTING = re.compile(r"\w*predict\w*|decision_function|transform")
 #: The attributes in which the libraries keep other objects that take part in a prediction.
 _PARTS = (
     *("best_estimator_", "_Booster", "_le", "_object", "_fitted", "forest"),
+    *("indicator_", "_encoder"),
     *("estimators_", "tree_", "init_", "_loss", "link", "_preprocessor", "_bin_mapper", "_predictors"),
 )
 
 
 def override_in(model: object) -> str | None:
     """Describe, as a clause, code that replaces the library's in the model's prediction. None if there is none."""
-    for kind, parts in _parts_by_class(model).items():
+    for kind, parts in parts_by_class(model).items():
         if found := _class_override(kind) or _instance_override(kind, parts):
             return found
     return None
 
 
-def _parts_by_class(model: object) -> dict[type, list[Any]]:
+def parts_by_class(model: object) -> dict[type, list[Any]]:
     """The model and the objects inside it that take part in a prediction. A forest has thousands, of a few classes."""
     parts: dict[type, list[Any]] = defaultdict(list)
     queue: list[Any] = [model]
@@ -49,7 +51,7 @@ def _parts_by_class(model: object) -> dict[type, list[Any]]:
         parts[type(part)].append(part)
         if attributes := getattr(part, "__dict__", None):
             queue += [attributes[name] for name in _PARTS if name in attributes]
-            queue += [step for _, step in attributes.get("steps", ())]
+            queue += [last for _, last in attributes.get("steps", ())[-1:]]  # a pipeline's reader checks the others
     return parts
 
 

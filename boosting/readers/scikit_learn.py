@@ -54,7 +54,7 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
         scores = answers = np.asarray(model.predict(table))
         if is_classifier(model):
             scores = model.decision_function(table) if isinstance(model, _BOOSTING) else model.predict_proba(table)
-    return np.reshape(scores, (len(table), -1)), answers.tolist()
+    return np.reshape(scores, (table.shape[0], -1)), answers.tolist()
 
 
 def framer(model: Any, ensemble: Ensemble) -> Framer:

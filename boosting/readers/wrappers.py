@@ -1,27 +1,24 @@
-"""scikit-learn's searches and pipelines, where they only hand their input to one model."""
+"""scikit-learn's searches, which hand their input to the best model that they found."""
 
 from __future__ import annotations
 
 from typing import Any
 
+import joblib
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection._search import BaseSearchCV
-from sklearn.pipeline import Pipeline
 
 from boosting.model.ensemble import Ensemble
 from boosting.readers import reader_for
 from boosting.readers.features import Framer, features_by_position
 from boosting.readers.fused import Fused
-from boosting.readers.overrides import override_in
 from boosting.readers.refusals import not_fitted
 from hcpn.support.errors import ModelError
 
-_NO_STEP = (None, "passthrough")
-
 
 def supports(model: object) -> bool:
-    return isinstance(model, BaseSearchCV | Pipeline)
+    return isinstance(model, BaseSearchCV)
 
 
 def read(model: Any) -> Ensemble:
@@ -30,11 +27,18 @@ def read(model: Any) -> Ensemble:
 
 
 def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
-    """The inner model's scores and answers. If a method is overridden, the answers are the wrapper's own."""
     inner = _inner(model)
     scores, answers = reader_for(inner).predictions(inner, table)
-    with features_by_position():
-        return scores, np.ravel(model.predict(table)).tolist() if override_in(model) else answers
+    return scores, own_answers(model, table, answers)
+
+
+def own_answers(wrapper: Any, table: Any, inner_answers: list[Any]) -> list[Any]:
+    """What a wrapper's `predict` gives, with None where its inner model's answer is a rounded tie."""
+    with features_by_position(), joblib.parallel_config(backend="sequential"):  # threads add trees in any order
+        answers = np.asarray(wrapper.predict(table))
+    if answers.size != len(inner_answers):  # XGBoost's multi:softprob gives one-hot rows for two classes
+        answers = answers.argmax(axis=1)
+    return [None if inner is None else own for inner, own in zip(inner_answers, answers.ravel().tolist(), strict=True)]
 
 
 def framer(model: Any, ensemble: Ensemble) -> Framer | None:
@@ -48,16 +52,7 @@ def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | 
 
 
 def _inner(model: Any) -> object:
-    """The one model that a pipeline or a search predicts with."""
-    if isinstance(model, Pipeline):
-        steps = [f"{name} ({type(step).__name__})" for name, step in model.steps[:-1] if step not in _NO_STEP]
-        if steps:
-            raise ModelError(
-                f"this Pipeline has preprocessing steps, which a net cannot hold exactly: {', '.join(steps)}. "
-                "Its last step, pipeline[-1], can be given alone, but then every row, region and answer is in terms of "
-                "the transformed features, pipeline[:-1].transform(X), and not of X"
-            )
-        return model.steps[-1][1]
+    """The model that a search predicts with."""
     if not model.refit:
         raise ModelError(f"this {type(model).__name__} has refit=False, so it holds no model: fit it with refit=True")
     if not hasattr(model, "best_estimator_"):

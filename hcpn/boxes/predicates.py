@@ -84,6 +84,9 @@ class Predicates:
         for column, other in zip(self._columns, others._columns, strict=True):
             column[rows] = other
 
+    def copy(self) -> Predicates:
+        return Predicates(*[column.copy() for column in self._columns])
+
     def at(self, row: int) -> Predicate:
         return Predicate(*[column.item(row) for column in self._columns])
 

@@ -13,7 +13,7 @@ from sklearn.ensemble import (
 )
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import Normalizer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
 import boosting
@@ -125,7 +125,7 @@ def test_damaged_histogram_trees_are_refused_before_the_library_follows_them(fie
         (HistGradientBoostingRegressor, "not fitted"),
         (search, "GridSearchCV is not fitted"),
         (lambda: search(cv=2, refit=False).fit(FULL, TWO), "refit=False"),
-        (lambda: make_pipeline(StandardScaler(), DecisionTreeRegressor()), "preprocessing.*StandardScaler"),
+        (lambda: make_pipeline(Normalizer(), DecisionTreeRegressor()), "Normalizer. mixes features"),
         (lambda: DecisionTreeRegressor().fit(FULL, FULL), "multi-output"),
         (lambda: DecisionTreeClassifier().fit(FULL, TWO * 0), "two or more"),
         (

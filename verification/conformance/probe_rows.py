@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from bisect import bisect_right
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from hcpn.support.arrays import offsets
 
 MAX_ROWS = 1000
 _GENERATIONS, _PARENTS = 8, 100
+_MOST_CALLS = 100
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
@@ -32,7 +34,28 @@ def with_known_codes(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[n
         if labels := ensemble.categories.get(feature):
             column[count:] = choose.permutation(max(MAX_ROWS, len(labels)))[:MAX_ROWS]
             column[:] = column.round() % len(labels)
+        elif (intake := ensemble.intakes.get(feature)) and intake.is_numeric:
+            column[:] = [value if math.isnan(value) else intake.points[intake.position_of(value)] for value in column]
+            column[1::4] = choose.choice(intake.points, len(column[1::4]))
     return rows
+
+
+def without_extremes(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The rows with 0 for the values that stand in for infinity, which a scaler could push out of range."""
+    return np.where(abs(rows) == _LARGEST_FLOAT32, 0.0, rows)
+
+
+def accepted_rows(accepts: Callable[[NDArray[np.float64]], bool], rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """As many of the rows as a few calls show to be accepted, by halving each batch that is refused."""
+    found, pending = [rows[:0]], [rows]
+    for _ in range(_MOST_CALLS):
+        if not pending:
+            break
+        if accepts(batch := pending.pop()):
+            found.append(batch)
+        elif len(batch) > 1:
+            pending += np.array_split(batch, 2)
+    return np.vstack(found)
 
 
 def rows_across_scores(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[np.float64]:

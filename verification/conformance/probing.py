@@ -13,13 +13,19 @@ from numpy.typing import NDArray
 from boosting import Ensemble
 from boosting.model import scoring
 from boosting.readers import reader_for
-from boosting.readers.features import Framer
+from boosting.readers.features import Framer, has_preprocessing
 from boosting.readers.overrides import override_in
 from hcpn import ColourError, FiringError, ModelError, Multiset, simulate
 from hcpn.support.budget import Undecided
 from verification.conformance.matching import MATCHES_MODEL
 from verification.conformance.mismatch import Mismatch
-from verification.conformance.probe_rows import rows_across_scores, rows_beside_thresholds, with_known_codes
+from verification.conformance.probe_rows import (
+    accepted_rows,
+    rows_across_scores,
+    rows_beside_thresholds,
+    with_known_codes,
+    without_extremes,
+)
 from verification.conformance.wiring import wire
 from verification.counterexamples.evidence import Counterexample, Run, confirmed
 from verification.proof.findings import Findings
@@ -36,27 +42,37 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
     override, rows = override_in(model), rows_beside_thresholds(ensemble)
     if override:
         rows = rows_across_scores(ensemble, rows)
-    trials = [_Trial(model, ensemble, rows, np.copy)]
-    if ensemble.has_names and find_spec("pandas") and (framer := reader_for(model).framer(model, ensemble)):
-        trials.append(_Trial(model, ensemble, with_known_codes(ensemble, rows), framer))
+    trials = _trials(model, ensemble, rows)
     authority = f"this {type(model).__name__}'s own predict" if override else "the library"
-    complaints = [complaint for trial in trials if (complaint := _judge(trial, subject, findings, authority))]
+    complaints = [complaint for trial in trials.values() if (complaint := _judge(trial, subject, findings, authority))]
+    complaints += [] if trials else ["no data frame could be made to test that, and the object takes no array"]
     if override:
         findings.leave_unknown(MATCHES_MODEL, f"{override}, so its trees may not be all that it does")
         return f"{MATCHES_MODEL} can be refuted but not proved, since {override}. All else is about the net alone."
     if complaints:
         findings.leave_unknown(MATCHES_MODEL, complaints[0])
         return f"{trust}, but {complaints[0]}."
-    forms = "an array and as a data frame" if len(trials) > 1 else "an array"
-    tested = f"{len(rows):,} rows at thresholds, as {forms}"
+    tested = f"{min(len(trial.rows) for trial in trials.values()):,} rows at thresholds, as {' and as '.join(trials)}"
     note = f"{trust}. As a test of that, it gave the same scores and answers on {tested}"
-    if bound := max(trial.fusing_bound for trial in trials):
+    if bound := max(trial.fusing_bound for trial in trials.values()):
         # The factor keeps the two digits from rounding the bound down.
         return (
             f"{note}, once multiply and add were fused as in this build of the library. So on any input its scores may "
             f"differ from the net's by up to {1.06 * bound:.2g}, and its label only where that much decides it."
         )
     return f"{note}."
+
+
+def _trials(model: object, ensemble: Ensemble, rows: NDArray[np.float64]) -> dict[str, _Trial]:
+    """A trial for each form in which the object takes rows. One with preprocessing takes only raw values."""
+    is_raw = has_preprocessing(model)
+    trials = {} if is_raw else {"an array": _Trial(model, ensemble, rows, np.copy)}
+    can_frame = find_spec("pandas") if ensemble.has_names else is_raw
+    if can_frame and (framer := reader_for(model).framer(model, ensemble)):
+        rows = with_known_codes(ensemble, without_extremes(rows) if is_raw else rows)
+        trial = (_RawTrial if is_raw else _Trial)(model, ensemble, rows, framer)
+        trials["a data frame" if ensemble.has_names else "an array"] = trial
+    return trials
 
 
 class _Trial:
@@ -102,6 +118,24 @@ class _Trial:
             return True
         is_value = self.ensemble.classes is None and isinstance(theirs, float) and wanted is not None
         return is_value and math.isclose(wanted, theirs, rel_tol=_ANSWER_TOLERANCE)
+
+
+class _RawTrial(_Trial):
+    """A trial that leaves out the rows which a step refuses, such as those in a bin that was empty in training."""
+
+    def failed_rows(self) -> NDArray[np.float64]:
+        with suppress(Undecided):
+            return super().failed_rows()
+        accepted = accepted_rows(self._accepts, self.rows)
+        self.rows = accepted if len(accepted) else self.rows
+        return super().failed_rows()
+
+    def _accepts(self, rows: NDArray[np.float64]) -> bool:
+        try:
+            self._reader.predictions(self._model, self._table_of(rows))
+        except Exception as error:  # what is no refusal is reported when the rows are tried in earnest
+            return not isinstance(error, ValueError)
+        return True
 
 
 def _judge(trial: _Trial, subject: Subject, findings: Findings, authority: str) -> str | None:

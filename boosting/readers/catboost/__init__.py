@@ -41,7 +41,7 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
     scores = catboost.CatBoost.predict(model, table, "RawFormulaVal", thread_count=1, verbose=False)
     is_plain_classifier = _prediction_type(model) == "Class" and not isinstance(model, catboost.CatBoostClassifier)
     answers = model.predict(table, "Class") if is_plain_classifier else model.predict(table)
-    return scores.reshape(len(table), -1), np.ravel(answers).tolist()
+    return scores.reshape(table.shape[0], -1), np.ravel(answers).tolist()
 
 
 def framer(model: Any, ensemble: Ensemble) -> Framer:

@@ -41,7 +41,7 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
 
     library: Any = lightgbm.Booster if isinstance(model, lightgbm.Booster) else lightgbm.LGBMModel
     with features_by_position():
-        scores = library.predict(model, table, raw_score=True, num_threads=1).reshape(len(table), -1)
+        scores = library.predict(model, table, raw_score=True, num_threads=1).reshape(table.shape[0], -1)
         answers = np.asarray(model.predict(table))
         if isinstance(model, lightgbm.LGBMClassifier):
             probabilities = lightgbm.LGBMClassifier.predict_proba(model, table, num_threads=1)

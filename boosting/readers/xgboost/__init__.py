@@ -38,7 +38,7 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
     data = table
     if is_booster:
         data = xgboost.DMatrix(table, feature_names=model.feature_names, enable_categorical=True, nthread=1)
-    scores = library.predict(model, data, output_margin=True).reshape(len(table), -1).astype(np.float64)
+    scores = library.predict(model, data, output_margin=True).reshape(table.shape[0], -1).astype(np.float64)
     answers = np.asarray(model.predict(data))
     if isinstance(model, xgboost.XGBClassifier) and scores.shape[1] > 1:
         # With two classes, multi:softprob answers with one-hot rows.

@@ -1,0 +1,157 @@
+"""Pipelines of scikit-learn and imbalanced-learn, read as their last model with the steps folded into its guards."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
+
+from boosting.model.ensemble import Ensemble, schema_of
+from boosting.model.raw import raw_column
+from boosting.model.substitution import substituted
+from boosting.readers import reader_for
+from boosting.readers.features import Framer, estimator_features, framer_for, has_names
+from boosting.readers.fused import Fused
+from boosting.readers.pipelines.last_step import features_of
+from boosting.readers.pipelines.steps import check_supported, traced
+from boosting.readers.pipelines.tape import Table, Tape
+from boosting.readers.wrappers import own_answers
+from hcpn.boxes.predicates import Predicates
+from hcpn.net.intakes import Intake
+
+
+def supports(model: object) -> bool:
+    return isinstance(model, Pipeline)
+
+
+def read(model: Any) -> Ensemble:
+    steps, last = _parts(model)
+    for name, step in steps:
+        check_supported(name, step)
+    inner = reader_for(last).read(last)
+    if not steps:
+        return inner
+    tape, table = _traced(steps, last)
+    features = features_of(tape, last, inner, table)
+    needs_dense = inner.conventions == "xgboost" or any(own.needs_dense for own in inner.intakes.values())
+    domains = tape.domains()
+    intakes = [source.intake(domain, needs_dense) for source, domain in zip(tape.sources, domains, strict=True)]
+    names = [source.name for source in tape.sources]
+    return substituted(
+        inner,
+        partial(_preimage, tape, features, intakes),
+        names,
+        [
+            source.name
+            for source, (_, takes_nan) in zip(tape.sources, domains, strict=True)
+            if takes_nan and source.is_read
+        ],
+        intakes={name: own for name, own in zip(names, intakes, strict=True) if own != Intake()},
+        categories={},
+        unplaced=(),
+        has_names=tape.raw.form == "frame",
+        conventions="lightgbm" if inner.conventions == "lightgbm" and tape.is_blank else "plain",
+    )
+
+
+def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
+    """The last model's scores for what the steps make of the table, and the pipeline's own answers."""
+    steps, last = _parts(model)
+    with warnings.catch_warnings(action="ignore"):  # of unseen categories and empty columns, which are meant
+        scores, answers = reader_for(last).predictions(last, _transformed(steps, table))
+        return scores, own_answers(model, table.copy(), answers)
+
+
+def framer(model: Any, ensemble: Ensemble) -> Framer | None:
+    """Raw rows: a frame, or an array where the pipeline has no names."""
+    steps, last = _parts(model)
+    if not steps:
+        return reader_for(last).framer(last, ensemble)
+    if not ensemble.has_names:
+        return partial(_array, ensemble)
+    frame_of, dtypes = framer_for(ensemble), _category_dtypes(steps, last, ensemble)
+
+    def frame(rows: NDArray[np.float64]) -> Any:
+        table = frame_of(rows)
+        return table.assign(**{name: _categorical(table[name], dtype) for name, dtype in dtypes.items()})
+
+    return frame
+
+
+def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:
+    steps, last = _parts(model)
+    if steps and (table_of := framer(model, ensemble)):
+        ensemble = reader_for(last).read(last)
+        with warnings.catch_warnings(action="ignore"):
+            rows = schema_of(ensemble).rows(_transformed(steps, table_of(rows)))
+    return reader_for(last).fused(last, ensemble, rows)
+
+
+def _transformed(steps: Sequence[tuple[str, Any]], table: Any) -> Any:
+    table = table.copy()  # a step with copy=False writes to its input
+    for _, step in steps:
+        table = step.transform(table)
+    return table
+
+
+def _parts(pipeline: Any) -> tuple[list[tuple[str, Any]], Any]:
+    """The steps that transform a row, which samplers do not, and the model. A last step may be a pipeline too."""
+    steps, last = [(name, step) for _, name, step in pipeline._iter(with_final=False)], pipeline.steps[-1][1]
+    if not isinstance(last, Pipeline):
+        return steps, last
+    more, last = _parts(last)
+    return steps + more, last
+
+
+def _traced(steps: Sequence[tuple[str, Any]], last: Any) -> tuple[Tape, Table]:
+    """The tape of the steps, and their output."""
+    # A step that learns nothing need not have been fitted, and then it does not know its input.
+    first = next((step for _, step in steps if hasattr(step, "n_features_in_")), last)
+    tape = Tape(estimator_features(first), "frame" if has_names(first) else "array")
+    table = tape.raw
+    for name, step in steps:
+        table = traced(tape, name, step, table)
+    return tape, table
+
+
+def _preimage(tape: Tape, features: Table, intakes: Sequence[Intake], predicates: Predicates) -> Predicates:
+    found = predicates.copy()
+    found.axis[:] = np.array([column.number for column in features.columns])[found.axis]
+    found = tape.pulled_back(found)
+    for axis in np.unique(found.axis).tolist():
+        if not intakes[axis].takes_any_number:
+            rows = found.axis == axis
+            found[rows] = tape.sources[axis].on_cases(intakes[axis], found[rows])
+    return found
+
+
+def _array(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[Any]:
+    array = rows.astype(object if ensemble.categories else np.float64)
+    for column, feature, values in zip(array.T, ensemble.features, rows.T, strict=True):
+        column[:] = raw_column(ensemble.intakes.get(feature, Intake()), values)
+    return array
+
+
+def _category_dtypes(steps: Sequence[tuple[str, Any]], last: Any, ensemble: Ensemble) -> dict[str, Any]:
+    """The dtypes of the raw columns that the last model is handed, and takes only as categorical columns."""
+    discrete = {feature for feature, intake in ensemble.intakes.items() if intake.categories}
+    if not discrete or (table := _traced(steps, last)[1]).form != "frame":
+        return {}
+    passed = {n: own.source.name for n, own in enumerate(table.columns) if own.is_raw and own.source.name in discrete}
+    if not passed:
+        return {}
+    inner = reader_for(last).read(last)
+    frame_of = reader_for(last).framer(last, inner) or framer_for(inner)
+    dtypes = frame_of(np.zeros((0, len(table.columns)))).dtypes.tolist()
+    return {name: dtypes[position] for position, name in passed.items() if dtypes[position].name == "category"}
+
+
+def _categorical(column: Any, dtype: Any) -> Any:
+    unseen = column[column.notna() & ~column.isin(dtype.categories)].unique().tolist()
+    return import_module("pandas").Categorical(column, [*dtype.categories, *unseen] if unseen else dtype.categories)

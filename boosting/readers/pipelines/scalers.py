@@ -1,0 +1,160 @@
+"""The steps that compute on one number and keep its order: scalers, the binarizer, bins and a branch's weight.
+
+Each is a few of IEEE's operations with a constant, a comparison or a search. These round correctly, so they are
+monotone on the doubles too.
+"""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import config_context
+from sklearn.preprocessing import Binarizer, MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+
+from boosting.readers.pipelines import encoders
+from boosting.readers.pipelines.preimages import (
+    Cuts,
+    Rising,
+    bisected,
+    passing,
+    through_cuts,
+    through_negation,
+    with_all_numbers,
+)
+from boosting.readers.pipelines.tape import DOUBLE, Table, Tape
+from boosting.readers.refusals import damaged
+from boosting.readers.splits import fold_float32_cast
+from hcpn.boxes.predicates import Predicates
+from hcpn.support.arrays import Flags, Indices, Reals
+from hcpn.support.errors import ModelError
+
+#: The attributes that each scaler computes with, which have an item for each column, or are None.
+PARAMETERS = {
+    StandardScaler: ("mean_", "scale_"),
+    MinMaxScaler: ("min_", "scale_"),
+    MaxAbsScaler: ("scale_",),
+    RobustScaler: ("center_", "scale_"),
+}
+
+
+def scaled(tape: Tape, scaler: Any, table: Table) -> Table:
+    """The arithmetic is the library's own, which differs between versions, dtypes, and dense and sparse tables."""
+    kind = next(kind for kind in PARAMETERS if isinstance(scaler, kind))
+    arrays = {name: own for name in PARAMETERS[kind] if (own := getattr(scaler, name, None)) is not None}
+    if any(own.shape != (len(table.columns),) or np.isinf(own).any() for own in arrays.values()):
+        raise damaged(f"its {kind.__name__} does not have a finite number for each column")
+    if np.any(arrays.get("scale_", 1.0) <= 0.0):
+        raise damaged(f"its {kind.__name__} has a scale that is not positive")
+
+    def function(columns: Indices) -> Callable[[Reals], Reals]:
+        alike = kind.__new__(kind)
+        vars(alike).update(vars(scaler), **{name: own[columns] for name, own in arrays.items()})
+        for name in ("feature_names_in_", "n_features_in_", "_sklearn_output_config"):
+            vars(alike).pop(name, None)
+        return partial(_transformed, alike, table)
+
+    def cuts(columns: Indices, limits: Reals) -> Reals:
+        with config_context(assume_finite=True, transform_output="default"):
+            return bisected(function, columns, limits)
+
+    # A column that was empty in training has NaN for its statistics, and so for every result.
+    is_empty = np.zeros(len(table.columns), np.bool_)
+    if any(np.isnan(own).any() for own in arrays.values()):
+        with config_context(transform_output="default"):
+            is_empty = np.isnan(function(np.arange(len(is_empty)))(np.zeros(len(is_empty))))
+        table = table._replace(columns=[own._replace(may_be_missing=True) for own in table.columns])
+    result = _computed(tape, table, cuts).typed(table.float_dtype)
+    return tape.mapped(result, partial(_through_loss, is_empty)) if is_empty.any() else result
+
+
+def _transformed(scaler: Any, table: Table, values: Reals) -> Reals:
+    """The scaler's result for one row, in the form and the type of the table."""
+    row = values.astype(table.float_dtype)
+    if table.form != "sparse":
+        return np.asarray(scaler.transform(row[None])[0], np.float64)
+    return np.asarray(scaler.transform(sparse.csr_array((row, np.arange(len(row)), [0, len(row)]))).data, np.float64)
+
+
+def _through_loss(is_lost: Flags, predicates: Predicates) -> Predicates:
+    """The preimages where every value of some columns becomes missing."""
+    found, rows = predicates.copy(), is_lost[predicates.axis]
+    found[rows] = with_all_numbers(found[rows], found.passes_missing[rows])
+    return found
+
+
+def binarized(tape: Tape, binarizer: Binarizer, table: Table) -> Table:
+    threshold, dtype = binarizer.threshold, table.float_dtype
+    tape.refuse_missing(table)
+    result = _computed(tape, tape.dense(table), partial(bisected, _above(threshold, dtype)), may_be_missing=False)
+    return (tape.sparse(result) if table.form == "sparse" else result).typed(table.dtype)
+
+
+def _above(threshold: float, dtype: np.dtype[Any]) -> Rising:
+    def image_of(values: Reals) -> Reals:
+        return np.where(np.isnan(values), values, values.astype(dtype) > threshold)
+
+    return lambda _: image_of
+
+
+def binned(tape: Tape, discretizer: Any, table: Table) -> Table:
+    """A value's bin is the number of inner edges up to it."""
+    edges = [np.asarray(own[1:-1], np.float64) for own in discretizer.bin_edges_]
+    if len(edges) != len(table.columns) or not all((np.diff(own) >= 0.0).all() for own in edges):
+        raise damaged("its KBinsDiscretizer does not have rising edges for each column")
+    dtype = np.dtype(discretizer.dtype or (table.dtype if table.dtype == np.float32 else DOUBLE))
+    counts, flat = np.array(list(map(len, edges))), np.concatenate([*edges, [math.inf]])
+
+    def cuts(columns: Indices, limits: Reals) -> Reals:
+        bins = np.floor(limits).clip(-1, counts[columns]).astype(np.intp)
+        last = np.nextafter(flat[(np.cumsum(counts) - counts)[columns] + bins], -math.inf)
+        last = fold_float32_cast(last) if dtype == np.float32 else last
+        return np.where(bins < 0, math.nan, np.where(bins == counts[columns], math.inf, last))
+
+    tape.take_numbers(table)
+    tape.refuse_missing(table)
+    bins = tape.mapped(table, partial(through_cuts, cuts), is_raw=False, may_be_missing=False, may_be_none=False)
+    if discretizer.encode != "ordinal":
+        bins = encoders.encoded(tape, discretizer._encoder, bins)
+    return bins.typed(dtype)
+
+
+def weighted(tape: Tape, weight: Any, table: Table) -> Table:
+    """The output of a branch, times its item of `transformer_weights`. Each column of a frame has its own type."""
+    if not (isinstance(weight, numbers.Real) and math.isfinite(weight)):
+        raise ModelError(f"transformer_weights must be finite numbers, not {weight!r}")
+    runs = [Table(list(run), table.form) for _, run in groupby(table.columns, lambda column: column.dtype)]
+    return table._replace(columns=[column for run in runs for column in _multiplied(tape, weight, run).columns])
+
+
+def _multiplied(tape: Tape, weight: Any, table: Table) -> Table:
+    dtype = np.result_type(table.dtype, weight)
+    precision = dtype if dtype.kind == "f" else DOUBLE
+
+    def cuts(columns: Indices, limits: Reals) -> Reals:
+        return bisected(lambda _: lambda values: values.astype(precision) * abs(weight), columns, limits)
+
+    if weight == 0:
+        tape.take_numbers(table)
+        result = tape.mapped(table, _through_zero, is_raw=False, may_be_none=False)
+    else:
+        result = _computed(tape, table, cuts)
+    return (tape.mapped(result, through_negation) if weight < 0 else result).typed(dtype)
+
+
+def _through_zero(predicates: Predicates) -> Predicates:
+    return with_all_numbers(predicates, passing(predicates, 0.0))
+
+
+def _computed(tape: Tape, table: Table, cuts: Cuts, **traits: Any) -> Table:
+    """Record arithmetic, whose precision follows that of the data."""
+    tape.take_numbers(table)
+    for column in table.columns:
+        column.source.is_operand |= column.is_raw
+    return tape.mapped(table, partial(through_cuts, cuts), is_raw=False, may_be_none=False, **traits)
