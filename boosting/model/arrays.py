@@ -32,12 +32,14 @@ def columns_of(frame: Any) -> tuple[list[Any], Callable[[int], Any]]:
     if hasattr(frame, "iloc"):
         return list(frame.columns), lambda position: frame.iloc[:, position]
     names = list(getattr(frame, "column_names", frame.columns))
-    return names, lambda position: np.array(_listed(frame[names[position]]), object)
+    return names, lambda position: _as_array(frame[names[position]])
 
 
-def _listed(column: Any) -> Any:
-    """Python's own values, since NumPy would make floats of integers that have a null among them."""
-    return column.to_pylist() if hasattr(column, "to_pylist") else list(column)
+def _as_array(column: Any) -> NDArray[Any]:
+    """Python's own values, since NumPy would make floats of integers that have a null among them. float32 stays so."""
+    is_arrow = hasattr(column, "to_pylist")
+    is_single = str(column.type if is_arrow else getattr(column, "dtype", None)) in ("float", "Float32")
+    return np.array(column.to_pylist() if is_arrow else list(column), np.float32 if is_single else object)
 
 
 def is_categorical(column: Any) -> bool:

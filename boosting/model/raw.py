@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -38,16 +37,17 @@ class ColumnReader:
         self._feature, self._intake, self._locate = feature, intake, locate
 
     def read(self, column: Any, *, takes_codes: bool = False) -> Reals:
-        """The doubles of an array or a series. With `takes_codes`, a column of numbers may stand for one of text."""
+        """The doubles of an array or a series. With `takes_codes`, floats may stand for text, as its codes."""
         if self._intake.is_ignored:
             return np.zeros(len(column))
         self._check_precision(column)
         if column.dtype.kind in "iufb":
+            takes_codes &= column.dtype.kind == "f"
             values = doubles(dense(column))
         else:
             cells = np.asarray(column, object).tolist()
             self._check_gaps(cells)
-            if self._intake.is_coded and not (takes_codes and _are_codes(cells)):
+            if self._intake.is_coded and not (takes_codes and all(isinstance(cell, float) for cell in cells)):
                 return self._codes(cells)
             values = self._numbers(cells)
         self._check_known(values, takes_codes)
@@ -62,7 +62,7 @@ class ColumnReader:
 
     def _check_gaps(self, cells: Sequence[Any]) -> None:
         """scikit-learn's imputers and encoders tell None, NaN and pandas' NA apart."""
-        if self._intake.none == "missing":
+        if self._intake.none == "missing" or set(map(type, cells)) <= {str, float, int}:
             return
         for row, cell in enumerate(cells):
             if _is_na(cell) or (cell is None and self._intake.none == "refused"):
@@ -119,7 +119,3 @@ class ColumnReader:
 
 def _is_na(cell: object) -> bool:
     return (pandas := sys.modules.get("pandas")) is not None and cell is pandas.NA
-
-
-def _are_codes(cells: Sequence[Any]) -> bool:
-    return all(isinstance(cell, numbers.Real) for cell in cells)

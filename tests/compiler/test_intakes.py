@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy.sparse import csr_array
 from sklearn.preprocessing import OrdinalEncoder
@@ -89,6 +90,20 @@ def test_the_default_sample_is_a_row_that_the_model_takes():
 def test_data_that_the_net_cannot_follow_is_refused(feature, column, message):
     with pytest.raises(hcpn.ModelError, match=message):
         boosting.predict(boosting.to_net(MODEL), pd.DataFrame([ROW]).assign(**{feature: column}))
+
+
+def test_only_a_float_in_an_array_is_a_code():
+    net = boosting.to_net(positions({"zip": Intake(("1", "2"), takes_unseen=True)}))
+    assert boosting.predict(net, [["1"]]).tolist() + boosting.predict(net, [[1.0]]).tolist() == [0, 1]
+    for table in ([[1]], [[0.5]], np.array([["1"], [1.0]], object)):
+        with pytest.raises(hcpn.ModelError, match="its categories are text"):
+            boosting.predict(net, table)
+
+
+def test_an_arrow_table_keeps_its_precision():
+    table = pa.Table.from_pandas(pd.DataFrame([ROW]).astype({"pay": "float32"}))
+    with pytest.raises(hcpn.ModelError, match="as float32"):
+        boosting.predict(MODEL, table)
 
 
 def test_sparse_data_is_refused_only_where_a_step_treats_it_otherwise():
