@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hcpn.boxes.box import Box
-from hcpn.boxes.guard_index import GuardIndex
+from hcpn.boxes.cells import confirmed_index
 from hcpn.boxes.intervals import outside
 from hcpn.boxes.predicates import ABOVE, AT_MOST, WITHIN, Predicate, Predicates
 from hcpn.boxes.split_tree import SplitTree, binary_tree
@@ -54,7 +54,7 @@ class Trees:
 
     def add_boxes(self, boxes: Sequence[Box[int]], values: Sequence[Sequence[float] | None], width: int) -> int:
         """An input gets NaN unless it lies in just one box, and that has values."""
-        index = GuardIndex(boxes)
+        index = confirmed_index(boxes)
         owners = [cell.members[0] if cell.settled and len(cell.members) == 1 else None for cell in index.cells]
         rows = [(None if owner is None else values[owner]) or [math.nan] * width for owner in owners]
         numbers = {cell: number for number, cell in enumerate(index.cells)}

@@ -5,9 +5,11 @@ By induction from the root: the children of a node partition its region, and eac
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import cast
 
 from hcpn.boxes.box import Axis, Box
 from hcpn.boxes.guard_index import GuardIndex, IndexNode
@@ -15,18 +17,22 @@ from hcpn.boxes.spans import Span, intersection, is_empty, union, whole_axis
 from hcpn.support.budget import Undecided
 
 
-def confirmed_cells(boxes: Sequence[Box[Axis] | None]) -> list[IndexNode[Axis]]:
-    """Cells that partition the inputs. Each lists the boxes that meet it, which cover it if it is `settled`."""
-    root = GuardIndex(boxes).root
-    live = {position: box for position, box in enumerate(boxes) if box is not None}
-    wholes = {axis: whole_axis(span) for box in live.values() for axis, span in box.items()}
-    nodes = [root]
+def confirmed_index(boxes: Sequence[Box[Axis] | None]) -> GuardIndex[Axis]:
+    """An index whose cells partition the inputs. Each lists the boxes that meet it, which cover it if it is settled."""
+    index = GuardIndex([box and box.copy() for box in boxes])  # so that it cannot change what it is held against
+    nodes = [index.root]
     for node in nodes:  # grows as it is read
         nodes += node.children
-    is_right = not root.region and sorted(root.members) == list(live)
-    if not (is_right and all((_is_split if node.children else _is_cell)(node, live, wholes) for node in nodes)):
-        raise Undecided("the split tree that was found for a stage failed its check, which is a fault in hcpn")
-    return [node for node in nodes if not node.children]
+    if not _is_right(nodes, {position: box for position, box in enumerate(boxes) if box is not None}):
+        raise Undecided("the split tree that was found for some guards failed its check, which is a fault in hcpn")
+    index.cells = [node for node in nodes if not node.children]
+    return index
+
+
+def _is_right(nodes: Sequence[IndexNode[Axis]], boxes: Mapping[int, Box[Axis]]) -> bool:
+    wholes = {axis: whole_axis(span) for box in boxes.values() for axis, span in box.items()}
+    has_root = not nodes[0].region and sorted(nodes[0].members) == list(boxes)
+    return has_root and all((_is_split if node.children else _is_cell)(node, boxes, wholes) for node in nodes)
 
 
 def _is_cell(cell: IndexNode[Axis], boxes: Mapping[int, Box[Axis]], wholes: Box[Axis]) -> bool:
@@ -48,7 +54,18 @@ def _is_split(node: IndexNode[Axis], boxes: Mapping[int, Box[Axis]], wholes: Box
     if not (listed_on.keys() <= set(node.members) and _partition([c.region[axis] for c in node.children], extent)):
         return False
     parts = ((intersection(boxes[member].get(axis, extent), extent), listed_on[member]) for member in node.members)
-    return all(_lies_in(part, union(sides)) if sides else is_empty(part) for part, sides in parts)
+    return _is_routed(node) and all(_lies_in(part, union(sides)) if sides else is_empty(part) for part, sides in parts)
+
+
+def _is_routed(node: IndexNode[Axis]) -> bool:
+    """Whether the cuts lead each value to the child in whose region it lies."""
+    for position, child in enumerate(node.children):
+        intervals, has_missing = child.region[cast(Axis, node.axis)]
+        stretches = (range(bisect_left(node.cuts, low), bisect_left(node.cuts, high) + 1) for low, high in intervals)
+        routes = {node.routes[at] for own in stretches for at in own}
+        if routes - {position} or (has_missing and node.missing != position):
+            return False
+    return list(node.cuts) == sorted(node.cuts)
 
 
 def _partition(sides: Sequence[Span], extent: Span) -> bool:

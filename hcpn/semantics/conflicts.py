@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from hcpn.boxes.box import BoxReader
+from hcpn.boxes.cells import confirmed_index
 from hcpn.boxes.guard_index import GuardIndex
 from hcpn.net.binding import BindingPlan
 from hcpn.net.flattening import FlatNet, FlatTransition, Instance, Template
@@ -57,7 +58,7 @@ class ConflictSet:
                     readers[key] = BoxReader(partial(_axis_of, *key))
                 # An item that may fail must be evaluated, so it rules nothing out.
                 boxes.append(readers[key].box([item for item in flat.transition.guard if not item.may_fail])[0])
-            self._indexes[bucket[0]] = GuardIndex(boxes)
+            self._indexes[bucket[0]] = confirmed_index(boxes)
         return self._indexes[bucket[0]]
 
 

@@ -61,6 +61,11 @@ def test_rules_that_no_tree_has_as_its_leaves_are_certified(tmp_path):
     assert certify(Ensemble(["a", "b"], [Channel(0.0, [[Rule(own, 1.0) for own in pinwheel]])]), tmp_path)
 
 
+def test_a_stage_whose_first_rule_is_dead_and_whose_other_always_holds_is_certified(tmp_path):
+    rules = [Rule([("a", "in", [])], 1.0), Rule([("a", "not in", [])], 2.0)]
+    assert certify(Ensemble(["a"], [Channel(0.0, [rules])], classes=[0, 10**400]), tmp_path)
+
+
 def test_names_stay_text(tmp_path):
     names = ['a "b" <c> &\n', "_x0041_\a", "größe\r", ""]
     stages = [[Rule([(name, "<", 0)], 1.0), Rule([(name, ">=", 0)], 2.0)] for name in names]

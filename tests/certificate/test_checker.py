@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 import tracemalloc
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import pytest
@@ -95,6 +95,9 @@ EDITS = [
     ("<record>.*</record>", '<subset predicate="fun1"/>', "not understood"),
     ("r_1_2<", "r_1_1<", "share a name"),
     ("</pnml>", "", "ParseError"),
+    ("UTF-8", "latin-1", "UTF-8"),
+    ("</name></transition>", '<transition id="hidden" x="1"/></name></transition>', "inside a label"),
+    ("</page>", '<the end=""/>' * 5 + '<no more=""/></page>', "stands where"),
 ]
 
 
@@ -127,7 +130,7 @@ NETS = {
     "not understood": lambda s, x: s + x["b"],
     "missing value": lambda s, x: s + ignoring(hcpn.payload(x["a"], "Num")),
     "taken from a missing": lambda s, x: hcpn.if_(hcpn.payload(x["a"], "Num") > 0.0, s, 1.0),
-    "more than the input": lambda s, x: hcpn.if_(s > 0.0, 1.0, 2.0),
+    "tests a score": lambda s, x: hcpn.if_(s > 0.0, 1.0, 2.0),
     "several features": lambda s, x: hcpn.if_(hcpn.has_tag(x["a"], "Num") | (x["b"] > 0.0), s, 1.0),
     "too often": doubling,
 }
@@ -143,7 +146,7 @@ def test_a_rule_that_is_not_tied_to_its_count_is_rejected(folder):
     kappa, guard = variable(NET, "kappa"), NET.module("s_DT_1_1").transition("r_1_1").guard
     for due in [(), [(kappa == 1) | (kappa == 2)], [kappa == 2]]:
         hcpn.write(edit(NET, "s_DT_1_1", "r_1_1", guard=(*due, *guard[1:])), folder / "net.pnml")
-        assert "t_stage_1" in answer(folder)
+        assert re.search("all of its cell|another count", answer(folder))
     following = output_of(NET, "s_DT_1_1", "r_1_1", "P_stage") + 1
     hcpn.write(set_output(NET, "s_DT_1_1", "r_1_1", "P_stage", following), folder / "net.pnml")
     assert "add 1" in answer(folder)
@@ -167,8 +170,9 @@ def test_bounds_hold_every_value_of_an_operator(op, intervals):
 @pytest.mark.parametrize("compact", [False, True])
 def test_its_memory_grows_far_slower_than_the_file(tmp_path, compact):
     def peak_and_size(stages):
-        sets = [[(k, k + 0.5), k + 2] for k in range(stages)]
-        trees = [[Rule([("b", "in", own)], 1), Rule([("b", "not in", own)], 0)] for own in sets]
+        cuts = [[-math.inf, *range(k, k + 7), math.inf] for k in range(stages)]
+        trees = [[Rule([("b", ">", a), ("b", "<=", b)], a > 0) for a, b in pairwise(own)] for own in cuts]
+        trees = [[Rule([("b", "<=", -math.inf)], 0), *tree] for tree in trees]
         write(to_net(Ensemble(["b"], [Channel(0.0, trees)]), compact=compact), tmp_path)
         tracemalloc.start()
         assert answer(tmp_path) is None
@@ -176,5 +180,25 @@ def test_its_memory_grows_far_slower_than_the_file(tmp_path, compact):
         tracemalloc.stop()
         return peak, (tmp_path / "net.pnml").stat().st_size
 
-    (small, small_file), (large, large_file) = peak_and_size(10), peak_and_size(70)
+    (small, small_file), (large, large_file) = peak_and_size(10), peak_and_size(40)
     assert large - small < (large_file - small_file) / 2
+
+
+def test_a_tuple_is_never_taken_apart_as_a_record(folder):
+    """With the fields "2" and "1", a name and a position would pick different numbers."""
+    pair = hcpn.Record("PAIR", {"2": hcpn.REAL, "1": hcpn.REAL})
+    v, w = hcpn.Variable("v", pair), hcpn.Variable("w", hcpn.REAL)
+    net, path = adding(lambda s, _: hcpn.Function("plus", [v, w], v["1"] + w)((0.0, 1.0), s)), folder / "net.pnml"
+    hcpn.write(net, path)
+    record = re.search(r'id="(\w+)" name="record"><input><usersort declaration="real"', path.read_text())[1]
+    operands = "(.*?/></subterm>.*?/></subterm>)"
+    rewrite(folder, f'<useroperator declaration="{record}">{operands}</useroperator>', r"<tuple>\1</tuple>")
+    assert hcpn.read(path) == net
+    assert "'field 1' is not understood" in answer(folder)
+
+
+def test_a_tuple_of_one_is_its_item():
+    one = check.Bounds(1.0, 1.0)
+    assert check.apply("tuple", [one]) is one
+    with pytest.raises(ValueError, match="not understood"):
+        check.apply("tuple", [[one, one]])

@@ -73,6 +73,7 @@ def test_each_verdict_is_readable_without_a_script(text_of, tmp_path):
     rows = parsed(tmp_path / "report.html").xpath("//section[@id='verdicts']//tbody/tr")
     shown = [(row[0].text_content(), row[1].text_content().split()[1], row[3].text_content()) for row in rows]
     assert shown == [(verdict.name, verdict.status, verdict.method) for verdict in report.properties]
+    assert {row[4].text_content() for row in rows} == {"not certifiable"}
     assert text("overview").split()[:6] == ["Scope", "all", "inputs", "Status", "✗", "violated"]
     assert "4 violated, 5 proved" in text("overview")
     assert report["rules_exhaustive"].counterexample.message in text("violated-rules_exhaustive")

@@ -61,10 +61,6 @@ STAGES = {
 }
 
 
-def leaves(node):
-    return [leaf for child in node.children for leaf in leaves(child)] if node.children else [node]
-
-
 def plant(monkeypatch, fault):
     search = GuardIndex.__init__
 
@@ -83,7 +79,7 @@ def test_the_check_turns_a_wrong_proof_into_unknown(monkeypatch, fault, name):
     report = verify(to_net(model))
     assert {verdict.status for verdict in report.properties} == {"unknown"}
     assert "failed its check" in report[name].reason
-    monkeypatch.setattr("verification.proof.choices.confirmed_cells", lambda boxes: leaves(GuardIndex(boxes).root))
+    monkeypatch.setattr(cells, "_is_right", lambda *_: True)
     assert verify(to_net(model))[name].status == "proved"
 
 
@@ -109,7 +105,10 @@ def test_a_faulty_comparison_with_the_model_is_unknown(monkeypatch):
     assert verify(net, other)["matches_model"].status == "unknown"
 
 
-@pytest.mark.parametrize("damage", ["overlap", "two missing", "no missing", "other axis", "stranger"])
+DAMAGE = ["overlap", "two missing", "no missing", "other axis", "stranger", "cut", "route", "box"]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
 def test_each_way_in_which_children_can_fail_to_partition_is_seen(monkeypatch, damage):
     def fault(index):
         low, high = index.root.children
@@ -126,9 +125,16 @@ def test_each_way_in_which_children_can_fail_to_partition_is_seen(monkeypatch, d
                 low.region = low.region | {"b": span_of(Op.LE, 0.0)}
             case "stranger":
                 low.members = [*low.members, 2]
+            case "cut":
+                index.root.cuts = [2.0]
+            case "route":
+                index.root.missing = 1
+            case "box":
+                low.members, low.settled = [0, 1], True
+                index._boxes[1].clear()
 
     boxes = [{"a": span_of(Op.LE, 1.0, True)}, {"a": span_of(Op.GT, 1.0, False)}, None]
-    assert [cell.members for cell in cells.confirmed_cells(boxes)] == [[0], [1]]
+    assert [cell.members for cell in cells.confirmed_index(boxes).cells] == [[0], [1]]
     plant(monkeypatch, fault)
     with pytest.raises(cells.Undecided):
-        cells.confirmed_cells(boxes)
+        cells.confirmed_index(boxes)

@@ -48,6 +48,8 @@ def test_a_report_keeps_the_keys_and_values_of_format_version_1():
     faulty = edit(net, "s_DT_1_2", "r_2_1", guard=(variable(net, "kappa") == 2, variable(net, "x")["x2"] < 5.0))
     written = json.loads(json.dumps(verify(faulty).to_dict(), allow_nan=False))
     sample = json.loads((Path(__file__).parent / "report-version-1.json").read_text())
+    assert written.pop("certificate_obstacle")
+    assert {verdict.pop("certifiable") for verdict in written["properties"]} == {False}
     assert written | {"hcpn_version": ""} == sample | {"hcpn_version": ""}
 
 

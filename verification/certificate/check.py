@@ -10,13 +10,12 @@ import math
 import re
 import sys
 from array import array
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from itertools import product
 from operator import add, mul, neg, sub
-from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, NoReturn
 from xml.etree.ElementTree import Element, iterparse
 from xml.parsers import expat
@@ -96,10 +95,11 @@ class Bounds(NamedTuple):  # some number from low to high. Both are NaN if the n
 BINARY: dict[str, Any] = {"+": add, "addition": add, "-": sub, "*": mul, "max": max, "min": min}
 BINARY["/"] = lambda dividend, divisor: dividend / divisor if divisor else math.nan
 UNARY: dict[str, Any] = {"negate": neg, "abs": abs, "to_single": lambda real: array("f", [real])[0]}
+COUNTER = Number(Axis())
 
 
 def spanning(numbers: list[float]) -> Bounds:
-    return Bounds(math.nan, math.nan) if any(map(math.isnan, numbers)) else Bounds(min(numbers), max(numbers))
+    return Bounds(math.nan, math.nan) if any(own != own for own in numbers) else Bounds(min(numbers), max(numbers))
 
 
 def defined(value: Any) -> Any:
@@ -132,7 +132,7 @@ def compare(name: str, left: Any, right: Any) -> Test | None:
 
 def apply(name: str, values: list[Any]) -> Any:
     word, _, subject = name.partition(" ")
-    match word if word in ("field", "variant", "is_variant", "payload") else name, values:
+    match word if word in ("field", "component", "variant", "is_variant", "payload") else name, values:
         case _, [Bounds()] | [Bounds(), Bounds()] if function := (BINARY if values[1:] else UNARY).get(name):
             points = product(*([low, 0.0, high] if low < 0 < high else [low, high] for low, high in values))
             return spanning([math.nan if any(map(math.isnan, point)) else function(*point) for point in points])
@@ -150,13 +150,14 @@ def apply(name: str, values: list[Any]) -> Any:
             constants = {"false": (never := test.and_also(test.negated())), "true": never.negated()}
             one, other = (constants[branch] if isinstance(branch, str) else branch for branch in values[1:])
             return test.and_also(one).or_else(test.negated().and_also(other))
-        case "if", [Test() | None as test, one, other] if defined(test) is test:
+        case "if", [Test() | None as test, one, other]:
+            defined(test)
             return either(one, other)
-        case "tuple", _:
-            return list(map(defined, values))
+        case "tuple", [first, *others] if not any(isinstance(value, list) for value in values):
+            return list(map(defined, values)) if others else first
         case "field", [dict(features)] if subject in features:
             return features[subject]
-        case "field", [list(components)] if re.fullmatch("[1-9][0-9]*", subject):
+        case "component", [list(components)] if re.fullmatch("[1-9][0-9]*", subject):
             return components[int(subject) - 1]
         case "is_variant", [Axis() as axis] if subject in axis.tags:
             return Test({axis: [(FIRST, MISSING) if subject == axis.tags[0] else (MISSING, MISSING + 1)]})
@@ -194,7 +195,8 @@ NAMESPACE = "{http://www.pnml.org/version-2009/grammar/pnml}"
 FIXED = {"type": "http://www.pnml.org/version-2009/grammar/highlevelnet", "tool": "hcpn", "version": "1"}
 CONTAINERS = ROOT, NET, PAGE = "pnml", "net id type", "page id"
 NODES = PLACE, REFERENCE, TRANSITION, ARC = "place id", "referencePlace id ref", "transition id", "arc id source target"
-EXTRAS = _, _, DETAILS = "name", "graphics", "toolspecific tool version"
+DETAILS, END = "toolspecific tool version", "(an end tag)"  # no element can have a tag in brackets
+EXTRAS, NEVER_IN_LABELS = ("name", "graphics", DETAILS), {tag.split()[0] for tag in CONTAINERS + NODES}
 MARKS = {"module name", "named name", "instance module", "port kind", "port kind position", "fusion name", "double"}
 REAL = re.compile(r"~?[0-9]+(\.[0-9]+)?(E~?[0-9]+)?|Real\.(pos|neg)Inf")
 
@@ -214,7 +216,7 @@ def labels(node: Element, *tags: str) -> dict[str, Any]:
     found = parts(node, *EXTRAS, *tags)
     require(all(own.tag in MARKS and not len(own) for own in found.get(DETAILS, [])), "a detail is not understood")
     terms = {tag: only(parts(found[tag], "text", "structure")["structure"], "structure") for tag in found.keys() & tags}
-    marks = [mark.get("kind", mark.tag) for mark in found.get(DETAILS, [])]
+    marks = [mark.get("kind", mark.tag.split()[0]) for mark in found.get(DETAILS, [])]
     return {**terms, "name": node.findtext("name/text", ""), "marks": marks}
 
 
@@ -227,12 +229,13 @@ def token(multiset: Element) -> Element:
 
 class Reader:  # reads one node at a time, keeps the declarations, and evaluates terms by them
     def __init__(self, file: BinaryIO) -> None:
-        self.file, self.digest, self.position, self.in_rule = file, hashlib.sha256(), "", False
+        self.file, self.digest, self.position, self.in_rule = file, hashlib.sha256(), "the start", False
         self.declared, self.reals = dict[Any, Any](), dict[str, str]()  # the reals are those of one page or function
         self.steps_left = 0  # each byte allows `evaluate` one more step, which keeps the time linear
         self.stream, self.next, self.last_numbers = self.nodes(), Element(""), dict[str, int]()
         self.second_parser = expat.ParserCreate()  # since `iterparse` does not report a DOCTYPE, which can add content
         self.second_parser.StartDoctypeDeclHandler = lambda *_: reject("the file has a DOCTYPE")
+        self.second_parser.XmlDeclHandler = lambda _, code, __: require(code in (None, "UTF-8", "utf-8"), "not UTF-8")
 
     def read(self, size: int = -1) -> bytes:
         self.digest.update(chunk := self.file.read(size))
@@ -240,9 +243,10 @@ class Reader:  # reads one node at a time, keeps the declarations, and evaluates
         self.steps_left += len(chunk)
         return chunk
 
-    def identify(self, node: Element) -> None:
+    def identify(self, node: Element, is_in_label: bool) -> None:
         require(node.tag.startswith(NAMESPACE), "an element is not of PNML")
         node.tag = node.tag.removeprefix(NAMESPACE)
+        require(not (is_in_label and node.tag in NEVER_IN_LABELS), "a node is inside a label")
         for name, value in sorted(node.items()):
             node.tag += " " + name
             require(FIXED.get(name, value) == value, "the net's type, a tool or its version is not known")
@@ -258,22 +262,23 @@ class Reader:  # reads one node at a time, keeps the declarations, and evaluates
         path = [Element(ROOT)]
         for event, node in iterparse(self, ("start", "end")):
             if event == "start":
-                self.identify(node)
-                require(path[-1].tag in CONTAINERS or node.tag not in CONTAINERS + NODES, "a node is inside a label")
+                self.identify(node, is_in_label=path[-1].tag not in CONTAINERS)
                 if node.tag in CONTAINERS:
                     self.reals.clear()
                     yield Element(node.tag)
                 path.append(node)
-            elif path.pop() is node and path[-1].tag in CONTAINERS:
+                continue
+            path.pop()
+            if path[-1].tag in CONTAINERS:
                 del path[-1][:1]
                 if node.tag == "declaration":
                     self.declare(parts(node, "text", "structure", DETAILS))
                 else:
-                    yield Element("the end") if node.tag in CONTAINERS else node
+                    yield Element(END) if node.tag in CONTAINERS else node
 
     def expect(self, tag: str) -> Element:
         require(self.next.tag == tag, f"{self.next.tag!r} stands where {tag!r} belongs")
-        node, self.next = self.next, next(self.stream, Element("no more"))
+        node, self.next = self.next, next(self.stream, Element("(nothing)"))
         return node
 
     def take(self, *tags: str) -> Iterator[Element]:
@@ -289,7 +294,8 @@ class Reader:  # reads one node at a time, keeps the declarations, and evaluates
                     case "arbitraryoperator", ["output"], [] if self.sort(only(node[0], "output")) == "real":
                         self.reals[key] = name
                     case "arbitraryoperator", [*_, "output"], []:
-                        self.declared["operator", key] = name
+                        is_on_tuple = isinstance(self.sort(node[0][0]), list)  # whose fields go by position
+                        self.declared["operator", key] = name.replace("field", "component") if is_on_tuple else name
                     case "namedoperator", ["parameter", "def"], []:
                         self.declared["operator", key] = self.function(node[0], only(node[1], "def"))
                         self.reals.clear()
@@ -350,7 +356,7 @@ class Reader:  # reads one node at a time, keeps the declarations, and evaluates
                 meaning = self.find("operator", node.get("declaration")) if node.attrib else node.tag
                 values = [self.evaluate(only(operand, "subterm"), scope) for operand in node]
                 value = meaning(*values) if callable(meaning) else apply(meaning, values)
-                return reject("a rule tests more than the input") if value is None and self.in_rule else value
+                return reject("a rule tests a score") if self.in_rule and None in (*values, value) else value
         reject(f"the term {node.tag!r} is not understood here")
 
 
@@ -373,71 +379,72 @@ def check_partition(guards: dict[str, Test], whole: Test, tree: list[Any], featu
 
 
 class Checker(Reader):
-    def check_net(self, hints: dict[str, Any]) -> None:
+    def check_net(self, hints: dict[str, Any]) -> tuple[str, str]:
         require(hints["format_version"] == 1, "the certificate's format is not known")
         self.next, self.colours, self.tokens = next(self.stream), dict[str, Any](), dict[str, list[Any]]()
         self.open(ROOT)
         self.open(NET)
         names = [hints["input"], hints["output"], *(channel["result"] for channel in hints["channels"])]
-        top, (source, output, *results) = self.page(ChainMap(), names)
-        require(self.marked("in", "io", "fusion name") <= {source} and self.marked("out") <= {output}, "other ports")
+        top, marks, (source, output, *results) = self.page(ChainMap(), names)
+        require(marks["in"] | marks["io"] | marks["fusion"] <= {source} and marks["out"] <= {output}, "other ports")
         require(isinstance(self.colours[source], dict) and results, "the input is no record, or no channel reads it")
         require(not any(self.tokens[place] for place in [output, *results]), "a result or the output is marked")
         (decision,), channels = self.transitions(top), zip(results, hints["channels"], strict=True)
         self.occur(decision, {result: self.channel(top, source, result, own) for result, own in channels}, [output])
         require("condition" not in decision, "the decision has a guard")
-        for tag in ("the end", "the end", "the end", "no more"):
+        for tag in (END, END, END, "(nothing)"):
             self.expect(tag)
+        return source, output
 
     def channel(self, top: ChainMap[str, str], source: str, result: str, hints: dict[str, Any]) -> Any:
         """Read a channel and its stages, and return the bounds of its result."""
-        places, (accumulator, counter) = self.page(top, [hints["accumulator"], hints["counter"]])
-        require(self.marked("fusion name") <= {source} and self.marked("out") <= {result}, "other ports")
+        places, marks, (accumulator, counter) = self.page(top, [hints["accumulator"], hints["counter"]])
+        require(marks["fusion"] <= {source} and marks["out"] <= {result}, "other ports")
         (closer,), (score,), (count,) = self.transitions(places), self.tokens[accumulator], self.tokens[counter]
         require(is_colour([score, count], [self.colours[accumulator], self.colours[counter]]), "a token has no colour")
         require(count == Bounds(1, 1) and hints["stages"], "the counter does not start at 1, or there is no stage")
         for tree in hints["stages"]:
-            tokens, guards, totals = {source: self.colours[source], accumulator: score, counter: count}, {}, None
-            members, self.in_rule = self.page(places, [])[0], True
-            require(self.marked("fusion name") <= {source}, "other ports")
+            members, marks, _ = self.page(places, [])
+            require(marks["fusion"] <= {source}, "other ports")
+            tokens, guards = {source: self.colours[source], accumulator: score, counter: count}, dict[str, Test]()
             for rule in self.transitions(members):
                 _, total, following = self.occur(rule, tokens, list(tokens))
                 require(following == Bounds(count.low + 1, count.low + 1), "it does not add 1 to the counter")
                 require(rule["name"] not in guards, "two rules share a name")
-                guards[rule["name"]], totals = self.guard(rule, counter, source), either(totals or total, total)
+                score = either(score, total) if guards else total  # the first rule's total starts the next bounds
+                guards[rule["name"]] = self.guard(rule, counter, source)
             check_partition(guards, apply("equality", [COUNTER, count]), json.loads(tree), self.colours[source])
-            score, count, self.in_rule = totals, following, False
-            self.expect("the end")
+            count = following
+            self.expect(END)
         (answer,) = self.occur(closer, {accumulator: score, counter: count}, [result])
         check_partition({"it": self.guard(closer, counter)}, apply("equality", [COUNTER, count]), ["it"], {})
-        self.expect("the end")
+        self.expect(END)
         return answer
 
     def open(self, tag: str) -> None:
         (container := self.expect(tag)).extend(list(self.take(*EXTRAS)))
-        self.position = labels(container)["name"]
+        self.position = f"the start of {labels(container)['name']!a}"
 
-    def page(self, above: ChainMap[str, str], names: list[str]) -> tuple[ChainMap[str, str], list[str]]:
-        """F1: a page's own places have just these names. Return the place that each id stands for, and those."""
+    def page(self, above: ChainMap[str, str], names: list[str]) -> tuple[ChainMap[str, str], Any, list[str]]:
+        """F1: its own places have just these names. Return each id's place, each mark's places, and the own ones."""
         self.open(PAGE)
-        places, own, self.marks = above.new_child(), [], set[tuple[str, str]]()
+        places, marks, own = above.new_child(), defaultdict(set), []
         for node in self.take(PLACE, REFERENCE):
-            key, found = node.attrib["id"], labels(node, *["type", "hlinitialMarking"] * (node.tag == PLACE))
-            places[key] = key if node.tag == PLACE else above[node.attrib["ref"]]
-            self.marks |= {(mark, places[key]) for mark in found["marks"]}
-            if node.tag == PLACE:
+            key, is_own = node.attrib["id"], node.tag == PLACE
+            found = labels(node, "type", "hlinitialMarking") if is_own else labels(node)
+            places[key] = key if is_own else above[node.attrib["ref"]]
+            for mark in found["marks"]:
+                marks[mark].add(places[key])
+            if is_own:
                 own.append((found["name"], key))
                 self.colours[key], marking = self.sort(found["type"]), found.get("hlinitialMarking")
                 self.tokens[key] = [] if marking is None else [self.evaluate(token(marking), {})]
         require(sorted(names) == sorted(dict(own)) and len(names) == len(own), "the page has other places")
-        return places, list(map(dict(own).__getitem__, names))
-
-    def marked(self, *marks: str) -> set[str]:
-        return {place for mark, place in self.marks if mark in marks}
+        return places, marks, list(map(dict(own).__getitem__, names))
 
     def transitions(self, places: ChainMap[str, str]) -> Iterator[dict[str, Any]]:
         for node in self.take(TRANSITION):
-            transition: dict[str, Any] = {**labels(node, "condition"), "inputs": {}, "outputs": {}}
+            transition: dict[str, Any] = {**labels(node, "condition"), "inputs": {}, "outputs": {}} | node.attrib
             for arc in self.take(ARC):
                 ends = {arc.get("target"): ("inputs", "source"), arc.get("source"): ("outputs", "target")}
                 side, other_end = ends.get(node.get("id")) or reject("an arc does not follow its transition")
@@ -448,7 +455,8 @@ class Checker(Reader):
 
     def occur(self, transition: dict[str, Any], tokens: Mapping[str, Any], targets: list[str]) -> list[Any]:
         """F2 and F4: it can take just these tokens, and gives a colour to just these places. Return what it gives."""
-        self.position = transition["name"]
+        self.position = f"the transition {transition['id']!a}, named {transition['name']!a}"
+        self.in_rule = any(isinstance(value, dict) for value in tokens.values())  # only a rule has the input
         inputs, outputs, scope = transition["inputs"], transition["outputs"], dict[str, Any]()
         require(inputs.keys() == tokens.keys() and outputs.keys() == set(targets), "it has other arcs")
         for place, pattern in inputs.items():
@@ -474,22 +482,18 @@ class Checker(Reader):
         return guard if isinstance(guard, Test) else reject("its guard is no test of the counter and the input")
 
 
-COUNTER = Number(Axis())
-ESTABLISHED = """ACCEPTED: the net's file has the SHA-256 {}.
-For every token in {!a} and every order of steps, with {!a} as its output, the net has the properties
-rules_exclusive, rules_exhaustive, one_rule_per_stage, stage_order, input_unchanged, safe, terminates, deterministic."""
-
-
 def main(net: str, certificate: str) -> None:
     checker = None
     try:
-        with Path(certificate).open("rb") as file:  # a split tree is kept as text, which is smaller, until it is needed
-            hints = json.load(file, object_hook=lambda own: json.dumps(own["tree"]) if "tree" in own else own)
-        with Path(net).open("rb") as file:
-            (checker := Checker(file)).check_net(hints)
+        with open(certificate, "rb") as hinted, open(net, "rb") as file:  # a tree stays text until it is needed
+            hints = json.load(hinted, object_hook=lambda own: json.dumps(own["tree"]) if "tree" in own else own)
+            source, output = (checker := Checker(file)).check_net(hints)
     except Exception as error:  # whatever goes wrong, nothing is established
-        sys.exit(f"REJECTED at {checker.position if checker else 'the start'!a}: {error!a}")
-    print(ESTABLISHED.format(checker.digest.hexdigest(), hints["input"], hints["output"]))
+        sys.exit(f"REJECTED near {checker.position if checker else 'the start'}: {error!a}")
+    print(f"ACCEPTED: the net in the file with the SHA-256 {checker.digest.hexdigest()},")
+    print(f"whose input is {hints['input']!a} (id {source!a}) and whose output is {hints['output']!a} (id {output!a}),")
+    print("has these properties for every input and every order of steps: rules_exclusive, rules_exhaustive,")
+    print("one_rule_per_stage, stage_order, input_unchanged, safe, terminates and deterministic.")
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ from hcpn.terms.traversal import subterms
 from verification.proof.intervals import Intervals
 
 _ARITHMETIC = ROUNDING | {Op.NEGATE, Op.ABS, Op.MAX, Op.MIN, Op.EXP, Op.TO_SINGLE}
-_ON_ANY_SORT = frozenset({Op.VARIABLE, Op.TUPLE, Op.FIELD, Op.IS_VARIANT, Op.PAYLOAD})
+_ON_ANY_SORT = frozenset({Op.VARIABLE, Op.FIELD, Op.IS_VARIANT, Op.PAYLOAD})
 
 
 def require(fact: object, reason: str) -> None:
@@ -58,6 +58,8 @@ def _is_known(term: Term, in_rule: bool) -> bool:
     match term.op:
         case Op.CONSTANT:
             return term.sort in (REAL, INT, BOOL) or (term.sort is STRING and not in_rule)
+        case Op.TUPLE:
+            return not any(isinstance(arg.sort, Composite) for arg in term.args)
         case Op.CALL:
             return not term.payload.is_local
         case Op.IF:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from hcpn.boxes.guards import Guards
 from hcpn.boxes.split_tree import SplitTree
@@ -24,11 +24,13 @@ from verification.certificate import language
 from verification.certificate.language import TokenBounds, hull, one_token, require
 from verification.certificate.steps import InputTests, Step
 
+#: Leaf n stands for a page's transition n. A tree without a split is just that number.
+Tree: TypeAlias = SplitTree | int
+
 
 class Stage(NamedTuple):
     instance: Instance
-    #: Leaf n is the page's transition n. None if it has only one.
-    tree: SplitTree | None
+    tree: Tree
 
 
 class Channel(NamedTuple):
@@ -130,7 +132,7 @@ class _Survey:
             require(stage.transitions, "there is no rule")
             return Step.of(stage, stage.module.content[0]).due_at(counter)[0]
 
-    def _table(self, stage: Instance, table: RuleTable, tokens: Mapping[int, Any]) -> tuple[SplitTree | None, Any]:
+    def _table(self, stage: Instance, table: RuleTable, tokens: Mapping[int, Any]) -> tuple[Tree, Any]:
         """As `_rules`, for a stage whose form is known."""
         form, (_, score, _) = table.form, tokens.values()
         if form not in self._known_forms:
@@ -141,10 +143,10 @@ class _Survey:
         places = [stage.places[name] for name in (form.input, form.accumulator, form.counter)]
         require(places == list(tokens), "the rules do not work on the input and their channel's places")
         is_confirmed = table.dead_rows is not None
-        tree = None if table.folded else table.split_tree if is_confirmed else self._searched_tree(table.guards)
+        tree = 0 if table.folded else table.split_tree if is_confirmed else self._searched_tree(table.guards)
         return tree, language.after_adding(score, table.addends, form.is_single)
 
-    def _rules(self, stage: Instance, tokens: Mapping[int, Any]) -> tuple[SplitTree | None, Any]:
+    def _rules(self, stage: Instance, tokens: Mapping[int, Any]) -> tuple[Tree, Any]:
         """The split tree, and the bounds of the new score. `tokens` has those of the input, the score and the count."""
         (source, accumulator, counter), (_, _, (number, _)) = tokens, tokens.values()
         rules, totals, guards = [Step.of(stage, rule) for rule in stage.module.content], [], []
@@ -160,10 +162,11 @@ class _Survey:
                 self._tests.predicate(condition, rule.name)
         return self._searched_tree(Guards.of(guards)), reduce(hull, totals)
 
-    def _searched_tree(self, guards: Guards) -> SplitTree | None:
-        tree = guards.with_searched_tree(self._tests.axes.optional).tree
-        require(tree, "no split tree of a workable size was found")
-        return tree
+    def _searched_tree(self, guards: Guards) -> Tree:
+        optional = self._tests.axes.optional
+        if not (tree := guards.with_searched_tree(optional).tree):
+            raise Undecided("no split tree of a workable size was found")
+        return tree if len(tree.children) else [box is None for box in guards.boxes(optional)].index(False)
 
     def _given(self, step: Step, bounds: TokenBounds, place: int) -> Any:
         given, flat = bounds[step.given[place]], self._places[place]

@@ -62,8 +62,10 @@ def _opening(entries: dict[str, Any], key: str) -> str:
 def _nodes(stage: Stage, features: list[str]) -> Iterator[Any]:
     """The split tree in prefix order: a split, what passes it, and the rest."""
     names = stage.instance.module.transition_names
-    splits, children = (list(stage.tree.splits), stage.tree.children.tolist()) if stage.tree else ([], [])
-    pending = [0 if splits else ~0]
+    if isinstance(tree := stage.tree, int):
+        splits, children, pending = [], [], [~tree]
+    else:
+        splits, children, pending = list(tree.splits), tree.children.tolist(), [tree.root]
     while pending:
         if (node := pending.pop()) < 0:
             yield _as_written(names[~node])

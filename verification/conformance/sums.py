@@ -14,7 +14,7 @@ import numpy as np
 from boosting.model.ensemble import Ensemble, groups_of
 from hcpn import REAL, Function
 from hcpn.boxes.box import BoxReader
-from hcpn.boxes.cells import confirmed_cells
+from hcpn.boxes.cells import confirmed_index
 from hcpn.boxes.partition import are_same_stages
 from hcpn.stages.sums import ZERO, Sum, sum_on, sums_in
 from hcpn.symbolic.simplify import all_of, any_of, negation
@@ -136,7 +136,7 @@ def differences(net: Additions, model: Additions, reader: BoxReader[Variable]) -
         return
     rows = net.rows + model.rows
     boxes, rests = zip(*(reader.box(guard) for guard, _ in rows), strict=True)
-    for cell in confirmed_cells(boxes):
+    for cell in confirmed_index(boxes).cells:
         own = [member for member in cell.members if member < len(net.rows)]
         rules = [member for member in cell.members if member >= len(net.rows)]
         if (

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from hcpn.boxes.box import BoxReader
-from hcpn.boxes.cells import confirmed_cells
+from hcpn.boxes.cells import confirmed_index
 from hcpn.net.flattening import Instance
 from hcpn.semantics.firing import BindingElement
 from hcpn.stages.pages import awaited_places
@@ -166,7 +166,7 @@ class Chooser:
             ]
         )
         gaps = []
-        for cell in confirmed_cells(boxes):
+        for cell in confirmed_index(boxes).cells:
             if cell.settled and len(cell.members) == 1 and not rests[cell.members[0]]:
                 continue
             uncovered = all_of([inside(cell.region), *(negation(all_of(guards[i])) for i in cell.members)])

@@ -36,7 +36,8 @@ def overview(report: Verdicts) -> Iterator[Element]:
 
 
 def verdicts(report: Verdicts) -> Iterator[Element]:
-    head = tag("tr", *(tag("th", name, scope="col") for name in ("Property", "Status", "Claim", "Method")))
+    columns = ("Property", "Status", "Claim", "Method", "Certificate")
+    head = tag("tr", *(tag("th", name, scope="col") for name in columns))
     rows = (_verdict_row(report, verdict) for verdict in report.properties)
     yield tag("table", tag("thead", head), tag("tbody", *rows), class_="verdicts")
     if any(verdict.name == "stage_order" for verdict in report.properties):
@@ -98,7 +99,8 @@ def _verdict_row(report: Verdicts, verdict: Verdict) -> Element:
         tag("th", tag("code", verdict.name), scope="row"),
         tag("td", _badge(verdict.status)),
         tag("td", *claim),
-        tag("td", verdict.method, tag("p", certifiability(verdict))),
+        tag("td", verdict.method),
+        tag("td", certifiability(verdict)),
     )
 
 
