@@ -136,8 +136,8 @@ def apply(name: str, values: list[Any]) -> Any:
         case _, [Bounds()] | [Bounds(), Bounds()] if function := (BINARY if values[1:] else UNARY).get(name):
             points = product(*([low, 0.0, high] if low < 0 < high else [low, high] for low, high in values))
             return spanning([math.nan if any(map(math.isnan, point)) else function(*point) for point in points])
-        case "exp", [Bounds(low, high)]:  # C libraries differ, so only its sign is known
-            return Bounds(0.0, math.inf) if low <= high else values[0]
+        case "exp" | "builtin Math.ln", [Bounds(low, high)]:  # C libraries differ, so only the sign of exp is used
+            return Bounds(0.0, math.inf) if name == "exp" and low <= high else Bounds(math.nan, math.nan)
         case "<" | "<=" | ">" | ">=" | "equality", [left, right]:
             return compare(name, left, right)
         case "variant", [] | [Bounds()]:

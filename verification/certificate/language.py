@@ -60,6 +60,8 @@ def _is_known(term: Term, in_rule: bool) -> bool:
             return term.sort in (REAL, INT, BOOL) or (term.sort is STRING and not in_rule)
         case Op.TUPLE:
             return not any(isinstance(arg.sort, Composite) for arg in term.args)
+        case Op.BUILTIN:
+            return bool(term.payload.name == "Math.ln")
         case Op.CALL:
             return not term.payload.is_local
         case Op.IF:
