@@ -18,6 +18,7 @@ from boosting.model.arrays import is_sparse
 from boosting.model.ensemble import Ensemble, has_probabilities
 from boosting.model.naming import are_default, default_feature_names, pair
 from boosting.model.rows import Conventions, Schema
+from boosting.model.thresholds import Threshold, threshold_of
 from hcpn import FiringError, Function, LimitError, ModelError, Net, Term, Variable
 from hcpn.net.categories import Labels, declare_labels, declare_owners, declared_labels, labels_by_feature
 from hcpn.net.flattening import FlatPlace
@@ -34,6 +35,9 @@ FORMAT_VERSION, FORMAT_WITH_INTAKES = 1, 2
 
 #: The colour set of a feature that may be missing.
 VALUE = hcpn.Union("VALUE", {"Num": hcpn.REAL, "Missing": None})
+
+#: The values that declare the fields of a `Threshold`.
+_THRESHOLD_NAMES = ("threshold", "threshold_class", "threshold_response")
 
 
 def input_colour(ensemble: Ensemble) -> hcpn.Record:
@@ -68,6 +72,8 @@ def declarations(ensemble: Ensemble, scores: Sequence[Variable]) -> list[Term | 
         declared.append(hcpn.val("classes", list(ensemble.classes)))
     if has_probabilities(ensemble):
         declared.append(Function("probability", scores, activation.probabilities(ensemble, scores)))
+    if threshold := threshold_of(ensemble):
+        declared += map(hcpn.val, _THRESHOLD_NAMES, threshold)
     return declared
 
 
@@ -280,6 +286,14 @@ def declared_classes(net: Net) -> Sequence[Value] | None:
     return declared.apply() if declared and is_list else None
 
 
+def declared_threshold(net: Net) -> Threshold | None:
+    """The threshold by which the net says that it decides. Only `matches_model` checks that it does."""
+    functions = [net.function(name) for name in _THRESHOLD_NAMES]
+    values = [own.apply() for own in functions if own and not own.parameters]
+    is_declared = len(values) == len(functions) and type(values[0]) is float and values[2] in ("probability", "score")
+    return Threshold(*values) if is_declared else None
+
+
 def scores_of(net: Net, roles: Roles) -> Scores:
     """The net's scores, in the order in which its function `probability` takes them, or else in that of its classes."""
     scores, classes = roles.scores, declared_classes(net)
@@ -287,8 +301,9 @@ def scores_of(net: Net, roles: Roles) -> Scores:
         return scores
     with suppress(ModelError, FiringError, LimitError, IndexError):
         function = declared_probability(net, len(classes))
-        likeliest = [classes[int(np.argmax(function.apply(*row)))] for row in np.eye(len(classes)).tolist()]
-        classes = likeliest if len(set(likeliest)) == len(classes) else classes
+        # One score leads by so much that no calibration's offset outweighs it. A tie leaves the order as it is.
+        leading = np.where(np.eye(len(classes)), 30.0, -30.0).tolist()
+        classes = [classes[int(np.argmax(function.apply(*row)))] for row in leading]
     return scores.in_order_of(classes) or scores
 
 

@@ -13,6 +13,7 @@ from boosting.compiler.compile import compile_ensemble
 from boosting.compiler.signature import Features
 from boosting.model.ensemble import Ensemble, Label, renamed, schema_of
 from boosting.model.labelling import labelled
+from boosting.model.thresholds import with_cutoff
 from boosting.readers import reader_for, to_ensemble
 from boosting.readers.loading import load, may_be_net
 from boosting.readers.overrides import override_in
@@ -29,6 +30,7 @@ def to_net(
     compact: bool = False,
     feature_names: Sequence[str] | None = None,
     categories: Mapping[str, Sequence[Label]] | None = None,
+    threshold: float | None = None,
 ) -> Net:
     """Compile a fitted model, an `Ensemble` or a model's file into a net that computes exactly what it does.
 
@@ -37,6 +39,8 @@ def to_net(
     With `compact`, each tree is one transition with a function, not a transition a leaf.
     `feature_names` replaces the model's, which are x1, x2, ... if it was not fitted on a data frame.
     `categories` gives the labels of a feature's codes 0, 1, ..., where the model lacks them.
+    With `threshold`, a model of two classes gives the second where its probability is at least that, in place of any
+    threshold of its own.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> stump = [Rule([("age", "<", 65)], -1.0), Rule([("age", ">=", 65)], 1.0)]
@@ -52,6 +56,8 @@ def to_net(
         ensemble = renamed(ensemble, feature_names)
     if categories is not None:
         ensemble = labelled(ensemble, categories)
+    if threshold is not None:
+        ensemble = with_cutoff(ensemble, threshold)
     return compiled(model, ensemble, sample, compact)
 
 

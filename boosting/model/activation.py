@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import hcpn
+from boosting.model.arithmetic import pairwise
 from boosting.model.embedding import embedded
 from boosting.model.ensemble import Ensemble, Label
 from hcpn import Function, Term, Variable
@@ -19,7 +20,7 @@ def decision(ensemble: Ensemble, scores: Sequence[Variable]) -> Term:
         return scores[0]
     if len(scores) == 1:
         return hcpn.if_(scores[0] >= 0.0, ensemble.classes[1], ensemble.classes[0])
-    return _first_greatest(scores, ensemble.classes)
+    return first_greatest(scores, ensemble.classes)
 
 
 def decision_function(ensemble: Ensemble) -> Function:
@@ -44,24 +45,17 @@ def probabilities(ensemble: Ensemble, scores: Sequence[Variable]) -> Term:
     top, total = Variable("top", scores[0].colour), Variable("total", scores[0].colour)
     weights = [hcpn.exp(score - top) for score in scores]
     shares = Function("shares", [total, top, *scores], [weight / total for weight in weights])
-    softmax = Function("softmax", [top, *scores], shares(_combined(operator.add, weights), top, *scores))
-    return softmax(_combined(hcpn.maximum, scores), *scores)
+    softmax = Function("softmax", [top, *scores], shares(pairwise(operator.add, weights), top, *scores))
+    return softmax(pairwise(hcpn.maximum, scores), *scores)
 
 
-def _first_greatest(scores: Sequence[Term], labels: Sequence[Label]) -> Term:
-    """Halving keeps the term shallow however many classes there are."""
+def first_greatest(scores: Sequence[Term], labels: Sequence[Label]) -> Term:
+    """The label of the first greatest score. Halving keeps the term shallow however many classes there are."""
     if len(scores) == 1:
         return hcpn.term(labels[0])
     half = len(scores) // 2
     return hcpn.if_(
-        _combined(hcpn.maximum, scores[:half]) >= _combined(hcpn.maximum, scores[half:]),
-        _first_greatest(scores[:half], labels[:half]),
-        _first_greatest(scores[half:], labels[half:]),
+        pairwise(hcpn.maximum, scores[:half]) >= pairwise(hcpn.maximum, scores[half:]),
+        first_greatest(scores[:half], labels[:half]),
+        first_greatest(scores[half:], labels[half:]),
     )
-
-
-def _combined(combine: Callable[[Term, Term], Term], terms: Sequence[Term]) -> Term:
-    if len(terms) == 1:
-        return terms[0]
-    half = (len(terms) + 1) // 2
-    return combine(_combined(combine, terms[:half]), _combined(combine, terms[half:]))

@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any
 
-from boosting.model import activation
+from boosting.model import activation, responses
+from boosting.model.bindings import Bindings
 from boosting.model.ensemble import Ensemble, Group, Label, groups_of, has_probabilities
 from boosting.model.recoding import unified
 from hcpn import REAL, Function, Term, Variable
@@ -39,14 +40,16 @@ class Committee:
         return _applied(activation.decision_function(self.members[member]), "member", self.scores[member])
 
     def probabilities(self, member: int) -> list[Term]:
-        """A member's probability of each of its classes."""
+        """A member's probability of each of its classes, with the bits of the library's `predict_proba`."""
         own = self.members[member]
         if not has_probabilities(own):
             raise ModelError(f"member {member + 1} of this model gives no probabilities")
-        return [_applied(each, "chance", self.scores[member]) for each in _items(activation.probability_function(own))]
+        scores, bindings = [Variable(f"s{channel}", REAL) for channel in range(len(own.channels))], Bindings()
+        columns = map(bindings.closed, responses.probabilities(own, scores, bindings))
+        return [_applied(Function("chance", scores, column), "chance", self.scores[member]) for column in columns]
 
     def ensemble(
-        self, answer: Term, classes: Sequence[Label] | None = None, probabilities: Sequence[Term] | None = None
+        self, answer: Term, classes: Sequence[Label] | None = None, probabilities: Sequence[Term] | Term | None = None
     ) -> Ensemble:
         """The merged ensemble. Its answer, and the probability of each class, are terms in `scores`."""
         scores = [score for own in self.scores for score in own]
@@ -61,7 +64,9 @@ class Committee:
             channels=[channel for member in self.members for channel in member.channels],
             classes=classes,
             decide=Function("verdict", scores, answer),
-            probability=None if probabilities is None else Function("chances", scores, list(probabilities)),
+            probability=None
+            if probabilities is None
+            else Function("chances", scores, probabilities if isinstance(probabilities, Term) else list(probabilities)),
         )
 
 
@@ -85,20 +90,10 @@ def _with_groups(ensemble: Ensemble, groups: Sequence[Group], **changes: Any) ->
         changes.update(learning_rate=rate, float32=is_single, joint=len(channels) > 1, groups=())
     else:
         changes.update(learning_rate=1.0, float32=False, joint=False, groups=groups)
-    return replace(ensemble, link="logit", source=None, **changes)
+    return replace(ensemble, link="logit", float32_probabilities=False, margins=None, source=None, **changes)
 
 
 def _applied(function: Function, name: str, scores: Sequence[Variable]) -> Term:
     """A call of the function under another name, or just the score or constant that it gives."""
     is_trivial = function.body.op in (Op.VARIABLE, Op.CONSTANT)
     return called(function, scores) if is_trivial else Function(name, function.parameters, function.body)(*scores)
-
-
-def _items(function: Function) -> list[Function]:
-    """From a function that gives a list, a function for each item. Inlining the calls would repeat shared values."""
-    body = function.body
-    if body.op is Op.CALL:
-        items = [item(*body.args) for item in _items(body.payload)]
-    else:
-        items = list((body if body.op is Op.LIST else called(function, function.parameters)).args)
-    return [Function(function.name, function.parameters, item) for item in items]

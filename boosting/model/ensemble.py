@@ -119,6 +119,10 @@ class Ensemble:
     groups: Sequence[Group] = ()
     decide: Function | None = None
     probability: Function | None = None
+    #: Whether the library's `predict_proba` computes in single precision, which matters to a threshold on it.
+    float32_probabilities: bool = field(default=False, compare=False)
+    #: The list that the library's `decision_function` gives, where that is not the scores themselves.
+    margins: Function | None = field(default=None, compare=False)
     #: The name of the library's file that `load` read this from.
     source: str | None = field(default=None, compare=False)
     #: The lists of labels that the library's model does not tie to one feature.
@@ -188,6 +192,7 @@ class Ensemble:
         count = len(self.channels)
         _check_function("decide", self.decide, count, answer_colour(self).sort)
         _check_function("probability", self.probability, count, hcpn.List("", REAL))
+        _check_function("margins", self.margins, count, hcpn.List("", REAL))
         if self.probability is None:
             return
         if self.classes is None:

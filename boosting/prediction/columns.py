@@ -45,6 +45,8 @@ def _at_once(root: Term, columns: Mapping[Variable, Any]) -> Any:
             return np.array(node.payload, object) if _is_beyond_numpy(node.payload) else node.payload
         if node.op is Op.CALL:
             return _at_once(node.payload.body, dict(zip(node.payload.parameters, operands, strict=True)))
+        if node.op is Op.BUILTIN and node.payload.name == "Math.ln":  # temperature scaling takes it of every row
+            return np.vectorize(meaning(node), [np.float64])(*operands)
         # NumPy's integers overflow, and its operators do not look inside lists.
         computes_integer = node.sort is INT and node.op is not Op.IF
         if computes_integer or any(arg.sort.parts for arg in node.args) or node.op not in _MEANINGS:

@@ -20,7 +20,7 @@ _READERS = {
     "xgboost": ["xgboost"],
     "lightgbm": ["lightgbm"],
     "catboost": ["catboost"],
-    "sklearn": ["scikit_learn", "histogram_boosting", "pipelines", "wrappers"],
+    "sklearn": ["scikit_learn", "histogram_boosting", "pipelines", "wrappers", "thresholds", "calibration"],
 }
 
 

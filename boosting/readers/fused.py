@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import ctypes
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from boosting.model.arithmetic import c_function
 from boosting.model.ensemble import Channel, Ensemble
 from boosting.model.rules import Stage
 from boosting.model.scoring import final_scores, leaf_values
@@ -21,14 +20,6 @@ class Fused(NamedTuple):
     scores: NDArray[np.float64]
     #: On no input does a fused score differ by more than this from the one with two roundings.
     bound: float
-
-
-@cache
-def c_function(name: str, number: type[ctypes.c_float | ctypes.c_double], arity: int) -> Callable[..., float]:
-    """A function of the C library, where NumPy has none that gives the same bits."""
-    function = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)[name]
-    function.argtypes, function.restype = [number] * arity, number
-    return function
 
 
 def _multiply_add(a: Any, b: Any, c: Any, float32: bool) -> NDArray[np.float64]:

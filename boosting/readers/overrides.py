@@ -25,7 +25,10 @@ _PARTS = (
     *("best_estimator_", "_Booster", "_le", "_object", "_fitted", "forest"),
     *("indicator_", "_encoder"),
     *("estimators_", "tree_", "init_", "_loss", "link", "_preprocessor", "_bin_mapper", "_predictors"),
+    *("calibrated_classifiers_", "calibrators", "_curve_scorer"),
 )
+#: The classes that predict with their `estimator_`, or for want of one their `estimator`. In others it is a template.
+_HOLDERS = frozenset({"BaseThresholdClassifier", "FrozenEstimator", "_CalibratedClassifier"})
 
 
 def override_in(model: object) -> str | None:
@@ -52,7 +55,13 @@ def parts_by_class(model: object) -> dict[type, list[Any]]:
         if attributes := getattr(part, "__dict__", None):
             queue += [attributes[name] for name in _PARTS if name in attributes]
             queue += [last for _, last in attributes.get("steps", ())[-1:]]  # a pipeline's reader checks the others
+            if (held := attributes.get("estimator_", attributes.get("estimator"))) is not None and _holds(type(part)):
+                queue.append(held)
     return parts
+
+
+def _holds(kind: type) -> bool:
+    return any(base.__name__ in _HOLDERS for base in kind.__mro__)
 
 
 def _instance_override(kind: type, parts: Sequence[Any]) -> str | None:

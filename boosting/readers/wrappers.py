@@ -1,4 +1,4 @@
-"""scikit-learn's searches, which hand their input to the best model that they found."""
+"""scikit-learn's searches and `FrozenEstimator`, which only hand their input to one model."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 import joblib
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection._search import BaseSearchCV
 
 from boosting.model.ensemble import Ensemble
@@ -18,7 +19,7 @@ from hcpn.support.errors import ModelError
 
 
 def supports(model: object) -> bool:
-    return isinstance(model, BaseSearchCV)
+    return isinstance(model, FrozenEstimator | BaseSearchCV)
 
 
 def read(model: Any) -> Ensemble:
@@ -32,10 +33,15 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
     return scores, own_answers(model, table, answers)
 
 
+def own_predict(wrapper: Any, table: Any) -> NDArray[Any]:
+    """What a wrapper's `predict` gives on one thread. Several would add a forest's trees in any order."""
+    with features_by_position(), joblib.parallel_config(backend="sequential"), np.errstate(all="ignore"):
+        return np.asarray(wrapper.predict(table))
+
+
 def own_answers(wrapper: Any, table: Any, inner_answers: list[Any]) -> list[Any]:
     """What a wrapper's `predict` gives, with None where its inner model's answer is a rounded tie."""
-    with features_by_position(), joblib.parallel_config(backend="sequential"):  # threads add trees in any order
-        answers = np.asarray(wrapper.predict(table))
+    answers = own_predict(wrapper, table)
     if answers.size != len(inner_answers):  # XGBoost's multi:softprob gives one-hot rows for two classes
         answers = answers.argmax(axis=1)
     return [None if inner is None else own for inner, own in zip(inner_answers, answers.ravel().tolist(), strict=True)]
@@ -52,7 +58,9 @@ def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | 
 
 
 def _inner(model: Any) -> object:
-    """The model that a search predicts with."""
+    """The model that a wrapper predicts with."""
+    if isinstance(model, FrozenEstimator):
+        return model.estimator
     if not model.refit:
         raise ModelError(f"this {type(model).__name__} has refit=False, so it holds no model: fit it with refit=True")
     if not hasattr(model, "best_estimator_"):

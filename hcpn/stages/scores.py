@@ -22,6 +22,8 @@ from hcpn.terms.traversal import subterms
 
 #: How far a score is raised above the others, to see whose it is. The last would overflow a softmax.
 _LEADS = (1.0, 30.0, 1e30)
+#: Where the other scores are held, to see whether a score can win the answer for its class.
+_RESTS = (0.0, 1.0, -1.0)
 
 
 class Scores(NamedTuple):
@@ -130,13 +132,16 @@ class Decision:
         return scores.in_order_of(sorted(scores.classes or (), key=order))
 
     def _make_the_answer(self, reals: Sequence[Component]) -> bool:
-        """Whether each real has a say in the answer. An answer that is a real must come from them alone."""
+        """Whether the answer is made from each real. An answer that is a real must come from them alone."""
         last = self._last_steps(tuple(reals))
         steps = last.to_answer
         tested = Components(own for step in steps for test in step.tests for own in test.sources)
         tested.add(self._answer)
         own = {step.transition for step in steps}
-        if not all(tested.meets(self._flow.reach([real], lambda move: move.step.transition in own)) for real in reals):
+        has_say = [tested.meets(self._flow.reach([real], lambda move: move.step.transition in own)) for real in reals]
+        # A threshold on a forest's second probability is passed the first too, and ignores it.
+        are_passed = any(set(self.reals_in(call)) == set(reals) for step in steps for call in step.calls)
+        if not (all(has_say) or are_passed):
             return False
         if self._answer in reals or self.reals_in([self._answer]) != [self._answer]:
             return True
@@ -173,8 +178,9 @@ def classes_of(answer: Term, scores: Sequence[Variable]) -> tuple[Value, ...] | 
         else:
             labels = [label({score: leads[-1]}, -leads[-1]) for score in scores]
             for score, own in zip(scores, labels, strict=True):
-                # In a blend, a light score leads to the other class only because the heavy ones are so low.
-                if label({score: -leads[-1]}, 0.0) == own != label({score: leads[-1]}, 0.0):
+                # In a blend, a light score comes with the other class only because the heavy ones are so low.
+                changes = ((label({score: -leads[-1]}, rest), label({score: leads[-1]}, rest)) for rest in _RESTS)
+                if not any(low != own == high for low, high in changes):
                     return None
         if len(set(labels)) == len(labels) > 1:
             return tuple(labels[-len(scores) :])

@@ -7,9 +7,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 
+from boosting.compiler.signature import declared_threshold
 from boosting.model.activation import decision_function, probability_function
 from boosting.model.ensemble import Ensemble, has_probabilities
 from boosting.model.scoring import predictions
+from boosting.model.thresholds import threshold_of
 from hcpn import REAL, Function
 from hcpn.boxes.thresholds import presence_test
 from hcpn.support.budget import Budget
@@ -128,11 +130,13 @@ class Matching:
                 self._findings.leave_unknown(MATCHES_MODEL, f"{reason}: start the sum in a place of its own")
 
     def _check_declarations(self, ends: Sequence[SymbolicState]) -> None:
-        """A net need not declare its classes and probabilities, but those that it declares must be the model's."""
+        """The classes, threshold and probabilities must be the model's, where the net declares them."""
         net, ensemble = self._subject.net, self._ensemble
         classes, probability = net.function("classes"), net.function("probability")
         if classes and (ensemble.classes is None or _value_of(classes) is not term(list(ensemble.classes))):
             self._findings.leave_unknown(MATCHES_MODEL, "the net declares other classes than the model has")
+        if declared_threshold(net) not in (None, threshold_of(ensemble)):
+            self._findings.leave_unknown(MATCHES_MODEL, "the net declares a threshold that is not the model's")
         if probability is None or ensemble.classes is None:
             return
         if not has_probabilities(ensemble):

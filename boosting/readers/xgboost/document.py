@@ -70,6 +70,7 @@ def from_document(document: Document, wrapper: Wrapper | None) -> Ensemble:
         joint=joint,
         decide=decide,
         probability=probability,
+        float32_probabilities=is_classifier,
     )
 
 

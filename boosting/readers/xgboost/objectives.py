@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 import hcpn
-from boosting.readers.fused import c_function
+from boosting.model.arithmetic import c_function
 from boosting.readers.outputs import Response, identity, sigmoid
 from hcpn import Term
 
