@@ -77,3 +77,9 @@ def test_the_tests_of_one_feature_are_joined_into_one_set():
     net = boosting.to_net(Ensemble(["job", "pay"], [Channel(0.0, [[Rule(tests, 1.0)]])], intakes={"job": job}))
     guard = net.module("s_DT_1_1").transitions[0].guard
     assert FigurePrinter(guard, legend_of(net)).guard(guard) == "[κ = 1, job ∉ {a, c}, pay > 3.0]"
+
+
+def test_a_count_that_was_centred_before_rounding_is_on_the_right_side_of_its_threshold():
+    below_one = 40 + float(np.mean([np.float32(-39), np.nextafter(np.float32(-39), np.float32(-40))], dtype=float))
+    explanation = boosting.explain(Ensemble(["c"], [Channel(0.0, [[Rule([("c", "<=", below_one)], 1.0)]])]), [0])
+    assert explanation.steps[0].guard == "c < 1.0"

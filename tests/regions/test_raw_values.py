@@ -5,12 +5,15 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder
 from support.intakes import MODEL, ROW, positions
 
 import boosting
 import hcpn
 import verification
-from boosting import Channel
+from boosting import Channel, Ensemble, Rule
 from hcpn.net.intakes import Intake
 
 NET = boosting.to_net(MODEL)
@@ -80,3 +83,27 @@ def test_a_counterexample_is_a_raw_row():
     assert "the job = '<unseen>', town = 'Bath', rooms = 5" in str(report)
     assert json.loads(json.dumps(found.to_dict()))["input"] == found.input
     assert not hcpn.simulate(boosting.to_net(broken, sample=found.input)).final["P_out"]
+
+
+def test_a_witness_has_an_unseen_category_only_where_no_known_one_scores_alike():
+    job = Intake(("clerk", "cook", "nurse"), takes_unseen=True)
+    rules = [Rule([("job", "in", job.doubles_of(own))], value) for own, value in (([0, 3], 1.0), ([1, 2], 0.0))]
+    net = boosting.to_net(Ensemble(["job"], [Channel(0.0, [rules])], intakes={"job": job}), sample=["nurse"])
+    assert verification.score_range(net).examples[1].features == {"job": "clerk"}
+    assert verification.score_range(net, "job != clerk").examples[1].features == {"job": "<unseen>"}
+
+
+def test_a_pipeline_confirms_its_witnesses():
+    rows = [("clerk", 1, 0), ("cook", 1, 0), ("clerk", 2, 0), ("cook", 2, 0), ("nurse", 3, 1), (None, 3, 0)] * 5
+    X = pd.DataFrame(rows, columns=["job", "rooms", "y"]).astype({"job": object})
+    encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=9, encoded_missing_value=-1)
+    pipeline = make_pipeline(encoder, GradientBoostingClassifier(n_estimators=3, learning_rate=1.0))
+    net = boosting.to_net(pipeline.fit(X, X.pop("y")))
+    assert verification.never(net, 1, "job in {clerk, cook}").ok
+    refuted = verification.never(net, 1, "job != nurse and rooms != 3")
+    assert refuted.examples[0].features["job"] == "<unseen>"
+    answers = [refuted, verification.fair(net, "job"), *verification.smallest_change(net, X.head(6))]
+    examples = [example for answer in answers for example in answer.examples]
+    frame = pd.DataFrame([example.features for example in examples]).astype({"job": object})
+    assert pipeline.predict(frame).tolist() == [example.prediction for example in examples]
+    assert len(examples) == 8  # a missing job stays missing, so its row keeps its label

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -35,29 +36,38 @@ class Outcome(NamedTuple):
 
 
 def with_whole_categories(subject: Subject, rows: Reals, boxes: Sequence[Box[int]]) -> Reals:
-    """Return the rows with each unseen numeric category as a whole number, where the boxes have an unseen one.
+    """Return the rows with plainer values for their unseen and missing categories, as far as their scores stay.
 
-    The search takes the nearest number, such as 2.1 rooms. The model treats all unseen ones alike.
+    A known category is plainest, and then a whole unseen number. The search takes the nearest, such as 2.1 rooms.
     """
-    rows = rows.copy()
     for column, intake in _intakes_by_column(subject):
-        for row in (row for row in rows if intake.is_unseen_number(row.item(column))):
-            spans = [box[column] for box in boxes if _is_inside(row.tolist(), box)]
-            choices = [intake.points[-1], *np.floor([row[column], row[column] + 1]).tolist()]
-            fitting = (own for own in choices if intake.is_unseen_number(own) and any(_is_in(own, s) for s in spans))
-            row[column] = next(fitting, row[column])
+        known = intake.points[: len(intake.categories)]
+        for value in np.unique(rows[~np.isin(rows[:, column], known), column]).tolist():
+            wholes = [intake.points[-1], *np.floor([value, value + 1]).tolist()] * intake.is_unseen_number(value)
+            rows = _with_first_alike(subject, rows, boxes, column, value, [*known, *wholes])
     return rows
 
 
+def _with_first_alike(
+    subject: Subject, rows: Reals, boxes: Sequence[Box[int]], column: int, value: float, choices: Sequence[float]
+) -> Reals:
+    """Return the rows with a value replaced by the first choice that keeps them in the boxes, with their decisions."""
+    trials = np.tile(rows, (len(choices), 1, 1))
+    trials[:, ~_has_moved(rows[:, column], np.full(len(rows), value)), column] = np.array(choices)[:, None]
+    wanted, decisions = subject.solver.decisions(rows), iter(subject.solver.decisions(np.vstack([*trials])))
+    alike = (trial for trial in trials if list(islice(decisions, len(rows))) == wanted)
+    return next((trial for trial in alike if _are_inside(trial, boxes)), rows)
+
+
 def _intakes_by_column(subject: Subject) -> list[tuple[int, Intake]]:
+    """Return the intakes that have categories, each with its column."""
     names, intakes = subject.features.names, subject.features.intakes
-    return [(column, intakes[name]) for column, name in enumerate(names) if name in intakes] if intakes else []
+    return [(column, own) for column, name in enumerate(names) if (own := intakes.get(name)) and own.categories]
 
 
 def require_inside(rows: Reals, boxes: Sequence[Box[int]]) -> None:
-    for row in rows.tolist():
-        if not any(_is_inside(row, box) for box in boxes):
-            raise Undecided(OUTSIDE_THE_QUESTION)
+    if not _are_inside(rows, boxes):
+        raise Undecided(OUTSIDE_THE_QUESTION)
 
 
 def require_pair(rows: Reals, box: Box[int], free: Sequence[int]) -> None:
@@ -86,6 +96,10 @@ def distance_between(row: Reals, witness: Reals, scales: Reals, is_categorical: 
 def _has_moved(one: Reals, other: Reals) -> Flags:
     moved: Flags = (one != other) & ~(np.isnan(one) & np.isnan(other))
     return moved
+
+
+def _are_inside(rows: Reals, boxes: Sequence[Box[int]]) -> bool:
+    return all(any(_is_inside(row, box) for box in boxes) for row in rows.tolist())
 
 
 def _is_inside(row: Sequence[float], box: Box[int]) -> bool:

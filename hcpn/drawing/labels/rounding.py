@@ -10,6 +10,8 @@ EXACT_DIGITS = 17
 #: A library may take any value as small as this for zero.
 ZERO = 1.1e-35
 _SINGLE_PRECISION = 2.0**-22
+#: A scaled value is rounded after its mean is subtracted, so the error may be this much greater beside a small count.
+_CENTRING = 256
 
 
 def telling_digits(ascending: Sequence[float]) -> Iterator[tuple[float, int]]:
@@ -37,7 +39,8 @@ def shown_threshold(threshold: float, digits: int) -> float:
 
 def is_just_below(threshold: float, shown: float) -> bool:
     """Whether `x <= threshold` is the net's exact form of a library's `x < shown`."""
-    return threshold < shown and (shown == 0 or math.isclose(threshold, shown, rel_tol=_SINGLE_PRECISION))
+    tolerance = _SINGLE_PRECISION * (_CENTRING if shown.is_integer() else 1)
+    return threshold < shown and (shown == 0 or math.isclose(threshold, shown, rel_tol=tolerance))
 
 
 def truthful_digits(threshold: float, value: float, at_least: int) -> int:
