@@ -81,14 +81,17 @@ def open_net(
 
 
 def _labelled(file: Path, source: object, categories: Sequence[str] | None) -> object:
-    from boosting.model.labelling import labelled
-    from boosting.readers import to_ensemble
+    from boosting.readers.given_labels import read_labelled
+    from boosting.readers.offers import MissingLabels
 
     if not categories:
         return source
     if isinstance(source, Net):
         raise ModelError(f"--categories labels a model, and {file} is a net already: compile the model anew with it")
-    return labelled(to_ensemble(source), parse_categories(categories))
+    try:
+        return read_labelled(source, parse_categories(categories))
+    except MissingLabels:  # CatBoost hashes a label's spelling, so 007 and True may be text
+        return read_labelled(source, parse_categories(categories, keeps_spelling=True))
 
 
 def rows_and_labels(net: Net, data: Path, target: str | None, encoding: str, decimal: str | None) -> tuple[Any, Any]:

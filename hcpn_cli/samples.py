@@ -60,8 +60,11 @@ def parse_eps(texts: Sequence[str]) -> list[float] | dict[str, float]:
     return merged
 
 
-def parse_categories(texts: Sequence[str]) -> dict[str, list[Any]]:
-    """The labels of every `--categories`, by feature. A label in quotes keeps its commas and its leading spaces."""
+def parse_categories(texts: Sequence[str], *, keeps_spelling: bool = False) -> dict[str, list[Any]]:
+    """The labels of every `--categories`, by feature. A label in quotes keeps its commas and its leading spaces.
+
+    With `keeps_spelling`, labels are text unless they are integers as Python writes them.
+    """
     from hcpn_cli.tables.labels import labels_from
 
     categories: dict[str, list[Any]] = {}
@@ -72,7 +75,9 @@ def parse_categories(texts: Sequence[str]) -> dict[str, list[Any]]:
             raise ModelError(f"--categories has {text!r}: write a feature and its labels, as in job=clerk,cook,nurse")
         if feature in categories:
             raise ModelError(f"--categories is given twice for {feature!r}")
-        categories[feature] = labels_from(labels)
+        typed = labels_from(labels)
+        is_spelled_alike = type(typed[0]) is int and list(map(str, typed)) == labels
+        categories[feature] = labels if keeps_spelling and not is_spelled_alike else typed
     return categories
 
 

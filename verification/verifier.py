@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from boosting import Ensemble, to_net
+from boosting.compiler.signature import Features
 from boosting.compiler.sources import as_net, opened
-from boosting.readers import to_ensemble
+from boosting.model.ensemble import Label
+from boosting.readers.given_labels import read_like
+from boosting.readers.offers import Unlabelled, offering
 from hcpn import LimitError, Net
+from hcpn.net.categories import declared_list
+from hcpn.net.intakes import Intake
 from hcpn.stages.roles import Roles
 from hcpn.support.arguments import check_count, check_timeout
 from hcpn.support.budget import Undecided
@@ -55,8 +61,10 @@ def verify(
     file, model_file = map(source_file, given)
     if model is None and not isinstance(source, Net):
         model = source
-    ensemble = None if model is None else to_ensemble(model)
+    labels = _declared_categories(source)
+    ensemble = None if model is None else read_like(model, labels)
     net = to_net(ensemble) if source is model else as_net(source)
+    model = ensemble if isinstance(model, Unlabelled) else model  # which has no library to probe
 
     options: dict[str, Any] = {
         "input_place": input_place,
@@ -66,7 +74,8 @@ def verify(
     }
     provenance = Provenance(file, model_file, ensemble, libraries_of(source) | libraries_of(model), options)
     roles = Roles.of(net.flat, input_place, output_place)
-    verdicts = _judge(net, roles, model, ensemble, max_states, timeout)
+    with offering(labels):  # the probe may read a part of the model again
+        verdicts = _judge(net, roles, model, ensemble, max_states, timeout)
     return Report(**vars(with_certifiability(verdicts, roles)), _provenance=provenance)
 
 
@@ -74,6 +83,14 @@ def with_files(report: Report, file: Path, model_file: Path | None) -> Report:
     """For a caller that opened the files itself."""
     provenance = replace(report._provenance, file=source_file(file), model_file=source_file(model_file))
     return replace(report, _provenance=provenance)
+
+
+def _declared_categories(source: object) -> dict[str, Sequence[Label]]:
+    """The categories of each of a net's features, which the model that it is compared with may lack."""
+    if not (isinstance(source, Net) and declared_list(source, "takes_unseen")):
+        return {}
+    schema = Features.of(source).schema
+    return {name: schema.intakes.get(name, Intake()).categories for name in schema.features}
 
 
 def _judge(

@@ -11,11 +11,12 @@ from typing import Any
 import hcpn
 from boosting.compiler.compile import compile_ensemble
 from boosting.compiler.signature import Features
-from boosting.model.ensemble import Ensemble, Label, renamed, schema_of
-from boosting.model.labelling import labelled
+from boosting.model.ensemble import Ensemble, Label, schema_of
 from boosting.model.thresholds import with_cutoff
 from boosting.readers import reader_for, to_ensemble
+from boosting.readers.given_labels import read_labelled
 from boosting.readers.loading import load, may_be_net
+from boosting.readers.offers import Unlabelled
 from boosting.readers.overrides import override_in
 from hcpn import Net
 from hcpn.support.collector import paused_collector
@@ -38,7 +39,7 @@ def to_net(
     for a missing value, and a label or a code for a category. Without it every feature is 0, or its first category.
     With `compact`, each tree is one transition with a function, not a transition a leaf.
     `feature_names` replaces the model's, which are x1, x2, ... if it was not fitted on a data frame.
-    `categories` gives the labels of a feature's codes 0, 1, ..., where the model lacks them.
+    `categories` gives the labels of a feature's codes 0, 1, ..., where the model lacks them, as CatBoost's do.
     With `threshold`, a model of two classes gives the second where its probability is at least that, in place of any
     threshold of its own.
 
@@ -51,11 +52,7 @@ def to_net(
     if isinstance(model, Net):
         raise hcpn.ModelError("this is a net already, and to_net compiles models")
     model = opened(model)
-    ensemble = to_ensemble(model)
-    if feature_names is not None:
-        ensemble = renamed(ensemble, feature_names)
-    if categories is not None:
-        ensemble = labelled(ensemble, categories)
+    ensemble = read_labelled(model, categories, feature_names)
     if threshold is not None:
         ensemble = with_cutoff(ensemble, threshold)
     return compiled(model, ensemble, sample, compact)
@@ -86,7 +83,7 @@ def _cautions(model: object, ensemble: Ensemble) -> Iterator[str]:
 
 def overridden(source: object) -> str | None:
     """How a model's prediction may differ from its library's. None for anything else, and for the library's own."""
-    if isinstance(source, Net | Ensemble):
+    if isinstance(source, Net | Ensemble | Unlabelled):
         return None
     reader_for(source)  # which refuses what is no model
     return override_in(source)

@@ -135,7 +135,7 @@ class Ensemble:
         object.__setattr__(self, "may_be_missing", _some_of(self.features, self.may_be_missing))
         object.__setattr__(self, "intakes", _intakes(self.features, self.intakes))
         object.__setattr__(self, "categories", _categories(self.features, self.categories, self.intakes))
-        unplaced = (Unplaced(_labels(labels, "a feature's categories"), owners) for labels, owners in self.unplaced)
+        unplaced = (Unplaced(label_tuple(labels, "a feature's categories"), owners) for labels, owners in self.unplaced)
         object.__setattr__(self, "unplaced", tuple(unplaced))
         object.__setattr__(self, "channels", tuple(self.channels))
         object.__setattr__(self, "learning_rate", finite(self.learning_rate, "the learning rate"))
@@ -328,7 +328,7 @@ def _categories(
         raise ModelError(f"categories names {min(map(repr, unknown))}, which is not among the features")
     listed = {feature: labels for feature, labels in categories.items() if feature not in intakes}
     listed |= {feature: intake.labels for feature, intake in intakes.items() if intake.is_coded}
-    return {f: _labels(listed[f], f"the categories of {f!r}") for f in features if f in listed}
+    return {f: label_tuple(listed[f], f"the categories of {f!r}") for f in features if f in listed}
 
 
 def _is_list(given: object) -> TypeGuard[Iterable[Any]]:
@@ -357,13 +357,13 @@ def _some_of(features: Sequence[str], names: Iterable[str]) -> tuple[str, ...]:
 
 
 def class_labels(classes: Iterable[Any]) -> tuple[Label, ...]:
-    labels = _labels(classes, "class labels")
+    labels = label_tuple(classes, "class labels")
     if len(labels) < 2:
         raise ModelError(f"a classifier needs two or more different class labels, not {list(labels)!r}")
     return labels
 
 
-def _labels(given: object, what: str) -> tuple[Label, ...]:
+def label_tuple(given: object, what: str) -> tuple[Label, ...]:
     if not (isinstance(given, str) or _is_list(given)):
         raise ModelError(f"{what} must be a list, not {given!r}")
     labels = [label.item() if isinstance(label, np.generic) else label for label in given]

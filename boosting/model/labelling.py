@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from boosting.model.ensemble import Ensemble, Label, Unplaced
+from boosting.model.ensemble import Ensemble, Label, Unplaced, label_tuple
 from boosting.model.naming import by_feature
 from boosting.model.rows import are_words
 from hcpn.net.intakes import Intake
@@ -14,12 +14,17 @@ from hcpn.support.errors import ModelError
 from hcpn.support.wording import abridged
 
 
-def labelled(ensemble: Ensemble, categories: Mapping[str, Sequence[Label]]) -> Ensemble:
-    """The same model with labels for the codes of some features. They must agree with whatever it knows of them."""
+def checked_lists(categories: Mapping[str, Sequence[Label]]) -> dict[str, tuple[Label, ...]]:
+    """The lists that a user gave, as tuples of Python's own values."""
     if not isinstance(categories, Mapping) or any(isinstance(labels, str) for labels in categories.values()):
         raise ModelError("categories must map features to lists of labels, in the order of their codes")
-    named = by_feature(categories, ensemble.features, "categories")
-    given = replace(ensemble, categories=named, intakes={}).categories
+    return {feature: label_tuple(labels, f"the categories of {feature!r}") for feature, labels in categories.items()}
+
+
+def labelled(ensemble: Ensemble, categories: Mapping[str, Sequence[Label]]) -> Ensemble:
+    """The same model with labels for the codes of some features. They must agree with whatever it knows of them."""
+    named = by_feature(checked_lists(categories), ensemble.features, "categories")
+    given = {feature: named[feature] for feature in ensemble.features if feature in named}
     known, unplaced = dict(ensemble.categories), list(ensemble.unplaced)
     for feature, labels in given.items():
         if intake := ensemble.intakes.get(feature):

@@ -49,6 +49,13 @@ def unified(ensembles: Sequence[Ensemble]) -> list[Ensemble]:
     ]
 
 
+def recoded(ensemble: Ensemble, changed: Mapping[str, Intake]) -> Ensemble:
+    """The same model with other intakes for some features. It must take each of their cases."""
+    intakes = {feature: changed.get(feature) or _intake(ensemble, feature) for feature in ensemble.features}
+    preimage = partial(_recoded, ensemble, intakes)
+    return substituted(ensemble, preimage, ensemble.features, ensemble.may_be_missing, intakes=intakes)
+
+
 def _intake(model: Ensemble, feature: str) -> Intake:
     return model.intakes.get(feature) or Intake()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib import import_module
 from typing import Any, Protocol
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from boosting.model.ensemble import Ensemble
 from boosting.readers.features import Framer
 from boosting.readers.fused import Fused
+from boosting.readers.offers import Unlabelled
 from hcpn.support.collector import paused_collector
 from hcpn.support.errors import ModelError
 
@@ -61,4 +63,6 @@ def reader_for(model: object) -> Reader:
 @paused_collector()
 def to_ensemble(model: object) -> Ensemble:
     """Convert a model into an `Ensemble` that predicts the same to the bit, or raise `ModelError` with the reason."""
+    if isinstance(model, Unlabelled):
+        return replace(model.read(), source=model.source)
     return model if isinstance(model, Ensemble) else reader_for(model).read(model)

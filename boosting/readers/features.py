@@ -17,6 +17,7 @@ from boosting.model.naming import default_feature_names
 from boosting.model.raw import raw_column
 from boosting.readers.overrides import parts_by_class
 from boosting.readers.refusals import MAX_FEATURES, damaged
+from hcpn.net.intakes import Intake
 from hcpn.support.errors import LimitError
 
 #: Turns rows of codes into the data frame of labels that a user would give to the library.
@@ -85,3 +86,11 @@ def framer_for(
 
     names = columns or ensemble.features
     return lambda rows: pd.DataFrame(dict(zip(names, map(column, ensemble.features, rows.T), strict=True)))
+
+
+def raw_array(ensemble: Ensemble, dtype: type, rows: NDArray[np.float64]) -> NDArray[Any]:
+    """Rows as an array of raw values, for a model without names."""
+    array: NDArray[Any] = rows.astype(dtype)
+    for column, feature, values in zip(array.T, ensemble.features, rows.T, strict=True):
+        column[:] = raw_column(ensemble.intakes.get(feature, Intake()), values)
+    return array

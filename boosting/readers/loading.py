@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from boosting.model.ensemble import Ensemble
 from boosting.readers import to_ensemble
 from boosting.readers.file_formats import Format, format_of
+from boosting.readers.offers import MissingLabels, Unlabelled
 from boosting.readers.skops import load_skops
 from hcpn.formats import has_net_suffix
 from hcpn.support.arguments import truth_of
@@ -75,7 +77,7 @@ def _load(file: Path, may_unpickle: bool) -> Any:
     match found := format_of(file):
         case Format.JSON | Format.UBJSON | Format.LIGHTGBM:
             model = _load_data(file, found)
-            return replace(model, source=file.name) if isinstance(model, Ensemble) else model
+            return replace(model, source=file.name) if isinstance(model, Ensemble | Unlabelled) else model
         case Format.PICKLE if not may_unpickle:
             raise FormatError(
                 "it is a pickle, and loading one can run any code. If you trust it, pass --allow-pickle "
@@ -115,9 +117,9 @@ def _from_document(document: Any) -> Any:
 
             return from_file(document)
         case {"features_info": _}:
-            from boosting.readers.catboost.document import from_document
+            from boosting.readers.catboost import document as catboost
 
-            return from_document(document)
+            return catboost.from_file(document)
         case [{"nodeid": _}, *_]:
             raise FormatError(f"it is {Format.XGBOOST_DUMP.value}, {_DUMP}")
         case {"tree_info": _}:
@@ -144,7 +146,8 @@ def _load_estimator(file: Path, found: Format) -> Any:
         warnings.simplefilter("once")  # a version mismatch is otherwise reported for every tree
         model, missed = (joblib.load(file), []) if found is Format.PICKLE else load_skops(file)
     try:
-        to_ensemble(model)
+        with suppress(MissingLabels):  # they come with the model's use
+            to_ensemble(model)
     except Exception as error:  # a reader's refusal says most, but any other error may come from what is missed
         if isinstance(error, HcpnError) or not missed:
             raise

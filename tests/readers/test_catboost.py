@@ -4,7 +4,7 @@ import catboost
 import numpy as np
 import pytest
 from catboost import CatBoostClassifier, CatBoostRegressor
-from readers.comparing import AMOUNT, FRAME, FULL, HOLES, POSITIVE, SHARE, THREE, TWO, WORDS, assert_same
+from readers.comparing import AMOUNT, FULL, HOLES, POSITIVE, SHARE, THREE, TWO, WORDS, assert_same
 from readers.fitting import small_catboost
 
 import boosting
@@ -100,16 +100,10 @@ def test_a_score_at_the_probability_threshold_is_the_first_class(probability, tm
         assert scoring.predictions(saved(model, tmp_path), FULL[:1])[1] == model.predict(FULL[:1]).tolist() == [label]
 
 
-def test_a_file_with_categorical_features_is_refused(tmp_path):
-    with pytest.raises(hcpn.ModelError, match="category statistics"):
-        saved(small_catboost().fit(FRAME[["dose", "site"]], TWO, cat_features=["site"]), tmp_path)
-
-
 @pytest.mark.parametrize(
     ("model", "complaint"),
     [
         (CatBoostClassifier, "not fitted"),
-        (lambda: small_catboost().fit(FRAME[["dose", "site"]], TWO, cat_features=["site"]), "category statistics"),
         (lambda: small_catboost(CatBoostRegressor, loss_function="MultiRMSE").fit(FULL, FULL), "multi-output"),
         (
             lambda: small_catboost(CatBoostRegressor, loss_function="RMSEWithUncertainty").fit(FULL, AMOUNT),

@@ -64,8 +64,8 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
 
 
 def _trials(model: object, ensemble: Ensemble, rows: NDArray[np.float64]) -> dict[str, _Trial]:
-    """A trial for each form in which the object takes rows. One with preprocessing takes only raw values."""
-    is_raw = has_preprocessing(model)
+    """A trial for each form of rows that the object takes. With preprocessing or hashed labels, they must be raw."""
+    is_raw = bool(ensemble.intakes) or has_preprocessing(model)
     trials = {} if is_raw else {"an array": _Trial(model, ensemble, rows, np.copy)}
     can_frame = find_spec("pandas") if ensemble.has_names else is_raw
     if can_frame and (framer := reader_for(model).framer(model, ensemble)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,9 @@ from numpy.typing import NDArray
 
 from boosting.model.ensemble import Ensemble
 from boosting.readers.catboost.document import from_document
-from boosting.readers.catboost.export import exported
-from boosting.readers.catboost.schema import not_numeric
-from boosting.readers.features import Framer, framer_for
+from boosting.readers.catboost.export import check_tables_of_sum, exported
+from boosting.readers.catboost.schema import document_of, unsupported_features
+from boosting.readers.features import Framer, framer_for, raw_array
 from boosting.readers.fused import Fused, rescaled_sums
 from boosting.readers.refusals import not_fitted
 
@@ -26,13 +27,15 @@ def read(model: Any) -> Ensemble:
     if not model.is_fitted():
         raise not_fitted(model)
     for kind, columns in [
-        ("categorical", model.get_cat_feature_indices()),
         ("text", model.get_text_feature_indices()),
         ("embedding", model.get_embedding_feature_indices()),
     ]:
         if columns:
-            raise not_numeric(kind)
-    return from_document(exported(model), _prediction_type(model))
+            raise unsupported_features(kind)
+    document = document_of(exported(model))
+    if document.features_info.ctrs and not document.model_info.params:
+        check_tables_of_sum(model, len(document.ctr_data or ()))
+    return from_document(document, _prediction_type(model))
 
 
 def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
@@ -45,7 +48,7 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
 
 
 def framer(model: Any, ensemble: Ensemble) -> Framer:
-    return framer_for(ensemble, model.feature_names_)
+    return framer_for(ensemble, model.feature_names_) if ensemble.has_names else partial(raw_array, ensemble, object)
 
 
 def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused:

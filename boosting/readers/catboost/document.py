@@ -4,20 +4,29 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
+from itertools import compress
 from typing import Any
 
+import numpy as np
 from msgspec import UNSET
 
 import hcpn
 from boosting.model.documents import parsed_json, require, validated
 from boosting.model.ensemble import Channel, Ensemble, Label, class_labels
 from boosting.readers import outputs
-from boosting.readers.catboost.schema import Information, Loss, document_of
+from boosting.readers.catboost.categories import categories_of
+from boosting.readers.catboost.counters import tables_of
+from boosting.readers.catboost.diagrams import Diagrams
+from boosting.readers.catboost.expansion import expanded_nodes
+from boosting.readers.catboost.schema import Document, Information, Loss, document_of
 from boosting.readers.catboost.trees import nodes_of
 from boosting.readers.features import are_names, feature_names
-from boosting.readers.nodes import stages_of_trees
+from boosting.readers.nodes import Nodes, stages_of_trees
+from boosting.readers.offers import Unlabelled
 from boosting.readers.refusals import several_outputs, unknown_objective
 from hcpn import Function
+from hcpn.net.intakes import Intake
 from hcpn.support.errors import ModelError
 
 _CLASSIFYING = ("Logloss", "CrossEntropy", "Focal", "MultiClass", "MultiClassOneVsAll")
@@ -29,13 +38,23 @@ _PLAIN = (
 _LABEL_TYPES: dict[str, type[Label]] = {"Integer": int, "Float": float, "Boolean": bool, "String": str}
 
 
-def from_document(parsed: Any, prediction_type: str | None = None) -> Ensemble:
-    """Read a parsed document. The default `prediction_type` is that of CatBoost's own estimator for the loss."""
+def from_file(parsed: Any) -> Ensemble | Unlabelled:
+    """Read a parsed file. One with categorical features is read when it is used, and may be given labels."""
     document = document_of(parsed)
-    described = document.features_info.float_features
-    for column, feature in enumerate(described):
-        require(feature.flat_feature_index == column, f"float_features[{column}]", "has another flat_feature_index")
-    names = [feature.feature_id for feature in described]
+    if document.features_info.ctrs and not document.model_info.params:
+        raise ModelError(
+            "it is a sum of CatBoost models with categorical features, and its JSON may have lost some of their "
+            "statistics: give the object, or a .skops file of it"
+        )
+    read = partial(from_document, document)
+    return Unlabelled(read) if document.features_info.categorical_features else read()
+
+
+def from_document(document: Document, prediction_type: str | None = None) -> Ensemble:
+    """Read a document. The default `prediction_type` is that of CatBoost's own estimator for the loss."""
+    numeric, categorical = document.features_info.float_features, document.features_info.categorical_features
+    ids = {own.flat_feature_index: own.feature_id for kind in (numeric, categorical) for own in kind}
+    names = [ids[column] for column in range(len(ids))]
     features = feature_names(names, len(names))
 
     scale, biases = document.scale_and_bias
@@ -46,7 +65,9 @@ def from_document(parsed: Any, prediction_type: str | None = None) -> Ensemble:
         raise several_outputs(f"this CatBoost model with the loss {loss!r}")
     classes = _classes(info, max(2, width)) if prediction_type == "Class" else None
 
-    stages = stages_of_trees(features, optional=True, nodes=nodes_of(document, width))
+    nodes, intakes = _expanded(document, features, width) if categorical else (nodes_of(document, width), {})
+    optional = np.array([feature not in intakes for feature in features], np.bool_)
+    stages = stages_of_trees(features, optional, nodes)
     return Ensemble(
         features,
         [
@@ -54,12 +75,24 @@ def from_document(parsed: Any, prediction_type: str | None = None) -> Ensemble:
             for channel, trees in enumerate(zip(*stages, strict=True))
         ],
         classes=classes,
-        may_be_missing=features,
+        may_be_missing=list(compress(features, optional)),
+        intakes=intakes,
         has_names=are_names(names),
         joint=width > 1,
         decide=_decision(info, prediction_type, classes, width),
         probability=outputs.independent_probabilities(outputs.sigmoid, width) if loss == "MultiClassOneVsAll" else None,
     )
+
+
+def _expanded(document: Document, features: Sequence[str], width: int) -> tuple[Nodes, dict[str, Intake]]:
+    """The nodes of a model with categorical features, and those features' intakes."""
+    info, tables = document.features_info, tables_of(document)
+    columns = [own.flat_feature_index for own in info.categorical_features]
+    names = [features[column] for column in columns]
+    categories = categories_of(info, tables, names)
+    by_column = dict(zip(columns, categories.intakes, strict=True))
+    nodes = expanded_nodes(document, width, Diagrams(info, tables, categories), by_column)
+    return nodes, dict(zip(names, categories.intakes, strict=True))
 
 
 def _loss(info: Information, width: int) -> str:

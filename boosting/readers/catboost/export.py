@@ -7,8 +7,11 @@ import math
 import struct
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from hcpn.support.errors import ModelError
 
 
 def exported(model: Any) -> Any:
@@ -17,12 +20,13 @@ def exported(model: Any) -> Any:
     Infinite training values can make a border infinite, which CatBoost cannot write as JSON. Then a copy is exported
     in which that feature's borders are 0, 1, ..., and the true borders are put back while parsing.
     """
-    unwritable = {column: borders for column, borders in model.get_borders().items() if any(map(math.isinf, borders))}
+    numeric = enumerate(borders for _, borders in sorted(model.get_borders().items()))
+    unwritable = {number: borders for number, borders in numeric if any(map(math.isinf, borders))}
 
     def restored(part: dict[str, Any]) -> dict[str, Any]:
         if "borders" in part and part.get("feature_index") in unwritable:
             return part | {"borders": [unwritable[part["feature_index"]][int(number)] for number in part["borders"]]}
-        if part.get("float_feature_index") in unwritable:
+        if "split_type" in part and part.get("float_feature_index") in unwritable:
             return part | {"border": unwritable[part["float_feature_index"]][int(part["border"])]}
         return part
 
@@ -36,6 +40,21 @@ def exported(model: Any) -> Any:
             model = model.copy().load_model(blob=binary)
         model.save_model(str(file), format="json")
         return json.loads(file.read_bytes(), object_hook=restored if unwritable else None)
+
+
+def check_tables_of_sum(model: Any, exported_count: int) -> None:
+    """Refuse a sum of models that keeps several tables for one counter, since the JSON has only one of them."""
+    import catboost
+
+    with suppress(catboost.CatBoostError):  # CatBoost 1.2 cannot even serialise such a sum
+        binary = model._serialize_model()
+        (size,) = struct.unpack_from("<I", binary, len(b"CBM1"))
+        if struct.unpack_from("<I", binary, 8 + size) == (exported_count,):  # the tables follow the trees
+            return
+    raise ModelError(
+        "this sum of CatBoost models keeps statistics that CatBoost does not export: sum them with "
+        "ctr_merge_policy='IntersectingCountersAverage'"
+    )
 
 
 def _stored(borders: Sequence[float]) -> bytes:

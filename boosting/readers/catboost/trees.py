@@ -12,7 +12,7 @@ from boosting.readers.catboost.schema import Document, Feature, Node, ObliviousT
 from boosting.readers.nodes import LEAF, Nodes
 from boosting.readers.splits import at_most, fold_float32_cast
 from hcpn.boxes.predicates import Predicates
-from hcpn.support.arrays import Flags, Indices, offsets
+from hcpn.support.arrays import Flags, Indices, Reals, offsets
 
 
 def nodes_of(document: Document, width: int) -> Nodes:
@@ -28,9 +28,7 @@ def nodes_of(document: Document, width: int) -> Nodes:
 def _oblivious_nodes(trees: Sequence[ObliviousTree], features: Sequence[Feature], width: int) -> Nodes:
     """Expand each tree into a complete binary tree in breadth-first order, with its last split at the root."""
     splits = [tree.splits or [] for tree in trees]
-    for number, (tree, own) in enumerate(zip(trees, splits, strict=True)):
-        found, wanted = len(tree.leaf_values), 2 ** len(own) * width
-        require(found == wanted, f"oblivious_trees[{number}].leaf_values", f"has {found} items, not {wanted}")
+    leaves = [oblivious_values(tree, number, width) for number, tree in enumerate(trees)]
     depths = [len(own) for own in splits]
     sizes = [2 ** (depth + 1) - 1 for depth in depths]
     position = np.arange(sum(sizes)) - offsets(sizes)[:-1].repeat(sizes)
@@ -39,7 +37,7 @@ def _oblivious_nodes(trees: Sequence[ObliviousTree], features: Sequence[Feature]
     tested = offsets(depths)[1:].repeat(sizes) - 1 - level
     predicates = _at_nodes(_predicates(splits, features, "oblivious_trees"), tested, is_split)
     values = np.zeros((len(position), width))
-    values[~is_split] = np.concatenate([tree.leaf_values for tree in trees]).reshape(-1, width)
+    values[~is_split] = np.concatenate(leaves)
     return Nodes(sizes, np.where(is_split, 2 * position + 1, LEAF), 2 * position + 2, predicates, values)
 
 
@@ -54,9 +52,7 @@ def _nested_nodes(roots: Sequence[Node], features: Sequence[Feature], width: int
                 queue += node.left, node.right
             else:
                 children.append(LEAF)
-                leaves.append(value := node.value if isinstance(node.value, list) else [node.value])
-                if node.split or len(value) != width or None in value:
-                    raise damaged_at(f"trees[{number}]", f"has a node with neither two children nor {width} values")
+                leaves.append(leaf_values(node, number, width))
         sizes.append(len(queue))
         splits.append([node.split for node in queue if node.split])
     left = np.array(children)
@@ -67,7 +63,21 @@ def _nested_nodes(roots: Sequence[Node], features: Sequence[Feature], width: int
     return Nodes(sizes, left, left + 1, predicates, values)
 
 
-@np.errstate(over="ignore")
+def oblivious_values(tree: ObliviousTree, number: int, width: int) -> Reals:
+    """A row of values for each leaf of the tree with this number."""
+    found, wanted = len(tree.leaf_values), 2 ** len(tree.splits or ()) * width
+    require(found == wanted, f"oblivious_trees[{number}].leaf_values", f"has {found} items, not {wanted}")
+    return np.reshape(tree.leaf_values, (-1, width))
+
+
+def leaf_values(node: Node, number: int, width: int) -> list[float]:
+    """The values of a node that lacks a split or a child, in the tree with this number."""
+    values = [node.value] if isinstance(node.value, float) else node.value or []
+    if node.split or len(values) != width:
+        raise damaged_at(f"trees[{number}]", f"has a node with neither two children nor {width} values")
+    return values
+
+
 def _predicates(splits: Sequence[Sequence[Split]], features: Sequence[Feature], key: str) -> Predicates:
     """The predicate of each split of each tree. CatBoost goes by `split_index`, so the other fields must agree."""
     flat = list(chain.from_iterable(splits))
@@ -78,12 +88,19 @@ def _predicates(splits: Sequence[Sequence[Split]], features: Sequence[Feature], 
     all_borders = np.array([border for feature in features for border in feature.borders or ()] + [np.nan])
     ends = offsets([len(feature.borders or ()) for feature in features])[1:]
     is_wrong = (all_borders.take(indices, mode="clip") != borders) | (ends.searchsorted(indices, "right") != columns)
+    is_wrong |= np.array([split.split_type != "FloatFeature" for split in flat], np.bool_)
     for number in np.repeat(np.arange(len(splits)), list(map(len, splits)))[is_wrong]:
         raise damaged_at(f"a split of {key}[{number}]", "is not the test that its split_index names")
+    return numeric_predicates(columns, borders, features)
 
+
+@np.errstate(over="ignore")
+def numeric_predicates(numbers: Indices, borders: Reals, features: Sequence[Feature]) -> Predicates:
+    """What each border sends left. `numbers` count the numeric features only."""
+    columns = np.array([own.flat_feature_index for own in features], np.intp)
     nan_is_greatest = np.array([own.has_nans and own.nan_value_treatment == "AsTrue" for own in features], np.bool_)
     limits = fold_float32_cast(borders.astype(np.float32).astype(np.float64))
-    return at_most(columns, limits, ~nan_is_greatest[columns] | (borders == np.inf))
+    return at_most(columns[numbers], limits, ~nan_is_greatest[numbers] | (borders == np.inf))
 
 
 def _at_nodes(predicates: Predicates, tested: Indices, is_split: Flags) -> Predicates:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -13,11 +14,11 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from boosting.model.ensemble import Ensemble, schema_of
-from boosting.model.raw import raw_column
 from boosting.model.substitution import substituted
 from boosting.readers import reader_for
-from boosting.readers.features import Framer, estimator_features, framer_for, has_names
+from boosting.readers.features import Framer, estimator_features, framer_for, has_names, raw_array
 from boosting.readers.fused import Fused
+from boosting.readers.offers import MissingLabels, offering
 from boosting.readers.pipelines.last_step import features_of
 from boosting.readers.pipelines.steps import check_supported, traced
 from boosting.readers.pipelines.tape import Table, Tape
@@ -34,7 +35,7 @@ def read(model: Any) -> Ensemble:
     steps, last = _parts(model)
     for name, step in steps:
         check_supported(name, step)
-    inner = reader_for(last).read(last)
+    inner = _read_last(steps, last)
     if not steps:
         return inner
     tape, table = _traced(steps, last)
@@ -74,7 +75,7 @@ def framer(model: Any, ensemble: Ensemble) -> Framer | None:
     if not steps:
         return reader_for(last).framer(last, ensemble)
     if not ensemble.has_names:
-        return partial(_array, ensemble)
+        return partial(raw_array, ensemble, object if ensemble.categories else np.float64)
     frame_of, dtypes = framer_for(ensemble), _category_dtypes(steps, last, ensemble)
 
     def frame(rows: NDArray[np.float64]) -> Any:
@@ -87,7 +88,7 @@ def framer(model: Any, ensemble: Ensemble) -> Framer | None:
 def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:
     steps, last = _parts(model)
     if steps and (table_of := framer(model, ensemble)):
-        ensemble = reader_for(last).read(last)
+        ensemble = _read_last(steps, last)
         with warnings.catch_warnings(action="ignore"):
             rows = schema_of(ensemble).rows(_transformed(steps, table_of(rows)))
     return reader_for(last).fused(last, ensemble, rows)
@@ -131,11 +132,13 @@ def _preimage(tape: Tape, features: Table, intakes: Sequence[Intake], predicates
     return found
 
 
-def _array(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[Any]:
-    array = rows.astype(object if ensemble.categories else np.float64)
-    for column, feature, values in zip(array.T, ensemble.features, rows.T, strict=True):
-        column[:] = raw_column(ensemble.intakes.get(feature, Intake()), values)
-    return array
+def _read_last(steps: Sequence[tuple[str, Any]], last: Any) -> Ensemble:
+    """Read the last model. Its labels may include what imputers put in gaps, which a user would not give."""
+    with suppress(MissingLabels):
+        return reader_for(last).read(last)
+    sources = _traced(steps, last)[0].sources
+    with offering({f"<{fill!r}>": [fill] for source in sources for fill in source.fills}):
+        return reader_for(last).read(last)
 
 
 def _category_dtypes(steps: Sequence[tuple[str, Any]], last: Any, ensemble: Ensemble) -> dict[str, Any]:
@@ -146,7 +149,7 @@ def _category_dtypes(steps: Sequence[tuple[str, Any]], last: Any, ensemble: Ense
     passed = {n: own.source.name for n, own in enumerate(table.columns) if own.is_raw and own.source.name in discrete}
     if not passed:
         return {}
-    inner = reader_for(last).read(last)
+    inner = _read_last(steps, last)
     frame_of = reader_for(last).framer(last, inner) or framer_for(inner)
     dtypes = frame_of(np.zeros((0, len(table.columns)))).dtypes.tolist()
     return {name: dtypes[position] for position, name in passed.items() if dtypes[position].name == "category"}
