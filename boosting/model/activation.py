@@ -41,12 +41,17 @@ def probabilities(ensemble: Ensemble, scores: Sequence[Variable]) -> Term:
         margin = 2.0 * scores[0] if ensemble.link == "half-logit" else scores[0]
         positive = 1.0 / (1.0 + hcpn.exp(-margin))
         return hcpn.term([1.0 - positive, positive])
+    return softmax(scores)
+
+
+def softmax(scores: Sequence[Variable]) -> Term:
+    """The list of each score's exponential, over the sum of them all."""
     # Subtracting the greatest score keeps exp from overflowing. Functions name the two shared values.
     top, total = Variable("top", scores[0].colour), Variable("total", scores[0].colour)
     weights = [hcpn.exp(score - top) for score in scores]
     shares = Function("shares", [total, top, *scores], [weight / total for weight in weights])
-    softmax = Function("softmax", [top, *scores], shares(pairwise(operator.add, weights), top, *scores))
-    return softmax(pairwise(hcpn.maximum, scores), *scores)
+    shifted = Function("softmax", [top, *scores], shares(pairwise(operator.add, weights), top, *scores))
+    return shifted(pairwise(hcpn.maximum, scores), *scores)
 
 
 def first_greatest(scores: Sequence[Term], labels: Sequence[Label]) -> Term:

@@ -22,8 +22,8 @@ from hcpn.support.errors import ModelError
 from hcpn.support.wording import abridged
 
 Label: TypeAlias = bool | int | float | str
-#: From scores to probabilities: the sigmoid or softmax, or the sigmoid of twice the score.
-Link: TypeAlias = Literal["logit", "half-logit"]
+#: From scores to probabilities: the sigmoid or softmax, the sigmoid of twice the score, or no probabilities.
+Link: TypeAlias = Literal["logit", "half-logit", "none"]
 
 _NEEDS_RULES = "a channel needs one or more stages, each a list of one or more Rule objects"
 _LABEL_COLOURS: dict[type, ColourSet] = {
@@ -146,7 +146,7 @@ class Ensemble:
         self._check_channel_count()
         object.__setattr__(self, "groups", self._checked_groups())
         if self.link not in get_args(Link) or (self.link == "half-logit" and len(self.channels) > 1):
-            raise ModelError(f"the link is 'logit', or 'half-logit' with one channel, not {self.link!r}")
+            raise ModelError(f"the link is 'logit', 'none', or 'half-logit' with one channel, not {self.link!r}")
         if not (self.has_names or are_default(self.features)):
             raise ModelError(f"without has_names the features are x1, x2, ..., not {abridged(self.features)}")
         if self.conventions not in get_args(Conventions):
@@ -236,7 +236,8 @@ def has_usual_channels(ensemble: Ensemble) -> bool:
 
 def has_probabilities(ensemble: Ensemble) -> bool:
     """Whether it is a classifier with a function `probability`, or with scores that a sigmoid or softmax takes."""
-    return ensemble.classes is not None and (ensemble.probability is not None or has_usual_channels(ensemble))
+    has_link = ensemble.link != "none" and has_usual_channels(ensemble)
+    return ensemble.classes is not None and (ensemble.probability is not None or has_link)
 
 
 def groups_of(ensemble: Ensemble) -> Sequence[Group]:

@@ -46,6 +46,15 @@ def leaf_values(ensemble: Ensemble, rows: Reals) -> list[list[Reals]]:
     return [list(map(_values, stages, _chosen_rules(stages, rows))) for stages in ensemble.tables]
 
 
+def scores_by_rule(ensemble: Ensemble) -> Reals:
+    """A row of scores for each rule of an ensemble that is one tree."""
+    (group,) = groups_of(ensemble)
+    parts = zip(ensemble.channels, ensemble.tables, strict=True)
+    return np.column_stack(
+        [_finished(own, _after(group, np.full(len(stage), own.start), stage.values)) for own, (stage,) in parts]
+    )
+
+
 def answers(ensemble: Ensemble, scores: Reals) -> list[Label]:
     """The label, or a regressor's value, for each row of scores."""
     decide = decision_function(ensemble)

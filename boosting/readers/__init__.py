@@ -22,7 +22,10 @@ _READERS = {
     "xgboost": ["xgboost"],
     "lightgbm": ["lightgbm"],
     "catboost": ["catboost"],
-    "sklearn": ["scikit_learn", "histogram_boosting", "pipelines", "wrappers", "thresholds", "calibration"],
+    "sklearn": [
+        *("scikit_learn", "histogram_boosting", "pipelines", "wrappers", "thresholds", "calibration"),
+        *("committees", "isolation_forest"),
+    ],
 }
 
 
@@ -54,9 +57,9 @@ def reader_for(model: object) -> Reader:
         if reader.supports(model):
             return reader
     raise ModelError(
-        f"a model of type {type(model).__name__} is not supported: give a fitted decision tree, random forest, extra "
-        "trees or gradient boosting model of scikit-learn, a model of XGBoost, LightGBM, CatBoost or PKBoost, "
-        "or a boosting.Ensemble"
+        f"a model of type {type(model).__name__} is not supported: give a fitted tree, forest or gradient boosting "
+        "model of scikit-learn, a model of XGBoost, LightGBM, CatBoost or PKBoost, an AdaBoost, Bagging or Voting of "
+        "these, or a boosting.Ensemble"
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from itertools import chain
 from typing import Any, TypeAlias
@@ -92,5 +93,24 @@ def raw_array(ensemble: Ensemble, dtype: type, rows: NDArray[np.float64]) -> NDA
     """Rows as an array of raw values, for a model without names."""
     array: NDArray[Any] = rows.astype(dtype)
     for column, feature, values in zip(array.T, ensemble.features, rows.T, strict=True):
-        column[:] = raw_column(ensemble.intakes.get(feature, Intake()), values)
+        intake = ensemble.intakes.get(feature) or Intake(tuple(ensemble.categories.get(feature, ())))
+        column[:] = raw_column(intake, values)
     return array
+
+
+def raw_framer(ensemble: Ensemble, dtypes: Mapping[str, Any], columns: Sequence[str] | None = None) -> Framer:
+    """Make a `Framer` of raw values: a frame whose categorical columns have these dtypes, or else an array."""
+    if not ensemble.has_names:
+        return partial(raw_array, ensemble, object if ensemble.categories else np.float64)
+    frame_of = framer_for(ensemble, columns)
+
+    def frame(rows: NDArray[np.float64]) -> Any:
+        table = frame_of(rows)
+        return table.assign(**{name: _categorical(table[name], dtype) for name, dtype in dtypes.items()})
+
+    return frame
+
+
+def _categorical(column: Any, dtype: Any) -> Any:
+    unseen = column[column.notna() & ~column.isin(dtype.categories)].unique().tolist()
+    return import_module("pandas").Categorical(column, [*dtype.categories, *unseen] if unseen else dtype.categories)

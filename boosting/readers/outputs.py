@@ -27,8 +27,8 @@ def sigmoid(score: Term) -> Term:
     return 1.0 / (1.0 + hcpn.exp(-score))
 
 
-def mean_of(count: int) -> Function | None:
-    """The last step of a forest's channel, which divides the sum by the number of trees. None for one tree."""
+def mean_of(count: float) -> Function | None:
+    """The last step of a forest's channel, which divides the sum by the trees' number or weight. None for 1."""
     return None if count == 1 else Function("mean", [_SCORE], _SCORE / float(count))
 
 

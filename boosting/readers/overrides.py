@@ -23,7 +23,7 @@ _PREDICTING = re.compile(r"\w*predict\w*|decision_function|transform")
 #: The attributes in which the libraries keep other objects that take part in a prediction.
 _PARTS = (
     *("best_estimator_", "_Booster", "_le", "_object", "_fitted", "forest"),
-    *("indicator_", "_encoder"),
+    *("indicator_", "_encoder", "le_"),
     *("estimators_", "tree_", "init_", "_loss", "link", "_preprocessor", "_bin_mapper", "_predictors"),
     *("calibrated_classifiers_", "calibrators", "_curve_scorer"),
 )

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
+
+from hcpn.support.arrays import Indices
 from hcpn.support.errors import ModelError
 
 # A few bytes of a file could otherwise ask for any amount of memory.
@@ -24,3 +29,12 @@ def several_outputs(what: str) -> ModelError:
 
 def unknown_objective(library: str, objective: str) -> ModelError:
     return ModelError(f"{library}'s objective {objective!r} is not supported: its answers cannot be computed exactly")
+
+
+def checked_columns(columns: Any, count: int, feature_count: int) -> Indices:
+    """The positions of a member's `count` features among those of the whole model."""
+    positions = np.asarray(columns)
+    is_list = positions.shape == (count,) and positions.dtype.kind in "iu"
+    if not (is_list and positions.min() >= 0 and positions.max() < feature_count):
+        raise damaged("the features of a member are not among its columns")
+    return positions.astype(np.intp)

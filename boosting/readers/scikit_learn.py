@@ -132,6 +132,11 @@ def _is_exponential(model: Any) -> bool:
 
 def _stages(estimators: Sequence[Any], features: Sequence[str], takes_missing: bool, width: int) -> list[list[Stage]]:
     """For each tree, a stage for each of its `width` outputs."""
+    return stages_of_trees(features, takes_missing, nodes_of(estimators, takes_missing, width))
+
+
+def nodes_of(estimators: Sequence[Any], takes_missing: bool, width: int) -> Nodes:
+    """The nodes of some decision trees, each with `width` outputs."""
     trees = [estimator.tree_ for estimator in estimators]
     for number, (estimator, tree) in enumerate(zip(estimators, trees, strict=True)):
         if not 0 < tree.node_count <= tree.capacity or tree.value.shape[1:] != (1, width):
@@ -143,5 +148,4 @@ def _stages(estimators: Sequence[Any], features: Sequence[str], takes_missing: b
         for name in ("children_left", "children_right", "feature", "threshold", "missing_go_to_left", "value")
     )
     predicates = at_most(columns, fold_float32_cast(thresholds), (missing_left != 0) & takes_missing)
-    nodes = Nodes([tree.node_count for tree in trees], left, right, predicates, values[:, 0])
-    return stages_of_trees(features, takes_missing, nodes)
+    return Nodes([tree.node_count for tree in trees], left, right, predicates, values[:, 0])

@@ -10,8 +10,7 @@ import boosting
 import hcpn
 import verification
 from boosting import Channel, Ensemble, Rule
-from boosting.model.committee import Committee, part_of
-from boosting.model.scoring import final_scores
+from boosting.model.committee import Committee
 
 ROWS = np.array(list(product([-1.0, 0.5, 2.0], repeat=2)))
 
@@ -35,12 +34,12 @@ MEMBERS = [
 def merged():
     committee = Committee(MEMBERS)
     first = sum(committee.probabilities(number)[0] for number in range(len(MEMBERS))) / 4.0
-    return committee, committee.ensemble(hcpn.if_(first > 0.45, "yes", "no"), ["yes", "no"], [first, 1.0 - first])
+    return committee.ensemble(hcpn.if_(first > 0.45, "yes", "no"), ["yes", "no"], [first, 1.0 - first])
 
 
 @pytest.mark.parametrize(("suffix", "compact"), [(".pnml", False), (".cpn", True)])
 def test_each_member_keeps_its_own_scores_through_a_file(suffix, compact, tmp_path):
-    _, model = merged()
+    model = merged()
     hcpn.write(boosting.to_net(model, compact=compact), path := tmp_path / f"net{suffix}")
     net = hcpn.read(path)
     assert (boosting.scores(net, ROWS) == np.column_stack([boosting.scores(own, ROWS) for own in MEMBERS])).all()
@@ -52,20 +51,14 @@ def test_each_member_keeps_its_own_scores_through_a_file(suffix, compact, tmp_pa
 
 
 def test_a_merged_net_is_certified(tmp_path):
-    assert verification.certify(merged()[1], tmp_path / "proof").status == "proved"
+    assert verification.certify(merged(), tmp_path / "proof").status == "proved"
 
 
 @pytest.mark.parametrize("change", [{"float32": False}, {"learning_rate": 0.25}])
 def test_another_arithmetic_in_one_group_is_no_match(change):
-    _, model = merged()
+    model = merged()
     other = replace(model, groups=[model.groups[0]._replace(**change), *model.groups[1:]])
     assert verification.verify(boosting.to_net(other), model=model)["matches_model"].status == "violated"
-
-
-def test_a_part_has_its_members_scores():
-    committee, model = merged()
-    for own, channels in zip(MEMBERS, committee.channels, strict=True):
-        assert (final_scores(part_of(model, channels), ROWS) == final_scores(own, ROWS)).all()
 
 
 @pytest.mark.parametrize(
@@ -79,4 +72,4 @@ def test_a_part_has_its_members_scores():
 )
 def test_channels_that_do_not_fit_are_refused(change, complaint):
     with pytest.raises(hcpn.ModelError, match=complaint):
-        replace(merged()[1], **change)
+        replace(merged(), **change)

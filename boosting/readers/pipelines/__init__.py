@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from sklearn.pipeline import Pipeline
 from boosting.model.ensemble import Ensemble, schema_of
 from boosting.model.substitution import substituted
 from boosting.readers import reader_for
-from boosting.readers.features import Framer, estimator_features, framer_for, has_names, raw_array
+from boosting.readers.features import Framer, estimator_features, framer_for, has_names, raw_framer
 from boosting.readers.fused import Fused
 from boosting.readers.offers import MissingLabels, offering
 from boosting.readers.pipelines.last_step import features_of
@@ -74,15 +73,7 @@ def framer(model: Any, ensemble: Ensemble) -> Framer | None:
     steps, last = _parts(model)
     if not steps:
         return reader_for(last).framer(last, ensemble)
-    if not ensemble.has_names:
-        return partial(raw_array, ensemble, object if ensemble.categories else np.float64)
-    frame_of, dtypes = framer_for(ensemble), _category_dtypes(steps, last, ensemble)
-
-    def frame(rows: NDArray[np.float64]) -> Any:
-        table = frame_of(rows)
-        return table.assign(**{name: _categorical(table[name], dtype) for name, dtype in dtypes.items()})
-
-    return frame
+    return raw_framer(ensemble, _category_dtypes(steps, last, ensemble) if ensemble.has_names else {})
 
 
 def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:
@@ -153,8 +144,3 @@ def _category_dtypes(steps: Sequence[tuple[str, Any]], last: Any, ensemble: Ense
     frame_of = reader_for(last).framer(last, inner) or framer_for(inner)
     dtypes = frame_of(np.zeros((0, len(table.columns)))).dtypes.tolist()
     return {name: dtypes[position] for position, name in passed.items() if dtypes[position].name == "category"}
-
-
-def _categorical(column: Any, dtype: Any) -> Any:
-    unseen = column[column.notna() & ~column.isin(dtype.categories)].unique().tolist()
-    return import_module("pandas").Categorical(column, [*dtype.categories, *unseen] if unseen else dtype.categories)
