@@ -54,24 +54,24 @@ class Mark:
         return read_rows(table, schema, source.classes, self.row)[0]
 
 
-def open_file(file: Path, categories: Sequence[str] | None, allow_pickle: bool) -> object:
-    """The net or the model in a file. A model that is given categories becomes an ensemble with them."""
+def open_file(file: Path, categories: Sequence[str] | None, threshold: float | None, allow_pickle: bool) -> object:
+    """The net or the model in a file. A model that is given categories or a threshold becomes an ensemble with them."""
     from boosting.compiler.sources import opened, refuse_override
 
     source = opened(file, allow_pickle=allow_pickle)
     refuse_override(source)
-    return _labelled(file, source, categories)
+    return _thresholded(file, _labelled(file, source, categories), threshold)
 
 
 def open_net(
-    file: Path, mark: Mark, compact: bool, categories: Sequence[str] | None, allow_pickle: bool
+    file: Path, mark: Mark, compact: bool, categories: Sequence[str] | None, threshold: float | None, allow_pickle: bool
 ) -> tuple[Net, object]:
     """The net in a file or compiled from it, and the model if it held one."""
     from boosting.compiler.sources import compiled, opened, with_sample
     from boosting.readers import to_ensemble
 
     model = opened(file, allow_pickle=allow_pickle)
-    source = _labelled(file, model, categories)
+    source = _thresholded(file, _labelled(file, model, categories), threshold)
     if not isinstance(source, Net):
         ensemble = to_ensemble(source)
         return compiled(model, ensemble, mark.row_for(ensemble), compact), model
@@ -92,6 +92,17 @@ def _labelled(file: Path, source: object, categories: Sequence[str] | None) -> o
         return read_labelled(source, parse_categories(categories))
     except MissingLabels:  # CatBoost hashes a label's spelling, so 007 and True may be text
         return read_labelled(source, parse_categories(categories, keeps_spelling=True))
+
+
+def _thresholded(file: Path, source: object, threshold: float | None) -> object:
+    from boosting.model.thresholds import with_cutoff
+    from boosting.readers import to_ensemble
+
+    if threshold is None:
+        return source
+    if isinstance(source, Net):
+        raise ModelError(f"--threshold is for a model, and {file} is a net already: compile the model anew with it")
+    return with_cutoff(to_ensemble(source), threshold)
 
 
 def rows_and_labels(net: Net, data: Path, target: str | None, encoding: str, decimal: str | None) -> tuple[Any, Any]:

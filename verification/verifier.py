@@ -9,11 +9,12 @@ from typing import Any
 
 from boosting import Ensemble, to_net
 from boosting.compiler.signature import Features
-from boosting.compiler.sources import as_net, opened
+from boosting.compiler.sources import as_net, opened, refuse_override
 from boosting.model.ensemble import Label
+from boosting.model.thresholds import with_cutoff
 from boosting.readers.given_labels import read_like
 from boosting.readers.offers import Unlabelled, offering
-from hcpn import LimitError, Net
+from hcpn import LimitError, ModelError, Net
 from hcpn.net.categories import declared_list
 from hcpn.net.intakes import Intake
 from hcpn.stages.roles import Roles
@@ -38,6 +39,7 @@ def verify(
     net: object,
     model: object = None,
     *,
+    threshold: float | None = None,
     input_place: str | None = None,
     output_place: str | None = None,
     max_states: int = DEFAULT_MAX_STATES,
@@ -48,6 +50,7 @@ def verify(
     `net` is a net, a model, or the path of either. With a model there or as `model`, the report also says whether
     the net is that model. A net without an input is checked from its initial marking. `max_states` bounds the
     search, and `timeout` the seconds given to z3 or to a state space; what they cut short is `unknown`.
+    `threshold` is given to each model, as by `boosting.to_net`. A net keeps its own decision.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> rules = [Rule([("x", "<=", 3.0)], 2.4), Rule([("x", ">", 4.0)], -1.8)]
@@ -63,16 +66,22 @@ def verify(
         model = source
     labels = _declared_categories(source)
     ensemble = None if model is None else read_like(model, labels)
-    net = to_net(ensemble) if source is model else as_net(source)
+    libraries, is_own_model = libraries_of(source) | libraries_of(model), source is model
     model = ensemble if isinstance(model, Unlabelled) else model  # which has no library to probe
+    if threshold is not None:
+        if ensemble is None:
+            raise ModelError("a threshold is for a model, and this is a net already: compile the model anew with it")
+        ensemble = with_cutoff(ensemble, threshold)
+        model = _with_fixed_threshold(model, ensemble, threshold)
+    net = to_net(ensemble) if is_own_model else _net_of(source, threshold)
 
     options: dict[str, Any] = {
         "input_place": input_place,
         "output_place": output_place,
         "max_states": max_states,
         "timeout": timeout,
-    }
-    provenance = Provenance(file, model_file, ensemble, libraries_of(source) | libraries_of(model), options)
+    } | ({} if threshold is None else {"threshold": float(threshold)})
+    provenance = Provenance(file, model_file, ensemble, libraries, options)
     roles = Roles.of(net.flat, input_place, output_place)
     with offering(labels):  # the probe may read a part of the model again
         verdicts = _judge(net, roles, model, ensemble, max_states, timeout)
@@ -83,6 +92,23 @@ def with_files(report: Report, file: Path, model_file: Path | None) -> Report:
     """For a caller that opened the files itself."""
     provenance = replace(report._provenance, file=source_file(file), model_file=source_file(model_file))
     return replace(report, _provenance=provenance)
+
+
+def _net_of(source: object, threshold: float | None) -> Net:
+    if threshold is None or isinstance(source, Net):
+        return as_net(source)
+    refuse_override(source)
+    return to_net(source, threshold=threshold)
+
+
+def _with_fixed_threshold(model: object, ensemble: Ensemble, threshold: float) -> object:
+    """An estimator under scikit-learn's own wrapper, which the probe can call. Any other model is its ensemble."""
+    if not hasattr(model, "predict_proba"):
+        refuse_override(model)
+        return ensemble
+    from boosting.readers.thresholds import fixed_threshold
+
+    return fixed_threshold(model, threshold)
 
 
 def _declared_categories(source: object) -> dict[str, Sequence[Label]]:

@@ -62,6 +62,13 @@ def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | 
     return reader_for(inner).fused(inner, ensemble, rows)
 
 
+def fixed_threshold(model: object, threshold: float) -> object:
+    """The library's own form of a fitted classifier with a threshold on the probability of its second class."""
+    wrapper = FixedThresholdClassifier(model, threshold=threshold, response_method="predict_proba")
+    wrapper.estimator_ = model  # as if it were fitted, which older versions need
+    return wrapper
+
+
 def _inner(model: Any) -> object:
     """The model that is thresholded. A fixed threshold over a fitted model needs no fitting itself."""
     if isinstance(model, TunedThresholdClassifierCV) and not hasattr(model, "best_threshold_"):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from hcpn_cli.commands.options import AllowPickle, Categories, Compact, File, Json, MaxStates, Sample
+from hcpn_cli.commands.options import AllowPickle, Categories, Compact, File, Json, MaxStates, Sample, Threshold
 from hcpn_cli.commands.verify import MAX_STATES, TIMEOUT, InputPlace, OutputPlace, Timeout
 from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.terminal import conclude
@@ -22,6 +22,7 @@ def certify(
     sample: Sample = None,
     compact: Compact = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Write a proof that can be checked without hcpn: the net, a certificate and check.py."""
@@ -29,7 +30,7 @@ def certify(
     from verification import certifier
 
     certifier.check_folder(output, file)
-    net, model = open_net(file, Mark(sample), compact, categories, allow_pickle)
+    net, model = open_net(file, Mark(sample), compact, categories, threshold, allow_pickle)
     if model is not None:
         refuse_override(model)
     result = certifier.certify(

@@ -17,6 +17,7 @@ from hcpn_cli.commands.options import (
     SearchMemory,
     SearchStates,
     SearchTime,
+    Threshold,
 )
 from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.terminal import conclude
@@ -39,12 +40,13 @@ def check(
     sample: Sample = None,
     compact: Compact = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Answer formulas about reachability, bounds and CTL, with the runs that show it."""
     from verification.checking.checker import answer
     from verification.statespace.limits import Limits
 
-    net, _ = open_net(file, Mark(sample), compact, categories, allow_pickle)
+    net, _ = open_net(file, Mark(sample), compact, categories, threshold, allow_pickle)
     answers = answer(net, file, texts or (), formulas, Limits(max_states, timeout, max_memory), reduce)
     conclude(answers, json)

@@ -19,6 +19,7 @@ from hcpn_cli.commands.options import (
     File,
     Row,
     Sample,
+    Threshold,
 )
 from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.process import EXIT_OF_STATUS, Finished
@@ -51,6 +52,7 @@ def draw(
     decimal: Decimal = None,
     compact: Compact = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Draw a page of the net or another view of it, a run, or a counterexample."""
@@ -60,7 +62,7 @@ def draw(
     mark = Mark(sample, data, row, encoding, decimal)
     if mark.is_given and view in (View.HIERARCHY, View.DECLARATIONS):
         tell(f"warning: the {view} view shows no tokens, so the row that was given has no effect")
-    net, _ = open_net(file, mark, compact, categories, allow_pickle)
+    net, _ = open_net(file, mark, compact, categories, threshold, allow_pickle)
     if counterexample:
         _draw_counterexample(net, output, fold or None)
     else:

@@ -20,6 +20,7 @@ from hcpn_cli.commands.options import (
     SearchMemory,
     SearchStates,
     SearchTime,
+    Threshold,
 )
 from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.process import Exit, Finished
@@ -38,6 +39,7 @@ def explore(
     sample: Sample = None,
     compact: Compact = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Count the markings that the initial one leads to."""
@@ -50,7 +52,7 @@ def explore(
     if draw:
         check_destination(draw, [file])
         format_of(draw)  # before the search, which a wrong suffix would waste
-    net, _ = open_net(file, Mark(sample), compact, categories, allow_pickle)
+    net, _ = open_net(file, Mark(sample), compact, categories, threshold, allow_pickle)
     found = None
     if invariants:  # first, so that a refusal does not waste the search
         clock = Clock(timeout)

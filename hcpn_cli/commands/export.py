@@ -19,6 +19,7 @@ from hcpn_cli.commands.options import (
     File,
     Row,
     Sample,
+    Threshold,
 )
 from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.terminal import show, tell
@@ -44,6 +45,7 @@ def export(
     decimal: Decimal = None,
     compact: Compact = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Write the net as PNML, or as a .cpn file for CPN Tools."""
@@ -52,7 +54,7 @@ def export(
     if dialect:
         check_destination(plain.with_suffix(".formulas.xml"), [file, data])
     mark = Mark(sample, data, row, encoding, decimal)
-    net, model = open_net(file, mark, compact, categories, allow_pickle)
+    net, model = open_net(file, mark, compact, categories, threshold, allow_pickle)
     if dialect:
         _export_for_checkers(net, output, dialect, mark)
         return

@@ -28,6 +28,10 @@ Categories = Annotated[
     list[str] | None,
     Option(metavar="FEATURE=A,B", help="The labels that a model lacks, in the order of training. May be repeated."),
 ]
+Threshold = Annotated[
+    float | None,
+    Option(metavar="P", help="Give a two-class model's second class where its probability is at least this."),
+]
 AllowPickle = Annotated[bool, Option("--allow-pickle", help="Load pickle and joblib files, which can run any code.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 MaxStates = Annotated[int, Option(min=1, help="Give up past this many states.")]

@@ -1,6 +1,6 @@
 """`hcpn predict`."""
 
-from hcpn_cli.commands.options import AllowPickle, Categories, Data, Decimal, Encoding, File
+from hcpn_cli.commands.options import AllowPickle, Categories, Data, Decimal, Encoding, File, Threshold
 from hcpn_cli.inputs import open_file
 from hcpn_cli.terminal import show_data
 
@@ -11,6 +11,7 @@ def predict(
     encoding: Encoding = "utf-8",
     decimal: Decimal = None,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Print each row's prediction and class probabilities as CSV."""
@@ -18,6 +19,6 @@ def predict(
     from hcpn_cli.tables.output import csv_chunks
     from hcpn_cli.tables.reading import read_table
 
-    source = open_file(file, categories, allow_pickle)
+    source = open_file(file, categories, threshold, allow_pickle)
     header, columns = predictions(source, lambda sought: read_table(data, sought, encoding, decimal))
     show_data(csv_chunks(header, columns))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hcpn_cli.commands.options import AllowPickle, Categories, File, Json, Tolerance
+from hcpn_cli.commands.options import AllowPickle, Categories, File, Json, Threshold, Tolerance
 from hcpn_cli.inputs import open_file
 from hcpn_cli.terminal import conclude
 
@@ -25,12 +25,13 @@ def labels(
     timeout: Timeout = 60.0,
     json: Json = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """List the labels that the inputs of a region get, with an example of each."""
     import verification
 
-    net = open_file(file, categories, allow_pickle)
+    net = open_file(file, categories, threshold, allow_pickle)
     if never is None:
         conclude(verification.reachable_labels(net, where, missing=missing, timeout=timeout), json)
     conclude(verification.never(net, never, where, missing=missing, timeout=timeout), json)
@@ -44,12 +45,13 @@ def score_range(
     timeout: Timeout = 60.0,
     json: Json = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Find the least and the greatest raw score in a region."""
     import verification
 
-    net = open_file(file, categories, allow_pickle)
+    net = open_file(file, categories, threshold, allow_pickle)
     conclude(verification.score_range(net, where, label=label, missing=missing, timeout=timeout), json)
 
 
@@ -63,12 +65,13 @@ def monotone(
     timeout: Timeout = 60.0,
     json: Json = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Prove that the raw score goes only one way as a feature rises, within the region."""
     import verification
 
-    net = open_file(file, categories, allow_pickle)
+    net = open_file(file, categories, threshold, allow_pickle)
     ask = partial(verification.monotone, increasing=increasing, label=label, missing=missing, timeout=timeout)
     conclude(ask(net, feature, where), json)
 
@@ -82,10 +85,11 @@ def fair(
     timeout: Timeout = 60.0,
     json: Json = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Prove that changing only these features within the region never changes the label."""
     import verification
 
-    net = open_file(file, categories, allow_pickle)
+    net = open_file(file, categories, threshold, allow_pickle)
     conclude(verification.fair(net, features, where, tolerance=tolerance, missing=missing, timeout=timeout), json)

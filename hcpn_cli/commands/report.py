@@ -17,6 +17,7 @@ from hcpn_cli.commands.options import (
     MaxStates,
     Row,
     Sample,
+    Threshold,
 )
 from hcpn_cli.commands.verify import MAX_STATES, TIMEOUT, InputPlace, Model, OutputPlace, Timeout, verified
 from hcpn_cli.inputs import Mark
@@ -39,6 +40,7 @@ def report(
     decimal: Decimal = None,
     compact: Compact = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Verify, and write the verdicts, the net and its runs as one self-contained page."""
@@ -47,7 +49,7 @@ def report(
     check_destination(output, [file, model, data], REPORT_SUFFIXES)
     options = {"input_place": input_place, "output_place": output_place, "max_states": max_states, "timeout": timeout}
     result = verified(
-        file, model, Mark(sample, data, row, encoding, decimal), compact, categories, allow_pickle, options
+        file, model, Mark(sample, data, row, encoding, decimal), compact, categories, threshold, allow_pickle, options
     )
     result.save(output)
     show(f"Scope: {result.scope}\nStatus: {result.status}\nWrote {output}")

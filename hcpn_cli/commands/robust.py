@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from hcpn import ModelError
-from hcpn_cli.commands.options import AllowPickle, Categories, Data, Decimal, Encoding, File, Json, Tolerance
+from hcpn_cli.commands.options import AllowPickle, Categories, Data, Decimal, Encoding, File, Json, Threshold, Tolerance
 from hcpn_cli.inputs import open_file, rows_and_labels
 from hcpn_cli.samples import parse_eps
 from hcpn_cli.terminal import conclude
@@ -31,6 +31,7 @@ def robust(
     encoding: Encoding = "utf-8",
     decimal: Decimal = None,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Prove that each row keeps its label when its features move a little."""
@@ -42,7 +43,7 @@ def robust(
     if smallest and target is not None:
         raise ModelError("--target is for certified accuracy within --eps, and does not go with --smallest")
     sizes = parse_eps(eps or ["1"])
-    net = as_net(open_file(file, categories, allow_pickle))
+    net = as_net(open_file(file, categories, threshold, allow_pickle))
     X, y = rows_and_labels(net, data, target, encoding, decimal)
     if smallest:
         conclude(verification.smallest_change(net, X, sizes, timeout, tolerance=tolerance, n_jobs=n_jobs), json)

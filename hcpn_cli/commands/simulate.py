@@ -5,7 +5,18 @@ from typing import Annotated
 from typer import Option
 
 import hcpn
-from hcpn_cli.commands.options import AllowPickle, Categories, Compact, DataOption, Decimal, Encoding, File, Row, Sample
+from hcpn_cli.commands.options import (
+    AllowPickle,
+    Categories,
+    Compact,
+    DataOption,
+    Decimal,
+    Encoding,
+    File,
+    Row,
+    Sample,
+    Threshold,
+)
 from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.terminal import show
 
@@ -21,12 +32,13 @@ def simulate(
     decimal: Decimal = None,
     compact: Compact = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Fire the net at random, and print the trace. With --data and --row, explain that row rule by rule."""
     if data is not None and (seed or max_steps is not None):
         raise hcpn.ModelError("--seed and --max-steps are for a random run, and --data explains a row: use --sample")
-    net, _ = open_net(file, Mark(sample, data, row, encoding, decimal), compact, categories, allow_pickle)
+    net, _ = open_net(file, Mark(sample, data, row, encoding, decimal), compact, categories, threshold, allow_pickle)
     if data is None:
         show(hcpn.simulate(net, seed=seed, max_steps=max_steps))
     else:

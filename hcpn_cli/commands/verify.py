@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from hcpn_cli.commands.options import AllowPickle, Categories, Compact, File, Json, MaxStates, Sample
+from hcpn_cli.commands.options import AllowPickle, Categories, Compact, File, Json, MaxStates, Sample, Threshold
 from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.terminal import conclude
 
@@ -31,11 +31,12 @@ def verify(
     sample: Sample = None,
     compact: Compact = False,
     categories: Categories = None,
+    threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Prove the properties for every input, or show a counterexample."""
     options = {"input_place": input_place, "output_place": output_place, "max_states": max_states, "timeout": timeout}
-    report = verified(file, model, Mark(sample), compact, categories, allow_pickle, options)
+    report = verified(file, model, Mark(sample), compact, categories, threshold, allow_pickle, options)
     conclude(report, json)
 
 
@@ -45,14 +46,20 @@ def verified(
     mark: Mark,
     compact: bool,
     categories: list[str] | None,
+    threshold: float | None,
     allow_pickle: bool,
     options: dict[str, Any],
 ) -> "Report":
-    """Open the files and verify the net. `options` are the keywords of `verification.verify`."""
+    """Open the files and verify the net. `options` are the keywords of `verification.verify`.
+
+    The threshold is that of each model, whether it is in `file` or in `model`.
+    """
     import boosting
     import verification
+    from boosting.readers.loading import may_be_net
     from verification.verifier import with_files
 
-    net, own_model = open_net(file, mark, compact, categories, allow_pickle)
+    has_own_decision = model is not None and may_be_net(file)
+    net, own_model = open_net(file, mark, compact, categories, None if has_own_decision else threshold, allow_pickle)
     compared = own_model if model is None else boosting.load(model, allow_pickle=allow_pickle)
-    return with_files(verification.verify(net, compared, **options), file, model)
+    return with_files(verification.verify(net, compared, threshold=threshold, **options), file, model)

@@ -50,8 +50,15 @@ def libraries_of(model: Any) -> dict[str, str]:
 
     Wrappers are recognised by their attributes, since the readers' test would import scikit-learn for a plain net.
     """
-    while hasattr(model, "best_estimator_") or hasattr(model, "steps"):  # a search or a pipeline
-        model = model.best_estimator_ if hasattr(model, "best_estimator_") else model.steps[-1][1]
+    while (inner := _held_by(model)) is not None:
+        model = inner
     packages = (kind.__module__.partition(".")[0] for kind in type(model).__mro__)
     package = next((name for name in packages if name in _LIBRARIES), None)
     return {_LIBRARIES[package]: sys.modules[package].__version__} if package else {}
+
+
+def _held_by(wrapper: Any) -> Any:
+    """The model in a pipeline, a search, a threshold or a calibration. None for any other object."""
+    if hasattr(wrapper, "steps"):
+        return wrapper.steps[-1][1]
+    return getattr(wrapper, "best_estimator_", getattr(wrapper, "estimator", None))
