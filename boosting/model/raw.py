@@ -111,6 +111,8 @@ class ColumnReader:
         intake = self._intake
         if isinstance(value, str) != intake.is_coded:
             fault = f"but its categories are {'text' if intake.is_coded else 'numbers'}"
+        elif any(squeezed(label) == squeezed(value) for label in intake.categories):
+            fault = "which differs from a category in case, spacing or Unicode form: spell it as in training"
         else:
             fault = "and the model refuses an unseen category; it knows"
         return self._error(row, f"is {value!r}, {fault}: {abridged(map(repr, intake.categories))}")

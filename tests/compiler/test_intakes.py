@@ -77,6 +77,7 @@ def test_the_default_sample_is_a_row_that_the_model_takes():
     ("feature", "column", "message"),
     [
         ("town", ["Crewe"], "town is 'Crewe', and the model refuses an unseen category"),
+        ("town", ["bath"], "spell it as in training: 'Ayr', 'Bath'"),
         ("town", [None], "town is None"),
         ("town", [math.nan], "has NaN for town"),
         ("town", [1], "its categories are text"),
