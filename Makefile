@@ -29,6 +29,7 @@ benchmark: $(VENV)/has-benchmark
 	$(BIN)/python benchmarks/against_pyruleanalyzer.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/reading_speed.py
+	$(BIN)/python benchmarks/folding.py
 	$(BIN)/python benchmarks/certificates.py
 	$(BIN)/python benchmarks/prediction_speed.py
 	$(BIN)/python benchmarks/report_size.py
