@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 from hcpn import Term
 from hcpn.boxes.guards import Guards
@@ -29,7 +30,8 @@ class GuardItems:
         (positions,) = (guards.predicates.kind == WITHIN).nonzero()
         if not len(positions):
             return {}
-        return dict(zip(positions.tolist(), map(self._item, guards.predicates[positions]), strict=True))
+        columns = (own[positions].tolist() for own in guards.predicates.columns)
+        return dict(zip(positions.tolist(), map(self._item, *columns), strict=True))
 
     def nested_ifs(self, tree: SplitTree, leaves: Sequence[Term]) -> Term:
         splits, children = list(tree.splits), tree.children.tolist()
@@ -37,11 +39,13 @@ class GuardItems:
         def under(node: int) -> Term:
             if node < 0:
                 return leaves[~node]
-            return make(Op.IF, (self._item(splits[node]), *map(under, children[node])), None, leaves[0].sort)
+            return make(Op.IF, (self._item(*splits[node]), *map(under, children[node])), None, leaves[0].sort)
 
         return under(tree.root)
 
-    def _new_item(self, predicate: Predicate) -> Term:
+    def _new_item(self, *fields: Any) -> Term:
+        """The item of the predicate with these fields. Most calls are hits of the cache, and need no `Predicate`."""
+        predicate = Predicate(*fields)
         if predicate.intervals is None:
             return self._axes.item(predicate)
         feature = self._features[predicate.axis]

@@ -23,10 +23,11 @@ def raw_column(intake: Intake, values: Reals) -> NDArray[Any]:
     """The raw values that doubles stand for, in an array of the type that a user's table would have."""
     if not intake.categories:  # any library takes an integer in a column that it does not use
         return np.zeros(len(values), np.int64) if intake.is_ignored else values
-    raw = list(map(intake.raw, values.tolist()))
+    distinct, which = np.unique(values, return_inverse=True)
+    raw = list(map(intake.raw, distinct.tolist()))
     if isinstance(intake.categories[0], int):  # a fraction is unseen like any other, and would make floats of them all
         raw = [intake.cases[-1] if isinstance(own, float) and own == own else own for own in raw]
-    return np.array(raw, object if intake.is_coded else None)
+    return np.array(raw, object if intake.is_coded else None)[which]
 
 
 class ColumnReader:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,7 @@ from boosting.model.ensemble import Channel, Ensemble, Group, Label, groups_of
 from boosting.model.rules import Stage
 from hcpn.boxes.guards import Guards
 from hcpn.boxes.predicates import ABOVE, AT_MOST, WITHIN, Predicates
+from hcpn.boxes.sets import Sets
 from hcpn.support.arrays import Indices, Reals, batches, offsets
 
 #: So many rows are tested against so many predicates at a time, which stays in the processor's cache.
@@ -82,9 +85,13 @@ def _meeting(guards: Guards, columns: Reals) -> NDArray[np.uint64]:
     below, missing = (np.zeros((len(own), _ROWS // 8), np.uint8) for own in (splits, columns))
     width = (columns.shape[1] + 7) // 8
     missing[:, :width] = np.packbits(np.isnan(columns), axis=1)
-    for first in range(0, len(splits), _PREDICATES):
-        own = splits[first : first + _PREDICATES]
-        below[first : first + _PREDICATES, :width] = np.packbits(own.passed_by(columns[own.axis]), axis=1)
+    (thresholds,), is_set = (splits.kind == AT_MOST).nonzero(), splits.kind == WITHIN
+    for first in range(0, len(thresholds), _PREDICATES):
+        own = thresholds[first : first + _PREDICATES]
+        below[own, :width] = np.packbits(columns[splits.axis[own]] <= splits.limit[own, None], axis=1)
+    for axis in np.unique(splits.axis[is_set]):
+        own = np.flatnonzero(is_set & (splits.axis == axis))
+        below[own] = _members(splits.intervals[own], columns[axis])
     with_missing = below | missing[splits.axis]
     passing = np.concatenate([below, with_missing, ~with_missing, ~below]).view(np.uint64)
     which += len(splits) * (2 * (predicates.kind == ABOVE) + predicates.passes_missing)
@@ -98,16 +105,21 @@ def _meeting(guards: Guards, columns: Reals) -> NDArray[np.uint64]:
 
 def _splits(predicates: Predicates) -> tuple[Predicates, Indices]:
     """The distinct thresholds, as `AT_MOST`, and sets, which no missing value passes; and which each predicate has."""
-    limits = np.unique(predicates.limit, return_inverse=True)[1]
-    if (is_set := predicates.kind == WITHIN).any():
-        numbers: dict[object, int] = {}
-        limits[is_set] = [~numbers.setdefault(own, len(numbers)) for own in predicates.intervals[is_set]]
-    keys, which = np.unique(limits * (predicates.axis.max(initial=0) + 1) + predicates.axis, return_inverse=True)
-    examples = np.empty(len(keys), np.intp)
-    examples[which] = np.arange(len(which))
-    splits = predicates[examples]
-    splits.kind[splits.kind == ABOVE], splits.passes_missing[:] = AT_MOST, False
-    return splits, which
+    kind = np.where(predicates.kind == ABOVE, AT_MOST, predicates.kind)
+    return replace(predicates, kind=kind, passes_missing=np.zeros(len(kind), np.bool_)).distinct()
+
+
+def _members(sets: Sets, values: Reals) -> NDArray[np.uint8]:
+    """For each set, the values that lie in it, as bits. Those below an interval cancel out of those up to its end."""
+    order, counts = np.argsort(values), list(map(len, sets))
+    least = np.zeros((len(values) + 1, _ROWS // 8), np.uint8)  # row n has the n least values
+    least[np.arange(1, len(least)), order // 8] = 128 >> order % 8
+    least = np.bitwise_or.accumulate(least.view(np.uint64))
+    lows, highs = np.fromiter(chain.from_iterable(chain.from_iterable(sets)), np.float64).reshape(-1, 2).T
+    inside = least[values[order].searchsorted(lows)] ^ least[values[order].searchsorted(highs, "right")]
+    so_far = np.bitwise_xor.accumulate(np.vstack([least[:1], inside]))[offsets(counts)]
+    members: NDArray[np.uint8] = (so_far[1:] ^ so_far[:-1]).view(np.uint8)
+    return members
 
 
 def _only_rules(meeting: NDArray[np.uint64], sizes: Sequence[int], row_count: int) -> Indices:

@@ -14,9 +14,9 @@ from boosting.model.ensemble import Channel, Ensemble
 from boosting.model.rules import Stage
 from hcpn.boxes.guards import Guards, guards_of_trees
 from hcpn.boxes.intervals import joined, outside
-from hcpn.boxes.predicates import WITHIN, Predicate, Predicates
+from hcpn.boxes.predicates import Predicate, Predicates
 from hcpn.boxes.split_tree import SplitTree
-from hcpn.support.arrays import Flags, Indices, Reals, offsets
+from hcpn.support.arrays import Flags, Reals, offsets
 
 #: For each predicate on the old features, the one on the new features that holds for the same inputs.
 Preimage: TypeAlias = Callable[[Predicates], Predicates]
@@ -99,21 +99,10 @@ def _points(values: Reals) -> list[tuple[float, float]]:
 def _pulled_back(stages: Sequence[Guards], preimage: Preimage, optional: Flags) -> list[Guards]:
     """A stage with a split tree gets its guards from the new tree, so that a path's tests of one feature are joined."""
     parts = [stage.predicates if stage.tree is None else stage.tree.splits for stage in stages]
-    distinct, which = _distinct(Predicates.concatenated(parts))
+    distinct, which = Predicates.concatenated(parts).distinct()
     found = preimage(distinct)
     found = replace(found, passes_missing=found.passes_missing & optional[found.axis])[which].compacted()
     parts = [found[first:end] for first, end in pairwise(offsets(list(map(len, parts))).tolist())]
     trees = [SplitTree(part, own.tree.children) for own, part in zip(stages, parts, strict=True) if own.tree]
     of_trees = iter(guards_of_trees(trees, optional))
     return [next(of_trees) if own.tree else Guards(part, own.starts) for own, part in zip(stages, parts, strict=True)]
-
-
-def _distinct(predicates: Predicates) -> tuple[Predicates, Indices]:
-    """The different predicates, and the position of each of the given ones among them."""
-    operands = np.unique(predicates.limit, return_inverse=True)[1]
-    is_set = predicates.kind == WITHIN
-    numbers: dict[object, int] = {}
-    operands[is_set] = [numbers.setdefault(own, len(numbers)) for own in predicates.intervals[is_set]]
-    keys = ((operands * (predicates.axis.max(initial=0) + 1) + predicates.axis) * 3 + predicates.kind) * 2
-    _, examples, which = np.unique(keys + predicates.passes_missing, return_index=True, return_inverse=True)
-    return predicates[examples], which

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import chain, pairwise
 
 import numpy as np
 
 from hcpn.boxes.box import Box, narrow
 from hcpn.boxes.guard_index import GuardIndex
-from hcpn.boxes.intervals import common
 from hcpn.boxes.predicates import AT_MOST, WITHIN, Predicate, Predicates
+from hcpn.boxes.sets import intersections
 from hcpn.boxes.split_tree import SplitTree, binary_tree, paths_of
 from hcpn.support.arrays import Flags, Indices, batches, offsets, run_starts
 
@@ -97,9 +96,9 @@ def _merged(leaf: Indices, height: Indices, predicates: Predicates, axis_count: 
     alike = run_starts(key // 2)
     passes = np.logical_and.reduceat(predicates.passes_missing, alike)
     merged.passes_missing[:] = passes[np.searchsorted(alike, firsts, side="right") - 1]
-    ends = np.append(firsts[1:], len(key))
-    for row in np.flatnonzero((merged.kind == WITHIN) & (ends - firsts > 1)):
-        merged.intervals[row] = reduce(common, predicates.intervals[firsts[row] : ends[row]])
+    if (is_set := predicates.kind == WITHIN).any():
+        sets, which = intersections(predicates.intervals[is_set], key[is_set])
+        merged.intervals[merged.kind == WITHIN] = sets[which]
 
     leaf, height = leaf[order[firsts]], np.maximum.reduceat(height[order], firsts)
     order = np.argsort(leaf * (height.max() + 1) - height)

@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 from itertools import compress, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -19,6 +18,7 @@ from numpy.typing import NDArray
 from hcpn.boxes.guards import Guards
 from hcpn.boxes.intervals import common
 from hcpn.boxes.predicates import ABOVE, AT_MOST, WITHIN, Predicates
+from hcpn.boxes.sets import Sets, distinct_rows, intersections
 from hcpn.boxes.split_tree import SplitTree, numbered_through, paths_of
 from hcpn.support.arrays import Flags, Indices, Reals, batches, offsets, run_starts
 
@@ -143,13 +143,10 @@ def normal_form(rule: Indices, predicates: Predicates, rule_count: int, optional
     has_missing = np.logical_and.reduceat(predicates.passes_missing, firsts) & optional[axis]
 
     intervals, has_gaps = np.empty(len(firsts), object), np.zeros(len(firsts), np.bool_)
-    ends = np.append(firsts[1:], len(key))
-    for row in np.flatnonzero(np.logical_or.reduceat(kind == WITHIN, firsts)).tolist():
-        sets = [own for own in predicates.intervals[firsts[row] : ends[row]] if own is not None]
-        inner = common([(low.item(row), high.item(row))], reduce(common, sets))
-        low[row], high[row] = (inner[0][0], inner[-1][1]) if inner else (math.inf, -math.inf)
-        if len(inner) > 1:
-            intervals[row], has_gaps[row] = inner, True
+    if (is_set := kind == WITHIN).any():
+        rows = np.logical_or.reduceat(is_set, firsts)
+        sets, which = intersections(predicates.intervals[is_set], key[order][is_set])
+        low[rows], high[rows], intervals[rows], has_gaps[rows] = _clipped(sets, which, low[rows], high[rows])
 
     has_no_real = low > high
     low[has_no_real], high[has_no_real] = math.inf, -math.inf
@@ -157,6 +154,19 @@ def normal_form(rule: Indices, predicates: Predicates, rule_count: int, optional
     has_every_real = (low == -math.inf) & (high == math.inf) & ~has_gaps
     kept = np.flatnonzero(~(has_every_real & (has_missing == optional[axis])) & ~is_empty[rule])
     return Boxes(rule[kept], axis[kept], low[kept], high[kept], has_missing[kept], intervals[kept], is_empty)
+
+
+def _clipped(sets: Sets, which: Indices, low: Reals, high: Reals) -> tuple[Reals, Reals, Sets, Flags]:
+    """For the part of each `sets[which]` from `low` to `high`: its ends, itself if it has gaps, and whether it has."""
+    examples, case = distinct_rows(which, low, high)
+    bounds = zip(low[examples].tolist(), high[examples].tolist(), strict=True)
+    pairs = zip(bounds, sets[which[examples]], strict=True)
+    parts = [whole if own == (-math.inf, math.inf) else common([own], whole) for own, whole in pairs]
+    lows = np.array([part[0][0] if part else math.inf for part in parts])
+    highs = np.array([part[-1][1] if part else -math.inf for part in parts])
+    has_gaps = np.array([len(part) > 1 for part in parts])
+    gapped = np.fromiter((part if len(part) > 1 else None for part in parts), object)
+    return lows[case], highs[case], gapped[case], has_gaps[case]
 
 
 def _are_equal(one: Boxes, other: Boxes) -> Flags:

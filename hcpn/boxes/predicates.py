@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hcpn.boxes.intervals import Intervals, outside
+from hcpn.boxes.sets import distinct_rows, distinct_sets, sets_of
 from hcpn.boxes.spans import Span, as_threshold, span_of
-from hcpn.support.arrays import Flags, Reals
+from hcpn.support.arrays import Flags, Indices, Reals
 from hcpn.terms.operators import Op
 
 #: The kinds of predicate: `value <= limit`, `value > limit`, and `value` lies in one of some intervals.
@@ -68,7 +69,7 @@ class Predicates:
 
     @classmethod
     def concatenated(cls, parts: Sequence[Predicates]) -> Predicates:
-        return cls(*map(np.concatenate, zip(*[part._columns for part in parts], strict=True)))
+        return cls(*map(np.concatenate, zip(*[part.columns for part in parts], strict=True)))
 
     def __len__(self) -> int:
         return len(self.axis)
@@ -77,21 +78,21 @@ class Predicates:
         return iter(self.between(0, len(self)))
 
     def __getitem__(self, rows: slice | NDArray[Any]) -> Predicates:
-        axis, kind, limit, passes_missing, intervals = self._columns
+        axis, kind, limit, passes_missing, intervals = self.columns
         return Predicates(axis[rows], kind[rows], limit[rows], passes_missing[rows], intervals[rows])
 
     def __setitem__(self, rows: slice | NDArray[Any], others: Predicates) -> None:
-        for column, other in zip(self._columns, others._columns, strict=True):
+        for column, other in zip(self.columns, others.columns, strict=True):
             column[rows] = other
 
     def copy(self) -> Predicates:
-        return Predicates(*[column.copy() for column in self._columns])
+        return Predicates(*[column.copy() for column in self.columns])
 
     def at(self, row: int) -> Predicate:
-        return Predicate(*[column.item(row) for column in self._columns])
+        return Predicate(*[column.item(row) for column in self.columns])
 
     def between(self, first: int, end: int) -> list[Predicate]:
-        return list(map(Predicate._make, zip(*[column[first:end].tolist() for column in self._columns], strict=True)))
+        return list(map(Predicate._make, zip(*[column[first:end].tolist() for column in self.columns], strict=True)))
 
     def passed_by(self, values: Reals) -> Flags:
         """Which values pass. There is a row of them for each predicate, and NaN is the missing one."""
@@ -103,6 +104,14 @@ class Predicates:
         passes ^= np.isnan(values) & (self.passes_missing != is_above)[:, None]  # so far NaN has passed just `ABOVE`
         return passes
 
+    def distinct(self) -> tuple[Predicates, Indices]:
+        """The different predicates, and the position of each of these among them."""
+        operands, is_set = np.unique(self.limit, return_inverse=True)[1], self.kind == WITHIN
+        operands[is_set] = distinct_sets(self.intervals[is_set])[1]
+        keys = ((operands * (self.axis.max(initial=0) + 1) + self.axis) * 3 + self.kind) * 2 + self.passes_missing
+        examples, which = distinct_rows(keys)
+        return self[examples], which
+
     def compacted(self) -> Predicates:
         """The same, in a third less memory if there are no sets."""
         return self if WITHIN in self.kind else replace(self, intervals=np.broadcast_to(np.array(None), len(self)))
@@ -110,10 +119,12 @@ class Predicates:
     def negated(self, optional: Flags) -> Predicates:
         """The complement of each. `optional` tells which axes have a missing value."""
         is_set, intervals = self.kind == WITHIN, self.intervals.copy()
-        intervals[is_set] = np.fromiter(map(outside, intervals[is_set]), object)
+        if is_set.any():
+            sets, which = distinct_sets(intervals[is_set])
+            intervals[is_set] = sets_of(map(outside, sets))[which]
         kind = np.where(is_set, self.kind, AT_MOST + ABOVE - self.kind)
         return Predicates(self.axis, kind, self.limit, ~self.passes_missing & optional[self.axis], intervals)
 
     @property
-    def _columns(self) -> tuple[NDArray[Any], ...]:
+    def columns(self) -> tuple[NDArray[Any], ...]:
         return self.axis, self.kind, self.limit, self.passes_missing, self.intervals

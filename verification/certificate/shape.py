@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
+from hcpn import Term
 from hcpn.boxes.guards import Guards
 from hcpn.boxes.split_tree import SplitTree
 from hcpn.net.flattening import FlatNet, Instance
@@ -73,6 +74,8 @@ class _Survey:
             self._below[instance.parent].append(instance)
         self._first_members: dict[int, Place] = {}
         self._known_forms: set[RuleForm] = set()
+        #: The tables' guard items that are not plain thresholds. Stages share parts, so they are checked together.
+        self._written: dict[Term, None] = {}
         tops = self._below[None]
         stages = [self._below[channel] for channel in self._below[tops[0]]]
         has_three_levels = stages and all(own and not any(self._below[stage] for stage in own) for own in stages)
@@ -88,6 +91,7 @@ class _Survey:
         with _on(top):
             own, decision = self._own_places(top, self._output), self._only_step(top)
         channels = [self._channel(page) for page in self._below[top]]
+        language.require_known_terms(self._written, in_rule=True)
         results = {place: bounds for _, place, bounds in channels}
         with _on(top):
             places = [self._source, self._output, *(place for _, place, _ in channels)]
@@ -138,8 +142,7 @@ class _Survey:
         if form not in self._known_forms:
             language.require_known_terms(Step.of(stage, table.template).terms, in_rule=True)
             self._known_forms.add(form)
-        if table.written:
-            language.require_known_terms(table.written.values(), in_rule=True)
+        self._written.update(dict.fromkeys(table.written.values()))
         places = [stage.places[name] for name in (form.input, form.accumulator, form.counter)]
         require(places == list(tokens), "the rules do not work on the input and their channel's places")
         is_confirmed = table.dead_rows is not None

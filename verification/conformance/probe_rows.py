@@ -15,11 +15,12 @@ from boosting.model.scoring import final_scores
 from hcpn.boxes.guards import box_of
 from hcpn.boxes.predicates import Predicate
 from hcpn.boxes.spans import Span
+from hcpn.net.intakes import Intake
 from hcpn.support.arrays import offsets
 
 MAX_ROWS = 1000
 _GENERATIONS, _PARENTS = 8, 100
-_MOST_CALLS = 100
+_ROWS_OF_CASES, _MOST_CALLS = 250, 100
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
@@ -34,15 +35,25 @@ def with_known_codes(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[n
         if labels := ensemble.categories.get(feature):
             column[count:] = choose.permutation(max(MAX_ROWS, len(labels)))[:MAX_ROWS]
             column[:] = column.round() % len(labels)
-        elif (intake := ensemble.intakes.get(feature)) and intake.is_numeric:
-            column[:] = [value if math.isnan(value) else intake.points[intake.position_of(value)] for value in column]
-            column[1::4] = choose.choice(intake.points, len(column[1::4]))
     return rows
 
 
-def without_extremes(rows: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The rows with 0 for the values that stand in for infinity, which a scaler could push out of range."""
-    return np.where(abs(rows) == _LARGEST_FLOAT32, 0.0, rows)
+def with_known_cases(ensemble: Ensemble, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The rows with each value of a categorical feature moved to one of its cases. More rows take those in turn.
+
+    What stands in for infinity becomes 0, since a scaler could push it out of range.
+    """
+    choose, rows = np.random.default_rng(0), np.where(abs(rows) == _LARGEST_FLOAT32, 0.0, rows)
+    extra = _ROWS_OF_CASES * any(own.categories for own in ensemble.intakes.values())
+    rows = np.vstack([rows[: len(rows) - extra] if len(rows) > MAX_ROWS - extra else rows, choose.choice(rows, extra)])
+    for column, feature in zip(rows.T, ensemble.features, strict=True):
+        intake = ensemble.intakes.get(feature) or Intake(tuple(map(str, ensemble.categories.get(feature, ()))))
+        if intake.categories:
+            values, which = np.unique(column, return_inverse=True)
+            points = [value if math.isnan(value) else intake.points[intake.position_of(value)] for value in values]
+            column[:] = np.take(points, which)
+            column[len(column) - extra :] = choose.permutation(np.resize(choose.permutation(intake.points), extra))
+    return rows
 
 
 def accepted_rows(accepts: Callable[[NDArray[np.float64]], bool], rows: NDArray[np.float64]) -> NDArray[np.float64]:

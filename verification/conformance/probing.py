@@ -23,8 +23,8 @@ from verification.conformance.probe_rows import (
     accepted_rows,
     rows_across_scores,
     rows_beside_thresholds,
+    with_known_cases,
     with_known_codes,
-    without_extremes,
 )
 from verification.conformance.wiring import wire
 from verification.counterexamples.evidence import Counterexample, Run, confirmed
@@ -69,7 +69,7 @@ def _trials(model: object, ensemble: Ensemble, rows: NDArray[np.float64]) -> dic
     trials = {} if is_raw else {"an array": _Trial(model, ensemble, rows, np.copy)}
     can_frame = find_spec("pandas") if ensemble.has_names else is_raw
     if can_frame and (framer := reader_for(model).framer(model, ensemble)):
-        rows = with_known_codes(ensemble, without_extremes(rows) if is_raw else rows)
+        rows = (with_known_cases if is_raw else with_known_codes)(ensemble, rows)
         trial = (_RawTrial if is_raw else _Trial)(model, ensemble, rows, framer)
         trials["a data frame" if ensemble.has_names else "an array"] = trial
     return trials

@@ -12,14 +12,18 @@ from numpy.typing import NDArray
 
 from hcpn.boxes.intervals import Intervals, common, joined, outside, rank_of
 from hcpn.boxes.predicates import ABOVE, AT_MOST, WITHIN, Predicate, Predicates
+from hcpn.boxes.sets import distinct_rows
 from hcpn.support.arrays import Flags, Indices, Reals
 
 #: For each column and limit, the greatest double whose image is at most the limit, or NaN if there is none.
 Cuts: TypeAlias = Callable[[Indices, Reals], Reals]
-#: Given some columns, a function that maps a value for each of them, and never falls as that value rises.
-Rising: TypeAlias = Callable[[Indices], Callable[[Reals], Reals]]
+#: Maps rows that have a value for each of some columns. No result falls as its value rises.
+Rising: TypeAlias = Callable[[Indices, Reals], Reals]
 
 _LAST_RANK = rank_of(math.inf)
+_VALUES_A_ROUND = 4096
+#: The distances from a guess at which a search looks first.
+_AROUND = np.array([-(2**32), -(2**8), -3, -1, 0, 1, 3, 2**8, 2**32])
 
 
 def through_cuts(cuts: Cuts, predicates: Predicates) -> Predicates:
@@ -30,7 +34,9 @@ def through_cuts(cuts: Cuts, predicates: Predicates) -> Predicates:
     owners = np.repeat(sets.axis, list(map(len, sets.intervals)))
     with np.errstate(over="ignore"):
         limits = np.concatenate([predicates.limit[thresholds], np.nextafter(lows, -math.inf), highs])
-        last = cuts(np.concatenate([predicates.axis[thresholds], owners, owners]).astype(np.intp), limits)
+        columns = np.concatenate([predicates.axis[thresholds], owners, owners]).astype(np.intp)
+        examples, which = distinct_rows(columns, limits)
+        last = cuts(columns[examples], limits[examples])[which] if len(limits) else limits
         new_limits, before, new_highs = np.split(last, [len(thresholds), len(thresholds) + len(lows)])
         new_lows = np.where(np.isnan(before) | (lows == -math.inf), -math.inf, np.nextafter(before, math.inf))
 
@@ -44,30 +50,42 @@ def through_cuts(cuts: Cuts, predicates: Predicates) -> Predicates:
     return found
 
 
-def bisected(function: Rising, columns: Indices, limits: Reals) -> Reals:
-    """The `Cuts` of a function, by bisection on the ranks of the doubles, for all the limits at once.
+def bisected(function: Rising, columns: Indices, limits: Reals, guesses: Reals | None = None) -> Reals:
+    """The `Cuts` of a function, by a search on the ranks of the doubles, for all the limits at once.
 
-    >>> bisected(lambda columns: lambda x: x + 1.0, np.zeros(2, int), np.array([1.0, math.inf])).tolist()
+    A call of a library's step costs as much as thousands of values do, so each round tries many. `guesses` of the
+    cuts only save rounds.
+
+    >>> bisected(lambda columns, x: x + 1.0, np.zeros(2, int), np.array([1.0, math.inf])).tolist()
     [1.1102230246251565e-16, inf]
     """
-    cuts, (finite,) = limits.copy(), (limits < math.inf).nonzero()
-    if not len(finite):
-        return cuts
-    image_of, limits = function(columns[finite]), limits[finite]
     # The image of `low` is at most the limit, and that of `high` is above it. They start just outside the doubles.
-    low, high = np.full(len(limits), -_LAST_RANK - 1), np.full(len(limits), _LAST_RANK + 1)
-    for _ in range(64):
-        middle = (low & high) + ((low ^ high) >> 1)  # their sum could overflow
+    low, high = np.where(limits == math.inf, _LAST_RANK, -_LAST_RANK - 1), np.full(len(limits), _LAST_RANK + 1)
+
+    def narrow(rows: Indices, ranks: NDArray[np.int64]) -> None:
         with np.errstate(all="ignore"):
-            is_within = image_of(_doubles_at(middle)) <= limits
-        low, high = np.where(is_within, middle, low), np.where(is_within, high, middle)
-    cuts[finite] = _doubles_at(low)
-    return cuts
+            is_within = function(columns[rows], _doubles_at(ranks)) <= limits[rows]
+        low[rows] = np.where(is_within, np.maximum(ranks, low[rows]), low[rows]).max(axis=0)
+        high[rows] = np.where(is_within, high[rows], ranks).min(axis=0)
+
+    if guesses is not None:
+        ranks = _ranks_of(np.nan_to_num(guesses)) + _AROUND[:, None]
+        narrow(np.arange(len(limits)), ranks.clip(-_LAST_RANK, _LAST_RANK))
+    while len(rows := np.flatnonzero(low + 1 < high)):
+        ways = 2 + _VALUES_A_ROUND // len(rows)
+        step = (high[rows] - low[rows]).view(np.uint64) // np.uint64(ways)  # only unsigned numbers hold the distance
+        offsets = np.arange(1, ways, dtype=np.uint64)[:, None] * np.maximum(step, np.uint64(1))
+        narrow(rows, np.minimum(low[rows] + offsets.view(np.int64), high[rows] - 1))
+    return _doubles_at(low)
+
+
+def _ranks_of(doubles: Reals) -> NDArray[np.int64]:
+    return np.where(doubles < 0.0, -1, 1) * abs(doubles).view(np.int64)
 
 
 def _doubles_at(ranks: NDArray[np.int64]) -> Reals:
     """The rank below that of minus infinity gives NaN."""
-    return np.where(ranks < 0, np.iinfo(np.int64).min - ranks, ranks).view(np.float64)
+    return np.copysign(abs(ranks).view(np.float64), ranks)
 
 
 def through_negation(predicates: Predicates) -> Predicates:

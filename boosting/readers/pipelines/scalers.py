@@ -21,7 +21,6 @@ from sklearn.preprocessing import Binarizer, MaxAbsScaler, MinMaxScaler, RobustS
 from boosting.readers.pipelines import encoders
 from boosting.readers.pipelines.preimages import (
     Cuts,
-    Rising,
     bisected,
     passing,
     through_cuts,
@@ -53,33 +52,38 @@ def scaled(tape: Tape, scaler: Any, table: Table) -> Table:
     if np.any(arrays.get("scale_", 1.0) <= 0.0):
         raise damaged(f"its {kind.__name__} has a scale that is not positive")
 
-    def function(columns: Indices) -> Callable[[Reals], Reals]:
+    def restricted(columns: Indices) -> Any:
+        """A scaler of these columns, which checks nothing about the names or the number of its features."""
         alike = kind.__new__(kind)
         vars(alike).update(vars(scaler), **{name: own[columns] for name, own in arrays.items()})
         for name in ("feature_names_in_", "n_features_in_", "_sklearn_output_config"):
             vars(alike).pop(name, None)
-        return partial(_transformed, alike, table)
+        return alike
+
+    def images(columns: Indices, rows: Reals) -> Reals:
+        return _applied(restricted(columns).transform, table, rows)
 
     def cuts(columns: Indices, limits: Reals) -> Reals:
-        with config_context(assume_finite=True, transform_output="default"):
-            return bisected(function, columns, limits)
+        (guesses,) = _applied(restricted(columns).inverse_transform, table, limits[None])
+        return bisected(images, columns, limits, guesses)
 
-    # A column that was empty in training has NaN for its statistics, and so for every result.
-    is_empty = np.zeros(len(table.columns), np.bool_)
-    if any(np.isnan(own).any() for own in arrays.values()):
-        with config_context(transform_output="default"):
-            is_empty = np.isnan(function(np.arange(len(is_empty)))(np.zeros(len(is_empty))))
-        table = table._replace(columns=[own._replace(may_be_missing=True) for own in table.columns])
     result = _computed(tape, table, cuts).typed(table.float_dtype)
-    return tape.mapped(result, partial(_through_loss, is_empty)) if is_empty.any() else result
+    if not any(np.isnan(own).any() for own in arrays.values()):
+        return result
+    # A column that was empty in training has NaN for its statistics, and so for every result.
+    (is_lost,) = np.isnan(images(np.arange(len(table.columns)), np.zeros((1, len(table.columns)))))
+    return tape.mapped(result, partial(_through_loss, is_lost), may_be_missing=True)
 
 
-def _transformed(scaler: Any, table: Table, values: Reals) -> Reals:
-    """The scaler's result for one row, in the form and the type of the table."""
-    row = values.astype(table.float_dtype)
-    if table.form != "sparse":
-        return np.asarray(scaler.transform(row[None])[0], np.float64)
-    return np.asarray(scaler.transform(sparse.csr_array((row, np.arange(len(row)), [0, len(row)]))).data, np.float64)
+def _applied(method: Callable[[Any], Any], table: Table, rows: Reals) -> Reals:
+    """What a scaler's method gives for rows that are handed to it in the form and the type of the table."""
+    with config_context(assume_finite=True, transform_output="default"), np.errstate(all="ignore"):
+        rows = rows.astype(table.float_dtype)
+        if table.form != "sparse":
+            return np.asarray(method(rows), np.float64)
+        stored = sparse.csr_array(np.ones_like(rows))
+        stored.data = rows.ravel()
+        return np.asarray(method(stored).data, np.float64).reshape(rows.shape)
 
 
 def _through_loss(is_lost: Flags, predicates: Predicates) -> Predicates:
@@ -90,17 +94,12 @@ def _through_loss(is_lost: Flags, predicates: Predicates) -> Predicates:
 
 
 def binarized(tape: Tape, binarizer: Binarizer, table: Table) -> Table:
-    threshold, dtype = binarizer.threshold, table.float_dtype
+    def images(_: Indices, rows: Reals) -> Reals:
+        return np.where(rows.astype(table.float_dtype) > binarizer.threshold, 1.0, 0.0)
+
     tape.refuse_missing(table)
-    result = _computed(tape, tape.dense(table), partial(bisected, _above(threshold, dtype)), may_be_missing=False)
+    result = _computed(tape, tape.dense(table), partial(bisected, images), may_be_missing=False)
     return (tape.sparse(result) if table.form == "sparse" else result).typed(table.dtype)
-
-
-def _above(threshold: float, dtype: np.dtype[Any]) -> Rising:
-    def image_of(values: Reals) -> Reals:
-        return np.where(np.isnan(values), values, values.astype(dtype) > threshold)
-
-    return lambda _: image_of
 
 
 def binned(tape: Tape, discretizer: Any, table: Table) -> Table:
@@ -137,14 +136,14 @@ def _multiplied(tape: Tape, weight: Any, table: Table) -> Table:
     dtype = np.result_type(table.dtype, weight)
     precision = dtype if dtype.kind == "f" else DOUBLE
 
-    def cuts(columns: Indices, limits: Reals) -> Reals:
-        return bisected(lambda _: lambda values: values.astype(precision) * abs(weight), columns, limits)
+    def images(_: Indices, rows: Reals) -> Reals:
+        return np.asarray(rows.astype(precision) * abs(weight), np.float64)
 
     if weight == 0:
         tape.take_numbers(table)
         result = tape.mapped(table, _through_zero, is_raw=False, may_be_none=False)
     else:
-        result = _computed(tape, table, cuts)
+        result = _computed(tape, table, partial(bisected, images))
     return (tape.mapped(result, through_negation) if weight < 0 else result).typed(dtype)
 
 
