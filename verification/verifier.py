@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,7 @@ def verify(
     file, model_file = map(source_file, given)
     if model is None and not isinstance(source, Net):
         model = source
-    labels = _declared_categories(source)
+    labels = {} if model is None else _declared_categories(source)
     ensemble = None if model is None else read_like(model, labels)
     libraries, is_own_model = libraries_of(source) | libraries_of(model), source is model
     model = ensemble if isinstance(model, Unlabelled) else model  # which has no library to probe
@@ -113,10 +114,11 @@ def _with_fixed_threshold(model: object, ensemble: Ensemble, threshold: float) -
 
 def _declared_categories(source: object) -> dict[str, Sequence[Label]]:
     """The categories of each of a net's features, which the model that it is compared with may lack."""
-    if not (isinstance(source, Net) and declared_list(source, "takes_unseen")):
-        return {}
-    schema = Features.of(source).schema
-    return {name: schema.intakes.get(name, Intake()).categories for name in schema.features}
+    with suppress(ModelError):  # a net without features gets its verdict later
+        if isinstance(source, Net) and declared_list(source, "takes_unseen"):
+            schema = Features.of(source).schema
+            return {name: schema.intakes.get(name, Intake()).categories for name in schema.features}
+    return {}
 
 
 def _judge(

@@ -51,6 +51,8 @@ def unified(ensembles: Sequence[Ensemble]) -> list[Ensemble]:
 
 def recoded(ensemble: Ensemble, changed: Mapping[str, Intake]) -> Ensemble:
     """The same model with other intakes for some features. It must take each of their cases."""
+    if all(intake == _intake(ensemble, feature) for feature, intake in changed.items()):
+        return ensemble
     intakes = {feature: changed.get(feature) or _intake(ensemble, feature) for feature in ensemble.features}
     preimage = partial(_recoded, ensemble, intakes)
     return substituted(ensemble, preimage, ensemble.features, ensemble.may_be_missing, intakes=intakes)

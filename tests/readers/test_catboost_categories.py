@@ -107,9 +107,9 @@ def test_combinations_have_a_limit(monkeypatch):
 @pytest.mark.parametrize("options", [{"one_hot_max_size": 9}, {}], ids=["one-hot", "counters"])
 def test_a_label_that_the_model_knows_must_be_given(options):
     model = fitted(**options)
-    with pytest.raises(hcpn.ModelError, match=r"'job' this model knows 1 label .*--categories"):
+    with pytest.raises(hcpn.ModelError, match=r"labels of 'job' that were not given.*--categories"):
         boosting.to_net(model, categories=LABELS | {"job": [job for job in LABELS["job"] if job != "cook"]})
-    with pytest.raises(hcpn.ModelError, match="categories="):
+    with pytest.raises(hcpn.ModelError, match="labels of 'job', 'sex', 'zip'"):
         verification.verify(model)
 
 

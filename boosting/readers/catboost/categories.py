@@ -1,7 +1,7 @@
 """Finding the labels of CatBoost's categorical features, of which a model keeps only hashes.
 
-Labels come from the user, from the file if it was saved with a pool, and from the small integers. Those that a feature
-knows are found by their hashes. Each hash in the model must be explained, so that any other label is truly unseen.
+The candidates are the user's labels, those of a file that was saved with a pool, the small integers and the empty text.
+Each hash in the model must be explained by a candidate. Then any other label is one that the model has not seen.
 """
 
 from __future__ import annotations
@@ -18,11 +18,12 @@ from numpy.typing import NDArray
 
 from boosting.model.ensemble import Label
 from boosting.readers.catboost.counters import Table
-from boosting.readers.catboost.hashing import combination_weights, label_hash
+from boosting.readers.catboost.hashing import combination_weights, label_hash, label_text
 from boosting.readers.catboost.schema import Element, Features
 from boosting.readers.offers import MissingLabels, take_offer
 from hcpn.net.intakes import Intake
 from hcpn.support.arrays import Flags
+from hcpn.support.wording import abridged
 
 #: The most sums to try in explaining the keys of one table.
 MAX_TRIALS = 2**24
@@ -43,45 +44,53 @@ class Categories(NamedTuple):
 def categories_of(info: Features, tables: Mapping[str, Table], names: Sequence[str]) -> Categories:
     """Explain a model's hashes by labels, or raise `MissingLabels`. `names` are the categorical features'."""
     offer = take_offer()
-    offered = {feature: {label_hash(label) for label in labels} for feature, labels in offer.items()}
-    integers = range(_LEAST_INTEGER, max([_INTEGERS, *(len(table.keys) for table in tables.values())]) + 1)
-    stored = [entry.value for entry in info.cat_features_hash or ()]
+    offered = {feature: set(map(label_hash, labels)) for feature, labels in offer.items()}
+    stated = [*chain(*offer.values()), *(entry.value for entry in info.cat_features_hash or ())]
+    most = max([_INTEGERS, *(len(table.keys) for table in tables.values() if len(table.elements) == 1)])
     labels: dict[int, list[Label]] = defaultdict(list)
-    for label in chain(*offer.values(), stored, integers):
+    for label in chain(stated, range(_LEAST_INTEGER, most + 1), [""]):
         labels[label_hash(label)].append(label)
 
     known = [set(feature.values or ()) for feature in info.categorical_features]
-    for name, own in zip(names, known, strict=True):
-        _require_labels([name], len(own - labels.keys()), "label")
-    likely, values = set(chain(*offered.values(), map(label_hash, stored))), {}
+    likely, every = set(map(label_hash, stated)), set(labels)
+    lacking = {name for name, own in zip(names, known, strict=True) if own - every}
+    values = {}
     # Tables of one feature go first, since they leave few candidates for the combinations.
     for identifier, table in sorted(tables.items(), key=lambda item: len(_wholes(item[1]))):
         features = _wholes(table)
-        narrow = [known[feature] or offered.get(names[feature]) or set(labels) for feature in features]
-        wider = [known[feature] | likely for feature in features]
-        values[identifier], is_found = _explained(table, [narrow, wider, [set(labels)] * len(features)])
-        what = "label" if len(table.elements) == 1 else "combination"
-        _require_labels([names[feature] for feature in features], int((~is_found).sum()), what)
-        for feature, column in zip(features, values[identifier].T, strict=False):
+        if lacking and len(features) > 1:
+            break
+        narrow = [known[feature] or offered.get(names[feature]) or every for feature in features]
+        attempts = narrow, [known[feature] | likely for feature in features], [every] * len(features)
+        values[identifier], is_found = _explained(table, attempts)
+        if not is_found.all():
+            lacking.update([names[own] for own in features if not known[own]] or [names[own] for own in features])
+        for feature, column in zip(features, values[identifier][is_found].T, strict=False):
             known[feature].update(column.tolist())
+    if lacking:
+        raise MissingLabels(
+            "CatBoost keeps only the hashes of its categories, and this model knows labels of "
+            f"{abridged(repr(name) for name in names if name in lacking)} that were not given. Give every label of "
+            "training, spelled as it was there, with boosting.to_net(model, categories=...) or --categories"
+        )
 
     intakes = []
     for name, own in zip(names, known, strict=True):
-        lists = [offer[feature] for feature in sorted(offer, key=name.__ne__) if own <= offered[feature]]
-        intakes.append(_intake([label for code in own for label in labels[code]], lists))
+        lists = (offer[feature] for feature in sorted(offer, key=name.__ne__) if own <= offered[feature])
+        intakes.append(_intake([label for code in own for label in labels[code]], next(lists, ())))
     return Categories(intakes, [list(map(label_hash, intake.categories)) for intake in intakes], values)
 
 
-def _intake(labels: Sequence[Label], lists: Sequence[Sequence[Label]]) -> Intake:
-    """CatBoost takes 7 and "7" alike, so the labels get the type of the first list that has them all, if any has."""
+def _intake(labels: Sequence[Label], given: Sequence[Label]) -> Intake:
+    """CatBoost takes 7 and "7" alike, so labels get the type and order of a given list that has them all, if any."""
     if not labels:
         return Intake(is_ignored=True)
-    texts = {label if isinstance(label, str) else str(int(label)) for label in labels}
-    is_text = not all(map(_INTEGER.fullmatch, texts)) or bool(lists and isinstance(lists[0][0], str))
-    if is_text:
-        return Intake(tuple(sorted(texts)), takes_unseen=True, none="refused")
-    kind = bool if lists and isinstance(lists[0][0], bool) else int
-    return Intake(tuple(sorted(kind(int(text)) for text in texts)), takes_unseen=True, none="refused")
+    texts, kind = set(map(label_text, labels)), type(given[0]) if given else int
+    if kind is str or not all(map(_INTEGER.fullmatch, texts)):
+        ordered: list[Label] = [text for text in dict.fromkeys([*given, *sorted(texts)]) if text in texts]
+    else:
+        ordered = sorted(kind(int(text)) for text in texts)
+    return Intake(tuple(ordered), takes_unseen=True, none="refused")
 
 
 def _wholes(table: Table) -> list[int]:
@@ -126,12 +135,3 @@ def _sums(terms: Sequence[NDArray[np.uint64]]) -> NDArray[np.uint64]:
     for own in terms:
         sums = (sums[:, None] + own).ravel()
     return sums
-
-
-def _require_labels(features: Sequence[str], count: int, what: str) -> None:
-    if count:
-        raise MissingLabels(
-            f"CatBoost keeps only the hashes of its categories, and of {' and '.join(map(repr, features))} this model "
-            f"knows {count:,} {what}{'s' * (count > 1)} that no given label explains. Give every label of training, "
-            "spelled as it was there, with boosting.to_net(model, categories={feature: [...]}) or --categories"
-        )

@@ -10,14 +10,18 @@ _K0, _K1, _K2, _K3 = 0xC3A5C85C97CB3127, 0xB492B66FBE98F273, 0x9AE16A3B2F90404F,
 _PAIR = 0x9DDFEA08EB382D69
 
 
+def label_text(label: Label) -> str:
+    """The text that CatBoost hashes for a label. A truth value is spelled as 0 or 1."""
+    return label if isinstance(label, str) else str(int(label))
+
+
 def label_hash(label: Label) -> int:
-    """The low 32 bits of the hash of a label's text, with a sign. A truth value is spelled as 0 or 1.
+    """The low 32 bits of the hash of a label's text, with a sign.
 
     >>> label_hash("m"), label_hash(1) == label_hash("1") == label_hash(True)
     (601633200, True)
     """
-    text = label if isinstance(label, str) else str(int(label))
-    return (_city_hash(text.encode(errors="surrogatepass")) + 2**31) % 2**32 - 2**31
+    return (_city_hash(label_text(label).encode(errors="surrogatepass")) + 2**31) % 2**32 - 2**31
 
 
 def combination_weights(count: int) -> list[int]:
