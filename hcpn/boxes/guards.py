@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -10,7 +11,7 @@ import numpy as np
 
 from hcpn.boxes.box import Box, narrow
 from hcpn.boxes.guard_index import GuardIndex
-from hcpn.boxes.predicates import AT_MOST, WITHIN, Predicate, Predicates
+from hcpn.boxes.predicates import ABOVE, AT_MOST, WITHIN, Predicate, Predicates
 from hcpn.boxes.sets import intersections
 from hcpn.boxes.split_tree import SplitTree, binary_tree, paths_of
 from hcpn.support.arrays import Flags, Indices, batches, offsets, run_starts
@@ -59,7 +60,13 @@ class Guards:
     def with_searched_tree(self, optional: Flags) -> Guards:
         """The same guards with the tree that the guard index finds, or with none if it finds no partition."""
         index = GuardIndex(self.boxes(optional))
-        return replace(self, tree=binary_tree(index.root, lambda cell: cell.members[0]) if index.is_partition else None)
+        if not index.is_partition:
+            return replace(self, tree=None)
+        if not index.root.children and (rule := index.root.members[0]):
+            # A tree without splits stands for rule 0. Here that is dead, so it goes behind a test that nothing passes.
+            never = Predicates.of([Predicate(0, ABOVE, math.inf, passes_missing=False)])
+            return replace(self, tree=SplitTree(never, np.array([[~0, ~rule]], np.intp)))
+        return replace(self, tree=binary_tree(index.root, lambda cell: cell.members[0]))
 
 
 def box_of(predicates: Iterable[Predicate], optional: Flags) -> Box[int] | None:

@@ -1,5 +1,6 @@
 """The options by which an Ensemble adds up its trees in another way: what is refused, and what the net declares."""
 
+import math
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from worked_example import STAGES
 
 import boosting
 import hcpn
+import verification
 from boosting import Channel, Ensemble, Rule
 from hcpn import Function
 from verification import verify
@@ -85,3 +87,11 @@ def test_a_tree_too_deep_for_a_term_keeps_its_rules_in_a_compact_net(depth, tran
     net = boosting.to_net(model, compact=True)
     assert len(net.module("s_DT_1_2").transitions) == transitions
     assert verify(net, model)
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_a_stage_whose_only_live_rule_is_not_its_first_adds_that_rule(compact, tmp_path):
+    stage = [Rule([("a", ">", math.inf)], 1.0), Rule([("a", "<=", math.inf)], 2.0)]
+    net = boosting.to_net(Ensemble(["a"], [Channel(0.0, [stage])]), compact=compact)
+    assert boosting.predict(net, [[0.0]]).tolist() == [2.0]
+    assert verification.certify(net, tmp_path / "proof").status == "proved"
