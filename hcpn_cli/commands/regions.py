@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hcpn_cli.commands.options import AllowPickle, Categories, File, Json, Threshold, Tolerance
+from hcpn_cli.commands.options import AllowPickle, Categories, File, Json, Probability, Threshold, Tolerance
 from hcpn_cli.inputs import open_file
 from hcpn_cli.terminal import conclude
 
@@ -13,7 +13,7 @@ Where = Annotated[
     str | None, Option(metavar="REGION", help='Such as "age >= 65 and dose < 2". By default, every input.')
 ]
 Missing = Annotated[bool, Option(help="Whether inputs with a missing value count, where the net takes them.")]
-Label = Annotated[str | None, Option(metavar="CLASS", help="The class whose score is meant.")]
+Label = Annotated[str | None, Option(metavar="CLASS", help="The class whose score or probability is meant.")]
 Timeout = Annotated[float, Option(min=0, metavar="SECONDS", help="Give up a search after this long.")]
 
 
@@ -41,6 +41,7 @@ def score_range(
     file: File,
     where: Where = None,
     label: Label = None,
+    probability: Probability = False,
     missing: Missing = True,
     timeout: Timeout = 60.0,
     json: Json = False,
@@ -48,11 +49,12 @@ def score_range(
     threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
-    """Find the least and the greatest raw score in a region."""
+    """Find the least and the greatest raw score, or probability, in a region."""
     import verification
 
     net = open_file(file, categories, threshold, allow_pickle)
-    conclude(verification.score_range(net, where, label=label, missing=missing, timeout=timeout), json)
+    ask = partial(verification.score_range, missing=missing, timeout=timeout)
+    conclude(ask(net, where, label=label, probability=probability), json)
 
 
 def monotone(
@@ -61,6 +63,7 @@ def monotone(
     increasing: Annotated[bool, Option("--increasing/--decreasing", help="The way that the score may go.")] = True,
     where: Where = None,
     label: Label = None,
+    probability: Probability = False,
     missing: Missing = True,
     timeout: Timeout = 60.0,
     json: Json = False,
@@ -68,18 +71,19 @@ def monotone(
     threshold: Threshold = None,
     allow_pickle: AllowPickle = False,
 ) -> None:
-    """Prove that the raw score goes only one way as a feature rises, within the region."""
+    """Prove that the raw score, or probability, goes only one way as a feature rises, within the region."""
     import verification
 
     net = open_file(file, categories, threshold, allow_pickle)
-    ask = partial(verification.monotone, increasing=increasing, label=label, missing=missing, timeout=timeout)
-    conclude(ask(net, feature, where), json)
+    ask = partial(verification.monotone, increasing=increasing, missing=missing, timeout=timeout)
+    conclude(ask(net, feature, where, label=label, probability=probability), json)
 
 
 def fair(
     file: File,
     features: Annotated[list[str], Argument(metavar="FEATURE...", show_default=False)],
     tolerance: Tolerance = None,
+    probability: Probability = False,
     where: Where = None,
     missing: Missing = True,
     timeout: Timeout = 60.0,
@@ -92,4 +96,5 @@ def fair(
     import verification
 
     net = open_file(file, categories, threshold, allow_pickle)
-    conclude(verification.fair(net, features, where, tolerance=tolerance, missing=missing, timeout=timeout), json)
+    ask = partial(verification.fair, missing=missing, timeout=timeout)
+    conclude(ask(net, features, where, tolerance=tolerance, probability=probability), json)

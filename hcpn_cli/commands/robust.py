@@ -1,11 +1,22 @@
 """`hcpn robust`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from hcpn import ModelError
-from hcpn_cli.commands.options import AllowPickle, Categories, Data, Decimal, Encoding, File, Json, Threshold, Tolerance
+from hcpn_cli.commands.options import (
+    AllowPickle,
+    Categories,
+    Data,
+    Decimal,
+    Encoding,
+    File,
+    Json,
+    Probability,
+    Threshold,
+    Tolerance,
+)
 from hcpn_cli.inputs import open_file, rows_and_labels
 from hcpn_cli.samples import parse_eps
 from hcpn_cli.terminal import conclude
@@ -25,6 +36,7 @@ def robust(
         bool, Option("--smallest", help="Find each row's smallest change instead, in units of --eps if given.")
     ] = False,
     tolerance: Tolerance = None,
+    probability: Probability = False,
     timeout: Annotated[float, Option(min=0, metavar="SECONDS", help="Give up a row after this long.")] = 2.0,
     n_jobs: Annotated[int, Option(metavar="N", help="The rows to search at once; -1 for one a core.")] = -1,
     json: Json = False,
@@ -45,6 +57,7 @@ def robust(
     sizes = parse_eps(eps or ["1"])
     net = as_net(open_file(file, categories, threshold, allow_pickle))
     X, y = rows_and_labels(net, data, target, encoding, decimal)
+    options: dict[str, Any] = {"tolerance": tolerance, "probability": probability, "n_jobs": n_jobs}
     if smallest:
-        conclude(verification.smallest_change(net, X, sizes, timeout, tolerance=tolerance, n_jobs=n_jobs), json)
-    conclude(verification.robust(net, X, sizes, timeout, y=y, tolerance=tolerance, n_jobs=n_jobs), json)
+        conclude(verification.smallest_change(net, X, sizes, timeout, **options), json)
+    conclude(verification.robust(net, X, sizes, timeout, y=y, **options), json)

@@ -28,8 +28,10 @@ class Question(NamedTuple):
     arguments: Mapping[str, Any]
     #: Sentences on how the arguments were taken.
     notes: tuple[str, ...]
-    #: The clause that says whose the scores of an example are, if that is known.
-    whose_scores: str
+    #: The clause that says whose the scores of an example are, if that is known. None leaves them out.
+    whose_scores: str | None
+    #: The classes, if an example shows their probabilities.
+    classes: Sequence[Value]
     fixed: Mapping[str, str]
     warnings: tuple[str, ...]
 
@@ -47,18 +49,21 @@ class Example(NamedTuple):
     features: Mapping[str, Any]
     prediction: Value
     scores: tuple[float, ...]
+    #: That of each class, if the net declares them.
+    probabilities: tuple[float, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields, with the row as a list."""
-        return {**self._asdict(), "row": self.row.tolist(), "features": with_none_named(self.features)}
+        """The fields, with the row as a list. The answer has the probabilities."""
+        features = with_none_named(self.features)
+        return {"row": self.row.tolist(), "features": features, "prediction": self.prediction, "scores": self.scores}
 
-    def lines(self, known: Mapping[str, Any], whose_scores: str) -> list[str]:
+    def lines(self, known: Mapping[str, Any], question: Question) -> list[str]:
         """Describe the example, with only the features that differ from the `known` ones."""
         values = [
             f"{name} = {_shown(own)}" for name, own in self.features.items() if _shown(known.get(name)) != _shown(own)
         ]
         listed = ", ".join(values) or "nothing"
-        return [f"  Gives {_outcome(self, whose_scores)}", f"    {'changing' if known else 'at'} {listed}"]
+        return [f"  Gives {_outcome(self, question)}", f"    {'changing' if known else 'at'} {listed}"]
 
 
 class _Asked(Result):
@@ -123,6 +128,7 @@ class RegionAnswer(_Asked):
         summary = {"claim": self.claim, "status": self.status, "method": self.method, "reason": self.reason}
         witness = None if self.witness is None else self.witness.tolist()
         evidence = {"witness": witness, "examples": [example.to_dict() for example in self.examples]}
+        evidence |= if_any(probabilities=[own.probabilities for own in self.examples if own.probabilities])
         return {key: as_json(value) for key, value in (summary | self._figures() | evidence).items()}
 
     def _figures(self) -> dict[str, Any]:
@@ -130,11 +136,11 @@ class RegionAnswer(_Asked):
 
     def _lines(self) -> list[str]:
         lines = [f"  {self.reason}"] if self.reason else []
-        known, whose_scores = self.origin.features if self.origin else {}, self._question.whose_scores
+        known = self.origin.features if self.origin else {}
         if self.origin and self.examples:
-            lines.append(f"  The row gives {_outcome(self.origin, whose_scores)}")
+            lines.append(f"  The row gives {_outcome(self.origin, self._question)}")
         for example in self.examples:
-            lines += example.lines(known, whose_scores)
+            lines += example.lines(known, self._question)
             known = example.features if self.status == "violated" else known
         return lines
 
@@ -166,7 +172,7 @@ class ReachableLabels(RegionAnswer):
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class ScoreRange(RegionAnswer):
-    """Every score lies from `least` to `greatest`. The two examples have the scores `attained`: those, if proved."""
+    """The quantity lies from `least` to `greatest`. The two examples have the values `attained`: those, if proved."""
 
     least: float = -math.inf
     greatest: float = math.inf
@@ -276,9 +282,15 @@ def status_of(counterexamples: Sequence[Example], obstacle: str | None) -> Statu
     return "violated" if counterexamples else "unknown" if obstacle else "proved"
 
 
-def _outcome(example: Example, whose_scores: str) -> str:
-    scores = f"{plural(len(example.scores), 'score')} {abridged(map(repr, example.scores), 20)}{whose_scores}"
-    return f"{example.prediction!r}, {scores}"
+def _outcome(example: Example, question: Question) -> str:
+    parts = [repr(example.prediction)]
+    if question.whose_scores is not None:
+        scores = abridged(map(repr, example.scores), 20)
+        parts.append(f"{plural(len(example.scores), 'score')} {scores}{question.whose_scores}")
+    if len(question.classes) == len(example.probabilities) > 0:
+        shown = [f"{own!r} of {label!r}" for label, own in zip(question.classes, example.probabilities, strict=True)]
+        parts.append(f"probability {abridged(shown[1:] if len(shown) == 2 else shown, 20)}")
+    return ", ".join(parts)
 
 
 def _shown(value: object) -> str:

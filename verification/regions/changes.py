@@ -3,44 +3,65 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
 
 from hcpn import ModelError
-from verification.regions.scores import known_classes
+from hcpn.support.arguments import truth_of
+from hcpn.support.budget import Undecided
+from verification.regions.quantities import Kind, Quantity, all_quantities, scores_in_words
 from verification.regions.solver import Decision
 from verification.regions.subject import Subject
 
 
 @dataclass(frozen=True)
 class Change:
-    """The test of whether two decisions differ: in the label or, given a tolerance, in any score by more than that."""
+    """The test of whether two decisions differ: in the label or, given a tolerance, in a quantity by more than that."""
 
     tolerance: float | None
+    probability: bool = False
+    #: These three are set by `on`: what may move, the words for it, and why the question cannot be answered.
+    quantities: Sequence[Quantity] = ()
+    name: str = "the label"
+    obstacle: str | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "probability", truth_of(self.probability, "probability"))
         if self.tolerance is None:
+            if self.probability:
+                raise ModelError("say with tolerance (--tolerance) by how much the probability may change")
             return
         if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < math.inf):
             raise ModelError(f"tolerance is a finite number, at least 0, not {self.tolerance!r}")
         # NumPy would compare a difference with a float32 in single precision.
         object.__setattr__(self, "tolerance", float(self.tolerance))
 
+    def on(self, subject: Subject) -> Change:
+        """Return the test for one net."""
+        try:
+            if self.tolerance is None:
+                subject.labels("say with tolerance (--tolerance) by how much its score may change")
+                return self
+            name, quantities = all_quantities(subject, self.probability)
+            return replace(self, quantities=quantities, name=name)
+        except Undecided as obstacle:
+            name = "a probability" if self.probability else scores_in_words(subject)
+            return replace(self, name=self.name if self.tolerance is None else name, obstacle=str(obstacle))
+
     def __call__(self, one: Decision, other: Decision) -> bool:
         if self.tolerance is None:
             return bool(one.prediction != other.prediction)
-        return any(abs(ours - theirs) > self.tolerance for ours, theirs in zip(one.scores, other.scores, strict=True))
+        return any(abs(own.unsigned(one) - own.unsigned(other)) > self.tolerance for own in self.quantities)
 
-    def require_possible(self, subject: Subject) -> None:
-        if self.tolerance is None:
-            subject.labels("say with tolerance (--tolerance) by how much its score may change")
-        else:
-            subject.score_count()
+    @property
+    def text(self) -> str:
+        """What changes, as a claim words it."""
+        return self.name if self.tolerance is None else f"{self.name} by more than {self.tolerance!r}"
 
-    def text(self, subject: Subject) -> str:
-        """Say what changes, as a claim words it."""
+    @property
+    def kind(self) -> Kind | None:
+        """The kind of the quantities, or None for the label."""
         if self.tolerance is None:
-            return "the label"
-        owners = known_classes(subject) or ()
-        score = f"the score for {owners[0]!r}" if len(owners) == 1 else "a score"
-        return f"{score} by more than {self.tolerance!r}"
+            return None
+        return self.quantities[0].kind if self.quantities else "probability" if self.probability else "score"

@@ -21,7 +21,10 @@ from hcpn.terms.term import Term, Variable
 from verification.regions.disjuncts import Tests, Ways
 from verification.regions.forest import AXIS, FIRST, LAST, NO_AXIS, Forest, build_nodes
 from verification.regions.grid import Grid
-from verification.regions.linear import LinearForms, satisfying_interval
+from verification.regions.linear import Linear, LinearForms, satisfying_interval
+from verification.regions.nonlinear.envelopes import Envelope
+from verification.regions.nonlinear.goals import Lead, NonlinearGoal, Twin, inverted
+from verification.regions.nonlinear.structure import ChainSum, Structure
 from verification.regions.pruning import Goal
 
 
@@ -38,12 +41,18 @@ class Outputs(NamedTuple):
 class EncodedProblem:
     """A net, encoded for one input; or by self-composition for two in a region that differ only in `free` features.
 
-    The forest has a sum for each result of a chain and each input. A pair has counters too: for each result, the trees
-    that give the first input more, and then the trees that tell the two apart. The last sum is a dummy, which pads
-    trees that add to fewer scores than others.
+    The forest has a sum for each result of a chain and each input. A pair has more: for each result, the gains of the
+    first input over the second, tree by tree; `with_losses`, its losses; and then the number of trees that tell the two
+    apart. The last sum is a dummy, which pads trees that add to fewer scores than others.
     """
 
-    def __init__(self, program: Program, free: Sequence[int] = (), region: Mapping[int, Span] | None = None) -> None:
+    def __init__(
+        self,
+        program: Program,
+        free: Sequence[int] = (),
+        region: Mapping[int, Span] | None = None,
+        with_losses: bool = False,
+    ) -> None:
         feature_count = len(program.tables.ends) - 1
         self.grid = Grid(program.tables, [*range(feature_count), *free])
         #: For each input, the axis of each feature.
@@ -51,14 +60,16 @@ class EncodedProblem:
         self.axes[1:, list(free)] = feature_count + np.arange(len(free))
         self._chains = [step for step in program.steps if isinstance(step, Chain)]
         self._count = sum(len(chain.results) for chain in self._chains)
+        self._sums_a_result = 3 + with_losses if free else 1
         allowed = np.ones(self.grid.ends[-1], np.bool_)
         if region is not None:
             allowed = self.grid.within(region, np.zeros(feature_count)).allowed
         self.forest, self.faulty_leaves, magnitudes = self._forest(program, allowed)
         self.forms = LinearForms(magnitudes)
-        self._numbers: dict[Variable, int] = {}
+        self._sums: dict[Variable, ChainSum] = {}
         self._needs: dict[Variable, set[int]] = {}
         self.outputs = [self._outputs(program, copy) for copy in range(len(self.axes))]
+        self.structure = Structure(self.forms, self._sums)
 
     @property
     def is_for_pairs(self) -> bool:
@@ -71,7 +82,8 @@ class EncodedProblem:
         """
         width = max((len(chain.results) for chain in self._chains), default=1)
         nodes, segments, roots = build_nodes(program.tables, self.axes, self.grid.ends, allowed, width)
-        count, filler = self._count, 3 * self._count + 1 if self.is_for_pairs else self._count
+        count, blocks = self._count, self._sums_a_result
+        filler = blocks * count + self.is_for_pairs
         sums = np.full((len(roots), width), filler)
         first = 0
         for chain in self._chains:
@@ -85,9 +97,11 @@ class EncodedProblem:
         one[is_faulty] = other[is_faulty] = 0.0
         values = one
         if self.is_for_pairs:
-            values = np.column_stack([one, other, one > other, (one != other).any(axis=1)])
-            by_copy = [np.where(sums == filler, filler, sums + copy * count) for copy in range(3)]
-            sums = np.column_stack([*by_copy, np.full(len(roots), 3 * count)])
+            with np.errstate(over="ignore"):  # such values are refused with their sums
+                excesses = [np.maximum(a - b, 0.0) for a, b in [(one, other), (other, one)][: blocks - 2]]
+            values = np.column_stack([one, other, *excesses, (one != other).any(axis=1)])
+            by_block = [np.where(sums == filler, filler, sums + block * count) for block in range(blocks)]
+            sums = np.column_stack([*by_block, np.full(len(roots), blocks * count)])
         largest = np.maximum.reduceat(np.abs(values), np.searchsorted(leaves, roots)) if len(roots) else values
         magnitudes = np.bincount(sums.ravel(), largest.ravel(), filler + 1).astype(np.float64)
         starts, is_single = np.zeros(filler + 1), np.zeros(filler + 1, np.bool_)
@@ -102,7 +116,8 @@ class EncodedProblem:
                 continue
             for result, base in zip(step.results, [substitute(base, known) for base in step.bases], strict=True):
                 known[result] = own = Variable(f"{result.name}_{copy}", REAL)
-                self._numbers[own] = number = len(self._numbers)
+                number = len(self._sums)
+                self._sums[own] = ChainSum(number, base, step.is_single)
                 self._needs[own] = {number, *self._sums_in([base])}
                 self.forms.add_sum(own, number, base, len(step.trees), step.is_single)
                 if not self.forms[own]:
@@ -116,37 +131,63 @@ class EncodedProblem:
     def _sums_in(self, terms: Sequence[Term]) -> set[int]:
         return {number for each in terms for variable in each.variables for number in self._needs[variable]}
 
-    def goal(self, tests: Tests, exceeding: Term | None = None) -> Goal:
+    def goal(self, tests: Tests) -> Goal | NonlinearGoal:
         """Relax a conjunction of tests to constraints on the sums, which every input that passes the tests meets.
 
-        For a pair, the tests must imply that the two inputs reach different leaves, and that the score `exceeding`, if
-        given, is greater for the first.
+        For a pair, the tests must imply that the two inputs reach different leaves.
         """
+        linear: list[Term] = []
+        others: list[Term] = []
+        for test in tests:
+            if self._form_of(test):
+                linear.append(test)
+            elif bounds_on_pivot := inverted(test, self.structure):
+                linear += bounds_on_pivot
+            else:
+                others.append(test)
+        if not others:
+            return self._linear_goal(linear, tests, 0)
+        envelope = Envelope(self.structure, others)
+        return NonlinearGoal(self._linear_goal(linear, tests, len(envelope.sides)), self.structure, envelope, None)
+
+    def goal_of_lead(self, test: Term, real: Term, margin: float) -> Goal | NonlinearGoal:
+        """Relax a test on a pair. Only pairs count whose `real` is greater for the first input, by over `margin`.
+
+        Unless that real is linear, the problem must be one `with_losses`.
+        """
+        goal, count = self.goal((test,)), self._count
+        if isinstance(goal, NonlinearGoal):
+            results = list(self._sums)
+            twins = {results[n]: Twin(results[count + n], 2 * count + n, 3 * count + n) for n in range(count)}
+            return goal._replace(lead=Lead(real, margin, twins) if self._sums_a_result > 3 else None)
+        form = self.forms[real]
+        if form and form.only is not None and form.coefficients[number := self._sums[form.only].number] > 0:
+            goal.lowest[2 * count + number] = math.ulp(0.0)
+        return goal
+
+    def _form_of(self, test: Term) -> Linear | None:
+        """Return the greater side of a comparison less the other, if that is linear."""
+        sides = test.args if test.op in (Op.GT, Op.GE) else test.args[::-1]
+        return self.forms.difference(*sides) if test.op in ORDERINGS else None
+
+    def _linear_goal(self, linear: Sequence[Term], tests: Tests, spare_rows: int) -> Goal:
+        """Make a goal with a row for each `linear` test. The trees that matter are those of all the `tests`."""
         count = len(self.forest.starts)
         lowest, highest = np.full(count, -np.inf), np.full(count, np.inf)
         rows, limits, magnitude = [], [], 0.0
-        for test in tests:
-            sides = test.args if test.op in (Op.GT, Op.GE) else test.args[::-1]
-            if test.op not in ORDERINGS or not (form := self.forms.difference(*sides)):
-                continue
-            rows.append(form.coefficients)
-            limits.append(-form.offset - form.error)
-            magnitude = max(magnitude, self.forms.magnitude(form))
-            if form.only is not None:
-                low, high = satisfying_interval(test, form.only, self.size_of(form.only))
-                number = self._numbers[form.only]
+        for test in linear:
+            if form := self._form_of(test):
+                rows.append(form.coefficients)
+                limits.append(-form.offset - form.error)
+                magnitude = max(magnitude, self.forms.magnitude(form))
+            if form and form.only is not None:
+                low, high = satisfying_interval(test, form.only, self.structure.size_of(form.only))
+                number = self._sums[form.only].number
                 lowest[number], highest[number] = max(lowest[number], low), min(highest[number], high)
         if self.is_for_pairs:
-            lowest[3 * self._count] = 1.0
-            form = None if exceeding is None else self.forms[exceeding]
-            if form and form.only is not None and form.coefficients[self._numbers[form.only]] > 0:
-                lowest[2 * self._count + self._numbers[form.only]] = 1.0
-        coefficients = np.array(rows, np.float64).reshape(-1, count)
+            lowest[self._sums_a_result * self._count] = 1.0
+        coefficients = np.array(rows + [np.zeros(count)] * spare_rows, np.float64).reshape(-1, count)
         matters = np.zeros(count, np.bool_)
         matters[list(self._sums_in(tests))] = True
         trees = np.flatnonzero(matters[self.forest.sums].any(axis=1))
-        return Goal(trees, matters, lowest, highest, coefficients, np.array(limits, np.float64), magnitude)
-
-    def size_of(self, real: Term) -> float:
-        form = self.forms[real]
-        return self.forms.magnitude(form) if form else math.inf
+        return Goal(trees, matters, lowest, highest, coefficients, np.array(limits + [-1.0] * spare_rows), magnitude)

@@ -36,19 +36,19 @@ class LinearForms:
     """The linear forms of terms, or None for one that has none. `magnitudes[s]` bounds the unrounded sum s."""
 
     def __init__(self, magnitudes: Reals) -> None:
-        self._magnitudes = magnitudes
+        self.magnitudes = magnitudes
         self._known: dict[Term, Linear | None] = {}
 
     def __getitem__(self, real: Term) -> Linear | None:
         return fold(real, self._form, self._known)
 
     def magnitude(self, form: Linear) -> float:
-        return float(np.abs(form.coefficients) @ self._magnitudes) + abs(form.offset) + form.error
+        return float(np.abs(form.coefficients) @ self.magnitudes) + abs(form.offset) + form.error
 
     def add_sum(self, result: Variable, number: int, base: Term, length: int, is_single: bool) -> None:
         """Declare that `result` is `base` with the values of `length` leaves added one by one."""
         if start := self[base]:
-            coefficients = start.coefficients + (np.arange(len(self._magnitudes)) == number)
+            coefficients = start.coefficients + (np.arange(len(self.magnitudes)) == number)
             form = Linear(coefficients, start.offset, start.error, None if base.variables else result)
             self._known[result] = self._rounded(form, length, is_single)
 
@@ -59,7 +59,7 @@ class LinearForms:
         if not node.variables:
             value: Value = None if node.may_fail else evaluate(node)
             is_small = type(value) is float and abs(value) < LARGEST
-            return Linear(np.zeros(len(self._magnitudes)), value, 0.0) if is_small else None
+            return Linear(np.zeros(len(self.magnitudes)), value, 0.0) if is_small else None
         if not (operands and (first := operands[0]) and (last := operands[-1])):
             return None
         match node.op:
@@ -87,7 +87,7 @@ class LinearForms:
         return self._rounded(Linear(coefficients, left.offset + sign * right.offset, error, only), 1, is_single=False)
 
     def _scaled(self, form: Linear, factor: float) -> Linear | None:
-        error = abs(factor) * form.error + _DOUBLE[1] * float(self._magnitudes.sum())  # a coefficient may underflow
+        error = abs(factor) * form.error + _DOUBLE[1] * float(self.magnitudes.sum())  # a coefficient may underflow
         scaled = Linear(factor * form.coefficients, factor * form.offset, error, form.only)
         return self._rounded(scaled, 1, is_single=False)
 

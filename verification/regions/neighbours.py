@@ -14,6 +14,7 @@ from hcpn.support.arrays import Flags, Reals
 from hcpn.support.budget import Clock, Undecided
 from verification.regions.changes import Change
 from verification.regions.grid import Domain
+from verification.regions.nonlinear.goals import NonlinearGoal
 from verification.regions.pruning import Goal
 from verification.regions.search import Case
 from verification.regions.solver import Decision, RegionSolver
@@ -103,10 +104,10 @@ class Neighbours:
         rows = self._solver.find([Case(goal, ball) for goal in self._goals(own)], partial(self._change, own), clock)
         return None if rows is None else rows[0]
 
-    def _goals(self, own: Decision) -> Sequence[Goal]:
+    def _goals(self, own: Decision) -> Sequence[Goal | NonlinearGoal]:
         solver, tolerance = self._solver, self._change.tolerance
         if tolerance is None:
             return solver.goals_for(own.prediction, False)
-        scores = zip(solver.scores_in(solver.problem), own.scores, strict=True)
-        changes = [change for score, value in scores for change in (score - value, value - score)]
+        reals = [(each.term_in(solver.problem), each.unsigned(own)) for each in self._change.quantities]
+        changes = [change for real, value in reals for change in (real - value, value - real)]
         return [solver.problem.goal((change > tolerance,)) for change in changes]

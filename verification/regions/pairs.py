@@ -21,13 +21,17 @@ from verification.regions.changes import Change
 from verification.regions.disjuncts import where_label
 from verification.regions.encoding import EncodedProblem
 from verification.regions.grid import Domain
+from verification.regions.nonlinear.goals import rounding_allowance
 from verification.regions.options import columns_of
+from verification.regions.quantities import Quantity, chosen_quantity
 from verification.regions.queries import RegionQuery
-from verification.regions.scores import Score, chosen_score
 from verification.regions.search import TIMEOUT, Case
 from verification.regions.solver import Decision, Predicate
 from verification.regions.subject import Subject
 from verification.regions.witnesses import OUTSIDE_THE_QUESTION, require_pair, with_whole_categories
+
+#: Where `monotone` allows for rounding, it shows no smaller fall than this as a witness.
+_NOISE = 1e-12
 
 
 def monotone(
@@ -37,12 +41,14 @@ def monotone(
     *,
     increasing: bool = True,
     label: Value = None,
+    probability: bool = False,
     missing: bool = True,
     timeout: float = TIMEOUT,
 ) -> RegionAnswer:
     """Prove that the raw score never falls as a feature rises, or, unless `increasing`, that it never rises.
 
     Both rows of a pair lie in the region. The witness has the lower value first. See `score_range` for the rest.
+    Where rounding in the net's last steps could go against the trend, the claim says by how much.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> stump = [Rule([("dose", "<", 2)], -1.5), Rule([("dose", ">=", 2)], 1.0)]
@@ -50,7 +56,7 @@ def monotone(
     >>> monotone(model, "dose").status, monotone(model, "dose", increasing=False).witness.tolist()
     ('proved', [[0.0], [2.0]])
     """
-    query, score = RegionQuery("monotone", net, where, missing, timeout), Score.asked(label)
+    query, quantity = RegionQuery("monotone", net, where, missing, timeout), Quantity.asked(label, probability)
     subject, increasing = query.subject, truth_of(increasing, "increasing")
     column = position_of(feature, subject.features.names)
     box = _only_box(query, [column])
@@ -58,28 +64,32 @@ def monotone(
 
     def cases_in(problem: EncodedProblem, domain: Domain) -> list[Case]:
         """Make a case for each two adjacent cells, which suffices for monotonicity. The first input scores more."""
-        greater, less = (subject.solver.scores_in(problem, copy)[score.position] for copy in (0, 1))
-        goal, (one, other) = (
-            problem.goal((greater > less,), greater),
-            problem.grid.ends[problem.axes[:, column]].tolist(),
-        )
+        greater, less = (quantity.term_in(problem, copy) for copy in (0, 1))
+        goal = problem.goal_of_lead(greater - less > noise if noise else greater > less, greater, allowance)
+        one, other = problem.grid.ends[problem.axes[:, column]].tolist()
         steps = pairwise(np.flatnonzero(domain.allowed[one : problem.grid.missing[column]]).tolist())
         return [Case(goal, domain, (one + a, other + b) if order > 0 else (one + b, other + a)) for a, b in steps]
 
     def falls(one: Decision, other: Decision) -> bool:
-        return one.scores[score.position] > other.scores[score.position]
+        return quantity.unsigned(one) - quantity.unsigned(other) > noise
 
+    allowance = 0.0
     try:
-        score = chosen_score(subject, label)
-        order = 1 if increasing == (score.sign > 0) else -1  # 1 if it is the net's own score that must not fall
-        examples, reason = _pair(subject, [column], box, cases_in, falls, timeout)[::order], None
+        quantity, single = chosen_quantity(subject, label, probability), subject.solver.problem
+        allowance = rounding_allowance(quantity.term_in(single), single.structure)
+        noise = min(allowance, _NOISE)
+        order = 1 if increasing == (quantity.sign > 0) else -1  # 1 if it is the net's own score that must not fall
+        examples, reason = _pair(subject, [column], box, [quantity], cases_in, falls, timeout)[::order], None
         if examples and not examples[0].row[column] < examples[1].row[column]:
             raise Undecided(OUTSIDE_THE_QUESTION)
     except Undecided as obstacle:
         examples, reason = (), str(obstacle)
     forbidden = "falls" if increasing else "rises"
-    statement = f"{_between(query, [column])}, the {score.name} never {forbidden} as that rises"
-    question = query.question(statement, feature=name, increasing=increasing, label=score.label)
+    statement = f"{_between(query, [column])}, the {quantity.name} never {forbidden} as that rises"
+    if allowance := 0.0 if examples else allowance:
+        statement += f", except by at most {allowance!r}, which is left for rounding"
+    arguments = {"label": quantity.label} | ({"allowance": allowance} if allowance else {})
+    question = query.question(statement, quantity.kind, feature=name, increasing=increasing, **arguments)
     return RegionAnswer(question, status_of(examples, reason), examples, reason)
 
 
@@ -89,12 +99,14 @@ def fair(
     where: str | None = None,
     *,
     tolerance: float | None = None,
+    probability: bool = False,
     missing: bool = True,
     timeout: float = TIMEOUT,
 ) -> RegionAnswer:
     """Prove that changing only some features never changes the label, or a raw score by more than `tolerance`.
 
-    Both rows of a pair lie in the region, and agree on all other features. See `never` for the rest.
+    With `probability`, the tolerance is on that of a class. Both rows of a pair lie in the region, and agree on all
+    other features. See `never` for the rest.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> by_pay = [Rule([("pay", "<", 30)], -1.0), Rule([("pay", ">=", 30)], 1.0)]
@@ -103,7 +115,7 @@ def fair(
     >>> fair(model, "sex").status, fair(model, "sex", tolerance=0.4).status
     ('proved', 'violated')
     """
-    query, change = RegionQuery("fair", net, where, missing, timeout), Change(tolerance)
+    query, change = RegionQuery("fair", net, where, missing, timeout), Change(tolerance, probability)
     subject = query.subject
     columns = columns_of(features, subject.features.names)
     if not columns:
@@ -111,26 +123,28 @@ def fair(
 
     def cases_in(problem: EncodedProblem, domain: Domain) -> Iterable[Case]:
         """By symmetry, let the first input have the greater score, or a label that is not the last."""
-        if change.tolerance is not None:
-            scores = zip(*(subject.solver.scores_in(problem, copy) for copy in (0, 1)), strict=True)
-            return [Case(problem.goal((one - other > change.tolerance,), one), domain) for one, other in scores]
+        if (most := change.tolerance) is not None:
+            reals = [(own.term_in(problem, 0), own.term_in(problem, 1)) for own in change.quantities]
+            return [Case(problem.goal_of_lead(one - other > most, one, most), domain) for one, other in reals]
         first, second = (outputs.ways for outputs in problem.outputs)
         return (
             Case(problem.goal(ours + theirs), domain)
             for own in (subject.solver.labels or [])[:-1]
             for ours, theirs in product(
-                where_label(first, own, True, problem.forms), where_label(second, own, False, problem.forms)
+                where_label(first, own, True, problem.structure), where_label(second, own, False, problem.structure)
             )
         )
 
     box, names = _only_box(query, columns), [subject.features.names[column] for column in columns]
+    change = change.on(subject)
     try:
-        change.require_possible(subject)
-        examples, reason = _pair(subject, columns, box, cases_in, change, timeout), None
+        if change.obstacle:
+            raise Undecided(change.obstacle)
+        examples, reason = _pair(subject, columns, box, change.quantities, cases_in, change, timeout), None
     except Undecided as obstacle:
         examples, reason = (), str(obstacle)
-    statement = f"{_between(query, columns)}, nothing changes {change.text(subject)}"
-    question = query.question(statement, features=names, tolerance=change.tolerance)
+    statement = f"{_between(query, columns)}, nothing changes {change.text}"
+    question = query.question(statement, change.kind, features=names, tolerance=change.tolerance)
     return RegionAnswer(question, status_of(examples, reason), examples, reason)
 
 
@@ -169,13 +183,15 @@ def _pair(
     subject: Subject,
     free: Sequence[int],
     box: Box[int],
+    compared: Sequence[Quantity],
     cases_in: Callable[[EncodedProblem, Domain], Iterable[Case]],
     refutes: Predicate,
     timeout: float,
 ) -> tuple[Example, ...]:
     """Return two inputs that refute a claim, or none if it holds."""
     solver, clock = subject.solver, Clock(timeout)
-    problem = EncodedProblem(solver.program, free, box)
+    is_linear = all(solver.problem.forms[own.term_in(solver.problem)] for own in compared)
+    problem = EncodedProblem(solver.program, free, box, with_losses=not is_linear)
     cases = cases_in(problem, problem.grid.within(box, subject.preferred))
     solver.require_no_fault(subject.domains([box]), clock)
     if (rows := solver.find(cases, refutes, clock, problem)) is None:

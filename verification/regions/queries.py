@@ -11,7 +11,7 @@ from hcpn.boxes.intervals import common
 from hcpn.support.arguments import truth_of
 from hcpn.support.wording import abridged
 from verification.regions.answers import Question
-from verification.regions.scores import known_classes
+from verification.regions.quantities import Kind, known_classes
 from verification.regions.subject import Subject
 from verification.results.status import starting_values
 
@@ -24,12 +24,19 @@ class Query:
         self.subject, self._warnings = Subject.of(net, timeout), net.warnings
         self._arguments: dict[str, Any] = {"name": name}
 
-    def question(self, statement: str, **arguments: Any) -> Question:
-        """Make the record of the question, with the arguments as they were understood."""
-        owners, fixed = known_classes(self.subject), self.subject.fixed
+    def question(self, statement: str, kind: Kind | None = None, **arguments: Any) -> Question:
+        """Make the record of a question about the label, or a `kind` of quantity, with the arguments as understood."""
+        subject, owners = self.subject, known_classes(self.subject)
         arguments = self._arguments | arguments | {"score_classes": owners}
-        whose = f" for {abridged(map(repr, owners), 20)}" if owners else ""
-        return Question(statement + starting_values(fixed), arguments, (), whose, fixed, self._warnings)
+        if kind not in (None, "score"):
+            arguments["quantity"] = kind
+        # The scores of folds or members tell a reader little.
+        is_of_members = not owners and subject.probability and len(subject.probability.parameters) > 1
+        whose = None if is_of_members else f" for {abridged(map(repr, owners), 20)}" if owners else ""
+        is_wanted = is_of_members or kind == "probability" or arguments["name"] == "score_range"
+        classes = subject.classes or () if is_wanted else ()
+        statement += starting_values(subject.fixed)
+        return Question(statement, arguments, (), whose, classes, subject.fixed, self._warnings)
 
 
 class RegionQuery(Query):
@@ -42,7 +49,7 @@ class RegionQuery(Query):
         self.within = "" if where is None else f" with {' '.join(map(str.strip, where.strip().splitlines()))}"
         self._arguments |= {"where": where, "missing": missing}
 
-    def question(self, statement: str, **arguments: Any) -> Question:
+    def question(self, statement: str, kind: Kind | None = None, **arguments: Any) -> Question:
         """Add a note on which features may be missing. The `feature` of `monotone` never is."""
         names = self.subject.features.names
         notes: tuple[str, ...] = ()
@@ -51,7 +58,7 @@ class RegionQuery(Query):
             notes = (missing_note(optional, names),)
         elif self.subject.features.may_be_missing:
             notes = ("No input with a missing value is included.",)
-        return super().question(statement, **arguments)._replace(notes=(*notes, *self._unseen_note()))
+        return super().question(statement, kind, **arguments)._replace(notes=(*notes, *self._unseen_note()))
 
     def _unseen_note(self) -> list[str]:
         features = self.subject.features

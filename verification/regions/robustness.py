@@ -6,7 +6,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +15,6 @@ from boosting.model.rows import codes_of
 from hcpn import ModelError
 from hcpn.support.arguments import check_n_jobs
 from hcpn.support.arrays import Reals
-from hcpn.support.budget import Undecided
 from hcpn.support.progress import task
 from hcpn.support.wording import abridged
 from verification.regions.answers import Example, Question, RegionAnswer, RowAnswers, SmallestChange, status_of
@@ -44,13 +43,14 @@ def robust(
     *,
     y: Any = None,
     tolerance: float | None = None,
+    probability: bool = False,
     n_jobs: int | None = None,
 ) -> RowAnswers[RegionAnswer]:
     """For each row, prove that it keeps its label while each feature moves by at most `eps`, or find a witness.
 
     `X` is a table, or one row. `eps` is one number, one for each feature, or a dict of some by name. With `tolerance`,
-    the question is whether a raw score moves by more than that. With the true labels `y`, the result has a
-    `certified_accuracy`. `timeout` is in seconds a row, and `n_jobs` is joblib's.
+    the question is whether a raw score, or with `probability` that of a class, moves by more than that. With the true
+    labels `y`, the result has a `certified_accuracy`. `timeout` is in seconds a row, and `n_jobs` is joblib's.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> stump = [Rule([("age", "<", 65)], -1.0), Rule([("age", ">=", 65)], 1.0)]
@@ -60,7 +60,7 @@ def robust(
     """
     if y is not None and tolerance is not None:
         raise ModelError("y is for the accuracy of labels, and goes with no tolerance")
-    batch = _Batch(Query("robust", net, timeout), X, Change(tolerance), timeout)
+    batch = _Batch(Query("robust", net, timeout), X, Change(tolerance, probability), timeout)
     radii = sizes_of(eps, batch.subject.features.names, "eps")
     truths = None if y is None else true_labels(y, X, len(batch.rows))
 
@@ -83,6 +83,7 @@ def smallest_change(
     timeout: float = ROW_TIMEOUT,
     *,
     tolerance: float | None = None,
+    probability: bool = False,
     n_jobs: int | None = None,
 ) -> RowAnswers[SmallestChange]:
     """For each row, the nearest input with another label. A distance is the greatest move of any one feature.
@@ -95,7 +96,7 @@ def smallest_change(
     >>> answer.distance, answer.witness.tolist()
     (5.0, [65.0])
     """
-    batch = _Batch(Query("smallest_change", net, timeout), X, Change(tolerance), timeout)
+    batch = _Batch(Query("smallest_change", net, timeout), X, Change(tolerance, probability), timeout)
     if not np.isfinite(scales := sizes_of(scale, batch.subject.features.names, "scale")).all():
         raise ModelError(f"scale must be finite, not {scale!r}")
 
@@ -113,13 +114,18 @@ def smallest_change(
 
 class _Batch:
     def __init__(self, query: Query, X: Any, change: Change, timeout: float) -> None:
-        self._query, self.subject, self._change, self._timeout = query, query.subject, change, timeout
+        self._query, self.subject, self._asked, self._timeout = query, query.subject, change, timeout
         features = self.subject.features
         is_one = isinstance(X, Mapping) or len(getattr(X, "shape", None) or np.asarray(X, object).shape) == 1
         self.rows = np.array([features.row_from(X)]) if is_one else features.rows_from(X)
         if not len(self.rows):
             raise ModelError("X has no rows")
         self.is_categorical = np.array(list(map(features.is_categorical, features.names)))
+
+    @cached_property
+    def _change(self) -> Change:
+        """It takes the encoding of the net, which waits until the other arguments have been checked."""
+        return self._asked.on(self.subject)
 
     def questions(
         self, template: str, what: str, relation: str, sizes: Reals
@@ -133,8 +139,10 @@ class _Batch:
 
         @cache
         def question(label: str, most: int) -> Question:
-            statement = template.format(sizes=abridged(moves, most), change=self._change.text(self.subject) + label)
-            asked = self._query.question(statement, **{what: by_name}, tolerance=self._change.tolerance)
+            statement = template.format(sizes=abridged(moves, most), change=self._change.text + label)
+            asked = self._query.question(
+                statement, self._change.kind, **{what: by_name}, tolerance=self._change.tolerance
+            )
             return asked._replace(notes=notes)
 
         def about(origin: Example | None) -> Question:
@@ -159,10 +167,8 @@ class _Batch:
 
         check_n_jobs(n_jobs)
         subject, found = self.subject, []
-        try:
-            self._change.require_possible(subject)
-        except Undecided as obstacle:
-            return [Outcome(Found(None, obstacle=str(obstacle)))] * len(self.rows)
+        if self._change.obstacle:
+            return [Outcome(Found(None, obstacle=self._change.obstacle))] * len(self.rows)
         (everything,) = subject.domains([subject.everything(missing=True)])
         neighbours = Neighbours(subject.solver, everything, self.is_categorical, self._change, self._timeout)
         most_parts = max(_PARTS, _PARTS_A_JOB * joblib.effective_n_jobs(n_jobs))

@@ -24,6 +24,7 @@ from verification.proof.intervals import Intervals
 from verification.regions.disjuncts import disjuncts, labels_of, where_label
 from verification.regions.encoding import EncodedProblem
 from verification.regions.grid import Domain
+from verification.regions.nonlinear.goals import NonlinearGoal
 from verification.regions.pruning import Goal
 from verification.regions.search import Case, PointCheck, RegionSearch, find
 
@@ -53,7 +54,7 @@ class RegionSolver:
     def __init__(self, program: Program) -> None:
         self.program, self.problem = program, EncodedProblem(program)
         self.labels = labels_of(self.problem.outputs[0].answer)
-        self._goals: dict[tuple[Value, bool], list[Goal]] = {}
+        self._goals: dict[tuple[Value, bool], list[Goal | NonlinearGoal]] = {}
         formulas = [step for step in program.steps if isinstance(step, Formula) and step.result.sort is REAL]
         self._nan_goals = [goal for formula in formulas for goal in self._goals_for_nan(formula)]
 
@@ -68,9 +69,9 @@ class RegionSolver:
         decisions = Decision.each_of(predictions.tolist(), np.reshape(scores, (-1, len(rows))).T.tolist())
         return [None if lacks else own for own, lacks in zip(decisions, is_open.tolist(), strict=True)]
 
-    def goals_for(self, label: Value, is_given: bool) -> list[Goal]:
+    def goals_for(self, label: Value, is_given: bool) -> list[Goal | NonlinearGoal]:
         if (label, is_given) not in self._goals:
-            ways = where_label(self.problem.outputs[0].ways, label, is_given, self.problem.forms)
+            ways = where_label(self.problem.outputs[0].ways, label, is_given, self.problem.structure)
             self._goals[label, is_given] = list(map(self.problem.goal, ways))
         return self._goals[label, is_given]
 
@@ -113,19 +114,19 @@ class RegionSolver:
         point = RegionSearch(faults, goal, domain.allowed, domain.costs).next_point(clock)
         return None if point is None else domain.values_at(point)
 
-    def _goals_for_nan(self, formula: Formula) -> list[Goal]:
+    def _goals_for_nan(self, formula: Formula) -> list[Goal | NonlinearGoal]:
         """Return the goals under which a formula may be NaN: an error, or the mark of no single last step."""
-        results = self.problem.outputs[0].results
-        sizes = {each: self.problem.size_of(results[each]) for each in formula.value.variables if each.sort is REAL}
+        results, structure = self.problem.outputs[0].results, self.problem.structure
+        sizes = {each: structure.size_of(results[each]) for each in formula.value.variables if each.sort is REAL}
         bounds = {each: (-size, size) for each, size in sizes.items()}
-        if Intervals(bounds.items())[formula.value] is not None:
+        if Intervals(bounds.items())[formula.value] is not None or structure.is_number(results[formula.result]):
             return []
         from verification.proof.smt import Smt
 
         with suppress(Undecided):  # what z3 cannot rule out for all scores is left to the search of each region
             if Smt(_SECONDS_FOR_Z3).solve(negation(_is_number(formula.value)), bounds) is None:
                 return []
-        return list(map(self.problem.goal, disjuncts(_is_number(results[formula.result]), False, self.problem.forms)))
+        return list(map(self.problem.goal, disjuncts(_is_number(results[formula.result]), False, structure)))
 
 
 def _is_number(real: Term) -> Term:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from boosting.compiler.signature import declared_classes
+from boosting.compiler.signature import declared_classes, declared_probability
 from boosting.compiler.sources import as_net
 from boosting.prediction.predict import NO_SCORES, Predictions, Predictor
-from hcpn import HcpnError, ModelError, Net
+from hcpn import Function, HcpnError, ModelError, Net
 from hcpn.boxes.box import Box, narrow
 from hcpn.boxes.intervals import joined
 from hcpn.boxes.spans import REALS
@@ -33,6 +34,10 @@ class Subject:
         self._predictor = predictor or net.cached(Predictor)
         self.classes = declared_classes(net)
         self.features = self._predictor.features
+        #: The net's function from its scores to the probability of each class, if it declares one.
+        self.probability: Function | None = None
+        with suppress(ModelError):
+            self.probability = declared_probability(net, len(self._predictor.scores.components))
 
     @staticmethod
     def of(source: object, timeout: float) -> Subject:
@@ -119,7 +124,14 @@ class Subject:
     def _examples(self, rows: Reals, outcome: Predictions) -> tuple[Example, ...]:
         scores = [()] * len(rows) if outcome.scores is None else outcome.scores.tolist()
         decisions = Decision.each_of(outcome.answers.tolist(), scores)
-        return tuple(Example(row, self.named(row), *own) for row, own in zip(rows, decisions, strict=True))
+        return tuple(map(self.example, rows, decisions))
+
+    def example(self, row: Reals, decision: Decision) -> Example:
+        probabilities: tuple[float, ...] = ()
+        if self.probability and len(decision.scores) == len(self.probability.parameters):
+            with suppress(HcpnError):  # a net's own function may fail, and the example stands without it
+                probabilities = tuple(self.probability.apply(*decision.scores))
+        return Example(row, self.named(row), *decision, probabilities)
 
     def named(self, row: Reals) -> dict[str, Any]:
         """Return a row by feature name, with the values that the model's library takes."""

@@ -117,7 +117,7 @@ def confirmed(subject: Subject, change: Change, rows: Reals, found: Sequence[Fou
     intakes = _intakes_by_column(subject)
     fired = iter(subject.fired(np.array([_with_moves_to_cases(intakes, *pair) for pair in pairs])))
     for row, each in zip(rows, found, strict=True):
-        origin = each.own and Example(row, subject.named(row), *each.own)
+        origin = each.own and subject.example(row, each.own)
         witness = None if each.witness is None else next(fired)
         if not (each.own and witness):
             yield Outcome(each, origin)
