@@ -54,7 +54,7 @@ def _beside_thresholds(predictor: Predictor, wiring: Wiring, ensemble: Ensemble,
 def _decided_otherwise(net: regions.Subject, ensemble: Ensemble, columns: list[int], timeout: float) -> Iterator[Value]:
     """Search all inputs for scores that the net gives another label than the model, as after a moved cut-off."""
     solver, decide = net.solver, decision_function(ensemble)
-    outputs, forms = solver.problem.outputs[0], solver.problem.forms
+    outputs, structure = solver.problem.outputs[0], solver.problem.structure
     if not columns or labels_of(answer := called(decide, [outputs.scores[column] for column in columns])) is None:
         return
 
@@ -65,8 +65,8 @@ def _decided_otherwise(net: regions.Subject, ensemble: Ensemble, columns: list[i
     cases = (
         Case(solver.problem.goal(ours + theirs), everything)
         for label in solver.labels or ()
-        for ours in where_label(outputs.ways, label, True, forms)
-        for theirs in where_label([(TRUE, answer)], label, False, forms)
+        for ours in where_label(outputs.ways, label, True, structure)
+        for theirs in where_label([(TRUE, answer)], label, False, structure)
     )
     if (rows := solver.find(cases, differs, Clock(timeout))) is not None:
         yield net.features.token(rows[0].tolist())

@@ -11,7 +11,7 @@ from hcpn.boxes.intervals import common
 from hcpn.support.arguments import truth_of
 from hcpn.support.wording import abridged
 from verification.regions.answers import Question
-from verification.regions.quantities import Kind, known_classes
+from verification.regions.quantities import Kind, Quantity, known_classes
 from verification.regions.subject import Subject
 from verification.results.status import starting_values
 
@@ -30,10 +30,14 @@ class Query:
         arguments = self._arguments | arguments | {"score_classes": owners}
         if kind not in (None, "score"):
             arguments["quantity"] = kind
+        if threshold := None if kind else subject.threshold:
+            arguments["threshold"] = threshold._asdict()
+            response = Quantity.asked(threshold.label, threshold.response == "probability").name
+            statement += f", at the declared cut-off of {threshold.value!r} on the {response}"
         # The scores of folds or members tell a reader little.
         is_of_members = not owners and subject.probability and len(subject.probability.parameters) > 1
         whose = None if is_of_members else f" for {abridged(map(repr, owners), 20)}" if owners else ""
-        is_wanted = is_of_members or kind == "probability" or arguments["name"] == "score_range"
+        is_wanted = is_of_members or threshold or kind == "probability" or arguments["name"] == "score_range"
         classes = subject.classes or () if is_wanted else ()
         statement += starting_values(subject.fixed)
         return Question(statement, arguments, (), whose, classes, subject.fixed, self._warnings)

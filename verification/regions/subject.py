@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from boosting.compiler.signature import declared_classes, declared_probability
+from boosting.compiler.signature import declared_classes, declared_probability, declared_threshold
 from boosting.compiler.sources import as_net
 from boosting.prediction.predict import NO_SCORES, Predictions, Predictor
 from hcpn import Function, HcpnError, ModelError, Net
@@ -32,7 +32,7 @@ NO_REPLAY = "the witness that was found does not replay on the net"
 class Subject:
     def __init__(self, net: Net, predictor: Predictor | None = None) -> None:
         self._predictor = predictor or net.cached(Predictor)
-        self.classes = declared_classes(net)
+        self.classes, self.threshold = declared_classes(net), declared_threshold(net)
         self.features = self._predictor.features
         #: The net's function from its scores to the probability of each class, if it declares one.
         self.probability: Function | None = None

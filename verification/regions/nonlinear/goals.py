@@ -100,12 +100,12 @@ def rounding_allowance(real: Term, structure: Structure) -> float:
     """Return a power of ten by which rounding could move a term against its trend in the sums, or 0 if it cannot."""
     if structure.forms[real]:
         return 0.0
-    still, bounds = dict.fromkeys(structure.sums, Difference()), structure.anywhere
+    still: dict[Term, Difference] = dict.fromkeys(structure.sums, Difference())
 
-    def rise(moves: Mapping[Variable, Difference]) -> float:
-        return TabulatedDifferences(structure, {**still, **moves}, bounds)[real].rise
+    def rise(moves: dict[Term, Difference]) -> float:
+        return TabulatedDifferences(structure, still | moves, structure.anywhere)[real].rise
 
-    lowering = {}
+    lowering: dict[Term, Difference] = {}
     for own in real.variables:
         least, way = min((rise({own: way}), way) for way in (Difference(rise=math.inf), Difference(fall=math.inf)))
         lowering[own] = way if least < _ALLOWANCES[-1] else Difference()

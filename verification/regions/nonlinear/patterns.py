@@ -94,7 +94,8 @@ def _tests_argument(real: Term) -> bool:
 
 def _knots(shape: Term) -> set[float]:
     """Return the constants with which the conditionals at the top of a term compare the argument."""
-    knots, pending, seen = set(), [shape], set()
+    knots: set[float] = set()
+    pending, seen = [shape], set()
     while pending:
         if (part := pending.pop()) in seen:
             continue
