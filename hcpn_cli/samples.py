@@ -6,7 +6,7 @@ import csv
 import math
 from collections.abc import Sequence
 from itertools import chain, repeat
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from hcpn import ModelError
 from hcpn_cli.tables.spelling import MISSING, TRUTH, is_number
@@ -14,8 +14,11 @@ from hcpn_cli.tables.spelling import MISSING, TRUTH, is_number
 if TYPE_CHECKING:
     from boosting.model.rows import Schema
 
+#: A number, or a share such as "10%".
+Size: TypeAlias = float | str
 
-def parse_sample(text: str, schema: Schema | None = None, option: str = "--sample") -> list[Any] | dict[str, Any]:
+
+def parse_sample(text: str, schema: Schema | None = None) -> list[Any] | dict[str, Any]:
     """One row: numbers in feature order, or name=number pairs, between commas, semicolons, tabs or spaces.
 
     An empty item, or a word such as NA, is a missing value. One separator at the end is not an item.
@@ -23,6 +26,14 @@ def parse_sample(text: str, schema: Schema | None = None, option: str = "--sampl
     """
     from boosting.model.naming import by_feature
 
+    if isinstance(items := _row_items(text, "--sample"), list):
+        features = chain(schema.features if schema else (), repeat(""))
+        return [_value(item, feature, schema) for item, feature in zip(items, features, strict=False)]
+    named = by_feature(items, schema.features, "--sample") if schema else items
+    return {feature: _value(item, feature, schema) for feature, item in named.items()}
+
+
+def _row_items(text: str, option: str) -> list[str] | dict[str, str]:
     line = " ".join(text.splitlines()).strip()
     if line[:1] + line[-1:] in ("[]", "()"):
         line = line[1:-1].strip()
@@ -30,34 +41,37 @@ def parse_sample(text: str, schema: Schema | None = None, option: str = "--sampl
     items = _items(line.removesuffix(separator), separator, option)
     pairs = [item.rpartition("=") for item in items]
     if not any(equals for _, equals, _ in pairs):
-        features = chain(schema.features if schema else (), repeat(""))
-        return [_value(item, feature, schema, option) for item, feature in zip(items, features, strict=False)]
+        return items
     named = {name.strip(): value for name, equals, value in pairs if equals}
     if len(named) < len(items):
         raise ModelError(f"{option} must name every value, each once, or none of them")
-    named = by_feature(named, schema.features, option) if schema else named
-    return {feature: _value(item, feature, schema, option) for feature, item in named.items()}
+    return named
 
 
-def parse_eps(texts: Sequence[str]) -> list[float] | dict[str, float]:
+def parse_eps(texts: Sequence[str]) -> Size | list[Size] | dict[str, Size]:
     """The sizes of every `--eps`, each written as a row is. Several are merged if they name different features."""
-    merged: dict[str, float] = {}
+    merged: dict[str, Size] = {}
     for text in texts:
-        sizes = parse_sample(text, option="--eps")
+        sizes = _row_items(text.replace(" %", "%"), "--eps")
         if isinstance(sizes, dict):
             if twice := sizes.keys() & merged.keys():
                 raise ModelError(f"--eps is given twice for {min(twice)!r}")
-            merged |= sizes
+            merged |= {name: _size(own) for name, own in sizes.items()}
         elif len(texts) > 1:
             raise ModelError("--eps may be repeated only with names, as in --eps age=2 --eps dose=0.5")
-        elif len(sizes) > 1 and is_number(text.strip()):
+        elif len(sizes) > 1 and is_number(text.strip(" %")):
             raise ModelError(
                 f"--eps {text} may be one number or {len(sizes)}: write one like 50000 or 0.5, "
                 "and several with their features' names, or in brackets"
             )
         else:
-            return sizes
+            return _size(sizes[0]) if len(sizes) == 1 else list(map(_size, sizes))
     return merged
+
+
+def _size(text: str) -> Size:
+    number = _number(text.rstrip().removesuffix("%"), "--eps")
+    return f"{number}%" if text.rstrip().endswith("%") else number
 
 
 def parse_categories(texts: Sequence[str], *, keeps_spelling: bool = False) -> dict[str, list[Any]]:
@@ -88,7 +102,7 @@ def _items(line: str, separator: str, option: str) -> list[str]:
         raise ModelError(f"{option} cannot be read: {error}") from None
 
 
-def _value(text: str, feature: str, schema: Schema | None, option: str) -> Any:
+def _value(text: str, feature: str, schema: Schema | None) -> Any:
     intake = schema.intakes.get(feature) if schema else None
     if intake and intake.is_ignored:
         return text
@@ -97,7 +111,7 @@ def _value(text: str, feature: str, schema: Schema | None, option: str) -> Any:
     if schema:
         schema.require_labels(feature)
     if not (labels := schema and schema.categories.get(feature)):
-        return _number(text, option)
+        return _number(text, "--sample")
     from hcpn_cli.tables.categories import missing_among, raw_value, untrimmed
 
     text = text.strip()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+import difflib
+from collections.abc import Hashable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -40,6 +41,20 @@ def truth_of(given: object, what: str) -> bool:
     if not (isinstance(given, Hashable) and given in (True, False)):
         raise ModelError(f"{what} is True or False, not {given!r}")
     return bool(given)
+
+
+def require_among(given: object, choices: Sequence[str], what: str) -> str:
+    """The argument, if it is one of the choices. Otherwise the error suggests one, or lists them.
+
+    >>> require_among("interger", ["min", "max", "integer"], "key")
+    Traceback (most recent call last):
+    hcpn.support.errors.ModelError: there is no key 'interger': did you mean 'integer'?
+    """
+    if isinstance(given, str) and given in choices:
+        return given
+    close = difflib.get_close_matches(str(given)[:200].lower(), choices, n=1)
+    advice = f"did you mean {close[0]!r}?" if close else f"give one of {', '.join(choices)}"
+    raise ModelError(f"there is no {what} {given!r}: {advice}")
 
 
 def _is_at_least(value: Any, least: int) -> bool:

@@ -40,6 +40,9 @@ SearchTime = Annotated[float, Option(min=0, metavar="SECONDS", help="Give up aft
 SearchMemory = Annotated[int, Option(min=1, metavar="MB", help="Give up a search past this much memory.")]
 #: The library's defaults, which `--help` shows without importing it.
 SEARCH_SECONDS, SEARCH_MEGABYTES = 300.0, 4096
+Domain = Annotated[
+    Path | None, Option(metavar="TOML", help="A file whose table domain has the values that features really take.")
+]
 Probability = Annotated[bool, Option("--probability", help="Speak of a class's probability, not its raw score.")]
 Tolerance = Annotated[
     float | None, Option(min=0, metavar="T", help="Ask whether a raw score moves by more than this, not the label.")

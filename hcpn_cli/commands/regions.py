@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hcpn_cli.commands.options import AllowPickle, Categories, File, Json, Probability, Threshold, Tolerance
+from hcpn_cli.commands.options import AllowPickle, Categories, Domain, File, Json, Probability, Threshold, Tolerance
 from hcpn_cli.inputs import open_file
 from hcpn_cli.terminal import conclude
 
@@ -21,6 +21,7 @@ def labels(
     file: File,
     where: Where = None,
     never: Annotated[str | None, Option(metavar="CLASS", help="Prove that no input gets this label.")] = None,
+    domain: Domain = None,
     missing: Missing = True,
     timeout: Timeout = 60.0,
     json: Json = False,
@@ -33,8 +34,8 @@ def labels(
 
     net = open_file(file, categories, threshold, allow_pickle)
     if never is None:
-        conclude(verification.reachable_labels(net, where, missing=missing, timeout=timeout), json)
-    conclude(verification.never(net, never, where, missing=missing, timeout=timeout), json)
+        conclude(verification.reachable_labels(net, where, domain=domain, missing=missing, timeout=timeout), json)
+    conclude(verification.never(net, never, where, domain=domain, missing=missing, timeout=timeout), json)
 
 
 def score_range(
@@ -42,6 +43,7 @@ def score_range(
     where: Where = None,
     label: Label = None,
     probability: Probability = False,
+    domain: Domain = None,
     missing: Missing = True,
     timeout: Timeout = 60.0,
     json: Json = False,
@@ -53,7 +55,7 @@ def score_range(
     import verification
 
     net = open_file(file, categories, threshold, allow_pickle)
-    ask = partial(verification.score_range, missing=missing, timeout=timeout)
+    ask = partial(verification.score_range, domain=domain, missing=missing, timeout=timeout)
     conclude(ask(net, where, label=label, probability=probability), json)
 
 
@@ -64,6 +66,7 @@ def monotone(
     where: Where = None,
     label: Label = None,
     probability: Probability = False,
+    domain: Domain = None,
     missing: Missing = True,
     timeout: Timeout = 60.0,
     json: Json = False,
@@ -75,7 +78,7 @@ def monotone(
     import verification
 
     net = open_file(file, categories, threshold, allow_pickle)
-    ask = partial(verification.monotone, increasing=increasing, missing=missing, timeout=timeout)
+    ask = partial(verification.monotone, increasing=increasing, domain=domain, missing=missing, timeout=timeout)
     conclude(ask(net, feature, where, label=label, probability=probability), json)
 
 
@@ -85,6 +88,7 @@ def fair(
     tolerance: Tolerance = None,
     probability: Probability = False,
     where: Where = None,
+    domain: Domain = None,
     missing: Missing = True,
     timeout: Timeout = 60.0,
     json: Json = False,
@@ -96,5 +100,5 @@ def fair(
     import verification
 
     net = open_file(file, categories, threshold, allow_pickle)
-    ask = partial(verification.fair, missing=missing, timeout=timeout)
+    ask = partial(verification.fair, domain=domain, missing=missing, timeout=timeout)
     conclude(ask(net, features, where, tolerance=tolerance, probability=probability), json)

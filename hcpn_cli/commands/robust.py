@@ -10,6 +10,7 @@ from hcpn_cli.commands.options import (
     Categories,
     Data,
     Decimal,
+    Domain,
     Encoding,
     File,
     Json,
@@ -28,13 +29,14 @@ def robust(
     eps: Annotated[
         list[str] | None,
         Option(
-            metavar="E", help="How far features may move: 0.1, or one each, or age=2,dose=0.5, which may be repeated."
+            metavar="E", help="How far features may move: 0.1, 5%, one each, or age=2,pay=5%, which may be repeated."
         ),
     ] = None,
     target: Annotated[str | None, Option(metavar="COLUMN", help="The true labels, for certified accuracy.")] = None,
     smallest: Annotated[
         bool, Option("--smallest", help="Find each row's smallest change instead, in units of --eps if given.")
     ] = False,
+    domain: Domain = None,
     tolerance: Tolerance = None,
     probability: Probability = False,
     timeout: Annotated[float, Option(min=0, metavar="SECONDS", help="Give up a row after this long.")] = 2.0,
@@ -57,7 +59,7 @@ def robust(
     sizes = parse_eps(eps or ["1"])
     net = as_net(open_file(file, categories, threshold, allow_pickle))
     X, y = rows_and_labels(net, data, target, encoding, decimal)
-    options: dict[str, Any] = {"tolerance": tolerance, "probability": probability, "n_jobs": n_jobs}
+    options: dict[str, Any] = {"domain": domain, "tolerance": tolerance, "probability": probability, "n_jobs": n_jobs}
     if smallest:
         conclude(verification.smallest_change(net, X, sizes, timeout, **options), json)
     conclude(verification.robust(net, X, sizes, timeout, y=y, **options), json)

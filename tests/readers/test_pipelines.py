@@ -1,7 +1,6 @@
 """Pipelines, held against the libraries' own predictions on raw rows."""
 
 import math
-import warnings
 
 import catboost
 import imblearn.pipeline
@@ -16,7 +15,7 @@ from scipy import sparse
 from sklearn import feature_selection, preprocessing
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import KNNImputer, MissingIndicator, SimpleImputer
 from sklearn.model_selection import GridSearchCV
@@ -91,7 +90,8 @@ def test_a_net_takes_the_gaps_and_unseen_labels_that_its_pipeline_takes(seed):
             if accepts(pipeline, rows):
                 assert (boosting.predict(net, rows) == pipeline.predict(rows)).all()
             else:
-                pytest.raises(hcpn.ModelError, boosting.predict, net, rows).match(feature)
+                with pytest.raises(hcpn.ModelError, match=feature):
+                    boosting.predict(net, rows)
 
 
 MARKED = X[["age", "job"]].fillna("?")

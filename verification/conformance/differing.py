@@ -61,7 +61,7 @@ def _decided_otherwise(net: regions.Subject, ensemble: Ensemble, columns: list[i
     def differs(own: Decision | None) -> bool:
         return own is not None and own.prediction != decide.apply(*(own.scores[column] for column in columns))
 
-    (everything,) = net.domains([net.everything(missing=True)])
+    (everything,) = net.cell_sets(net.region())
     cases = (
         Case(solver.problem.goal(ours + theirs), everything)
         for label in solver.labels or ()

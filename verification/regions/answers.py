@@ -35,6 +35,9 @@ class Question(NamedTuple):
     fixed: Mapping[str, str]
     warnings: tuple[str, ...]
 
+    def noting(self, *notes: str) -> Question:
+        return self._replace(notes=(*self.notes, *notes))
+
     def lines(self, status: Status) -> list[str]:
         return [f"Status: {status}", qualified(self.statement, status), *self.notes, *warning_lines(self.warnings)]
 

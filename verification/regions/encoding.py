@@ -63,7 +63,7 @@ class EncodedProblem:
         self._sums_a_result = 3 + with_losses if free else 1
         allowed = np.ones(self.grid.ends[-1], np.bool_)
         if region is not None:
-            allowed = self.grid.within(region, np.zeros(feature_count)).allowed
+            allowed = self.grid.within(region, np.zeros(feature_count, np.bool_), np.zeros(feature_count)).allowed
         self.forest, self.faulty_leaves, magnitudes = self._forest(program, allowed)
         self.forms = LinearForms(magnitudes)
         self._sums: dict[Variable, ChainSum] = {}

@@ -15,7 +15,7 @@ from hcpn.support.arrays import Flags, Reals
 from verification.proof.intervals import ORDINARY, readable
 
 
-class Domain(NamedTuple):
+class CellSet(NamedTuple):
     """A set of inputs: its allowed cells, and the least and greatest value of each. NaN is the missing value."""
 
     allowed: Flags
@@ -60,9 +60,11 @@ class Grid:
     def cells_of(self, axis: int) -> slice:
         return slice(self.ends[axis], self.ends[axis + 1])
 
-    def within(self, spans: Mapping[int, Span], preferred: Reals) -> Domain:
-        """Return the domain of the inputs that have each feature in its span."""
-        lows, highs, allowed = self.lows.copy(), self.highs.copy(), np.zeros(len(self.lows), np.bool_)
+    def within(self, spans: Mapping[int, Span], integers: Flags, preferred: Reals) -> CellSet:
+        """Return the cells of the inputs that have each feature in its span, and whole numbers for the `integers`."""
+        is_whole = integers[list(self.features)]
+        lows, highs = rounded_inwards(self.lows, self.highs, is_whole[self.axis_of])
+        allowed = np.zeros(len(lows), np.bool_)
         for axis, feature in enumerate(self.features):
             (intervals, has_missing), cells = spans[feature], self.cells_of(axis)
             if intervals:
@@ -72,19 +74,30 @@ class Grid:
                 highs[cells] = np.minimum(highs[cells], ends[first])
                 allowed[cells] = lows[cells] <= highs[cells]
             allowed[self.missing[axis]] = bool(has_missing)
-        return self.domain(allowed, lows, highs, preferred[list(self.features)])
+        own = preferred[list(self.features)]
+        return self.cell_set(allowed, lows, highs, np.where(is_whole, np.round(own), own))
 
-    def domain(self, allowed: Flags, lows: Reals, highs: Reals, preferred: Reals) -> Domain:
-        """Make a domain with its costs. A missing value costs more than an ordinary one, and less than a huge one."""
+    def cell_set(self, allowed: Flags, lows: Reals, highs: Reals, preferred: Reals) -> CellSet:
+        """Add the costs. A missing value costs more than an ordinary one, and less than a huge one."""
         own = preferred[self.axis_of]
         nearest = np.clip(np.where(np.isnan(own), 0.0, own), lows, highs)
         with np.errstate(over="ignore", invalid="ignore"):
             costs = np.where(np.isnan(own), 1 + np.abs(nearest), np.where(nearest == own, 0.0, np.abs(nearest - own)))
         costs[self.missing] = np.where(np.isnan(preferred), 0.0, ORDINARY)
-        return Domain(allowed, lows, highs, preferred, costs)
+        return CellSet(allowed, lows, highs, preferred, costs)
 
-    def cheapest(self, domain: Domain, allowed: Flags) -> Integers:
+    def has(self, row: Reals) -> Flags:
+        """Return which cells hold a row's values."""
+        own = row[self.axis_of]
+        return ((self.lows <= own) & (own <= self.highs)) | (np.isnan(own) & self.is_missing)
+
+    def cheapest(self, among: CellSet, allowed: Flags) -> Integers:
         """Return the allowed cell of each axis that costs least."""
         cells = np.flatnonzero(allowed)
-        by_cost = np.lexsort((domain.costs[cells], self.axis_of[cells]))
+        by_cost = np.lexsort((among.costs[cells], self.axis_of[cells]))
         return cells[by_cost[np.searchsorted(cells, self.ends[:-1])]]
+
+
+def rounded_inwards(lows: Reals, highs: Reals, is_whole: Flags) -> tuple[Reals, Reals]:
+    """Narrow some of the intervals to the whole numbers in them."""
+    return np.where(is_whole, np.ceil(lows), lows), np.where(is_whole, np.floor(highs), highs)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from hcpn.boxes.box import Box
 from hcpn.support.budget import Clock, Undecided
 from hcpn.terms.colours import Value
 from verification.regions.answers import Example, ReachableLabels, RegionAnswer, status_of
+from verification.regions.domain import Entries, Region
 from verification.regions.options import label_among
 from verification.regions.queries import RegionQuery
 from verification.regions.search import TIMEOUT, Case
@@ -19,26 +17,33 @@ _FOR_REGRESSORS = "score_range (hcpn range) gives its least and greatest score"
 
 
 def never(
-    net: object, label: Value, where: str | None = None, *, missing: bool = True, timeout: float = TIMEOUT
+    net: object,
+    label: Value,
+    where: str | None = None,
+    *,
+    domain: Entries | None = None,
+    missing: bool = True,
+    timeout: float = TIMEOUT,
 ) -> RegionAnswer:
     """Prove that no input in a region gets a label, or find one that does.
 
-    `net` is a net, a model, or a file of either. `where` is the region, by default every input. Without `missing`,
-    it has no input with a missing value. After `timeout` seconds the answer is `unknown`.
+    `net` is a net, a model, or a file of either. `where` is the region, by default every input. `domain` has the
+    values that features really take, such as `{"age": {"min": 18, "integer": True}}`. Without `missing`, no input
+    with a missing value counts. After `timeout` seconds the answer is `unknown`.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> stump = [Rule([("age", "<", 65)], -1.0), Rule([("age", ">=", 65)], 1.0)]
     >>> never(Ensemble(["age"], [Channel(0.0, [stump])], classes=["no", "yes"]), "yes", "18 <= age < 65").status
     'proved'
     """
-    query = RegionQuery("never", net, where, missing, timeout)
-    subject, boxes = query.subject, query.boxes
+    query = RegionQuery("never", net, where, missing, domain, timeout)
+    subject, region = query.subject, query.region
     if subject.classes:
         label = label_among(label, subject.classes)
     try:
         label, clock = label_among(label, subject.labels(_FOR_REGRESSORS)), Clock(timeout)
-        subject.solver.require_no_fault(subject.domains(boxes), clock)
-        examples, reason = _example_of(subject, label, boxes, clock), None
+        subject.solver.require_no_fault(subject.cell_sets(region), clock)
+        examples, reason = _example_of(subject, label, region, clock), None
     except Undecided as obstacle:
         examples, reason = (), str(obstacle)
     question = query.question(f"No {query.input}{query.within} gets the label {label!r}", label=label)
@@ -46,7 +51,12 @@ def never(
 
 
 def reachable_labels(
-    net: object, where: str | None = None, *, missing: bool = True, timeout: float = TIMEOUT
+    net: object,
+    where: str | None = None,
+    *,
+    domain: Entries | None = None,
+    missing: bool = True,
+    timeout: float = TIMEOUT,
 ) -> ReachableLabels:
     """The labels that inputs in a region get, each with an example. It is `proved` if the list is complete.
 
@@ -58,18 +68,18 @@ def reachable_labels(
     >>> answer.labels, answer.excluded
     (('yes',), ('no',))
     """
-    query = RegionQuery("reachable_labels", net, where, missing, timeout)
-    subject, boxes = query.subject, query.boxes
+    query = RegionQuery("reachable_labels", net, where, missing, domain, timeout)
+    subject, region = query.subject, query.region
     question = query.question(f"The labels of every {query.input}{query.within}")
     try:
         labels = subject.labels(_FOR_REGRESSORS)
-        subject.solver.require_no_fault(subject.domains(boxes), Clock(timeout))
+        subject.solver.require_no_fault(subject.cell_sets(region), Clock(timeout))
     except Undecided as obstacle:
         return ReachableLabels(question, "unknown", reason=str(obstacle), undecided=tuple(subject.classes or ()))
     found, reasons = {}, {}
     for label in labels:
         try:
-            found[label] = _example_of(subject, label, boxes, Clock(timeout))
+            found[label] = _example_of(subject, label, region, Clock(timeout))
         except Undecided as obstacle:
             reasons[label] = str(obstacle)
     return ReachableLabels(
@@ -82,13 +92,13 @@ def reachable_labels(
     )
 
 
-def _example_of(subject: Subject, label: Value, boxes: Sequence[Box[int]], clock: Clock) -> tuple[Example, ...]:
+def _example_of(subject: Subject, label: Value, region: Region, clock: Clock) -> tuple[Example, ...]:
     def has_label(decision: Decision) -> bool:
         return bool(decision.prediction == label)
 
     goals = subject.solver.goals_for(label, True)
-    cases = (Case(goal, domain) for domain in subject.domains(boxes) for goal in goals)
+    cases = (Case(goal, cells) for cells in subject.cell_sets(region) for goal in goals)
     if (rows := subject.solver.find(cases, has_label, clock)) is None:
         return ()
-    require_inside(rows := with_whole_categories(subject, rows, boxes), boxes)
+    require_inside(rows := with_whole_categories(subject, rows, region), region)
     return subject.replayed(rows, has_label)

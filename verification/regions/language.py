@@ -40,6 +40,23 @@ def boxes_of(text: str, features: Features) -> list[Box[int]]:
     return _Reader(text, features).boxes()
 
 
+def number_for(word: str, name: str, features: Features) -> float:
+    """Return the number that a word spells for a feature, or the code of the category that it names."""
+    features.schema.require_labels(name)
+    intake = features.intakes.get(name)
+    if labels := features.categories.get(name):
+        if math.isnan(code := _code(word, labels)):
+            others = f"; {labels[-1]} stands for every other" if intake and intake.takes_unseen else ""
+            known = abridged(map(repr, labels[:-1] if others else labels))
+            raise ModelError(f"{name} has no category {word!r}, only {known}{others}")
+        return code
+    if math.isnan(number := _spelt(word)) and intake and intake.is_ignored:
+        raise ModelError(f"the model drops {name}, so it answers alike for {word!r} and any other: leave that out")
+    if math.isnan(number):
+        raise ModelError(f"{name} can be compared with a number, not {word!r}; or write: {name} is missing")
+    return number
+
+
 class _Word(NamedTuple):
     text: str
     is_quoted: bool
@@ -142,20 +159,14 @@ class _Reader:
 
     def _number(self, node: ast.expr, column: int) -> float:
         word, name = self._word(node), self._features.names[column]
-        self._features.schema.require_labels(name)
-        intake = self._features.intakes.get(name)
-        if labels := self._features.categories.get(name):
-            if math.isnan(code := _code(word, labels)):
-                others = f"; {labels[-1]} stands for every other" if intake and intake.takes_unseen else ""
-                known = abridged(map(repr, labels[:-1] if others else labels))
-                raise ModelError(f"{name} has no category {word!r}, only {known}{others}")
-            if "," in word and not self._is_quoted(node) and all(_code(own, labels) >= 0 for own in word.split(",")):
-                raise ModelError(f"{word!r} is one category of {name}, and also several: put each one meant in quotes")
-            return code
-        if math.isnan(number := _spelt(word)) and intake and intake.is_ignored:
-            raise ModelError(f"the model drops {name}, so it answers alike for {word!r} and any other: leave that out")
-        if math.isnan(number):
-            raise ModelError(f"{name} can be compared with a number, not {word!r}; or write: {name} is missing")
+        number, labels = number_for(word, name, self._features), self._features.categories.get(name)
+        if (
+            labels
+            and "," in word
+            and not self._is_quoted(node)
+            and all(_code(own, labels) >= 0 for own in word.split(","))
+        ):
+            raise ModelError(f"{word!r} is one category of {name}, and also several: put each one meant in quotes")
         return number
 
     def _word(self, node: ast.expr) -> str:

@@ -12,9 +12,12 @@ import numpy as np
 
 from hcpn.support.arrays import Flags, Reals
 from hcpn.support.budget import Clock, Undecided
+from hcpn.support.wording import abridged
 from verification.regions.changes import Change
-from verification.regions.grid import Domain
+from verification.regions.domain import Domain
+from verification.regions.grid import CellSet, rounded_inwards
 from verification.regions.nonlinear.goals import NonlinearGoal
+from verification.regions.options import Sizes
 from verification.regions.pruning import Goal
 from verification.regions.search import Case
 from verification.regions.solver import Decision, RegionSolver
@@ -36,23 +39,34 @@ class Neighbours:
     """Searches balls around rows. Two categories are at distance 1, and a missing value is infinitely far away."""
 
     def __init__(
-        self, solver: RegionSolver, everything: Domain, is_categorical: Flags, change: Change, timeout: float
+        self,
+        solver: RegionSolver,
+        domain: Domain,
+        everything: CellSet,
+        is_categorical: Flags,
+        change: Change,
+        timeout: float,
     ) -> None:
         self._solver, self._everything, self._change, self._timeout = solver, everything, change, timeout
-        self._grid = solver.problem.grid
+        self._grid, self._domain = solver.problem.grid, domain
         self._is_category = is_categorical[self._grid.axis_of]
         #: A thread cannot be interrupted, so this tells it to start on no further row.
         self.is_abandoned = False
 
-    def within(self, radii: Reals, rows: Reals) -> list[Found]:
-        return self._around_each(rows, partial(self._within, radii))
+    def within(self, radii: Sizes, rows: Reals) -> list[Found]:
+        return self._around_each(rows, self._within, radii)
 
-    def nearest(self, scales: Reals, rows: Reals) -> list[Found]:
-        return self._around_each(rows, partial(self._nearest, scales))
+    def nearest(self, scales: Sizes, rows: Reals) -> list[Found]:
+        return self._around_each(rows, self._nearest, scales)
 
-    def _around_each(self, rows: Reals, search: Callable[[Reals, Decision], Found]) -> list[Found]:
+    def _around_each(self, rows: Reals, search: Callable[[Reals, Reals, Decision], Found], sizes: Sizes) -> list[Found]:
+        def around(row: Reals, own: Decision | None) -> Found:
+            if strays := self._domain.outside(row):
+                return Found(own, obstacle=f"the row itself lies outside the domain, in {abridged(strays)}")
+            return Found(None, obstacle=_FAULTY) if own is None else search(sizes.at(row), row, own)
+
         pairs = takewhile(lambda _: not self.is_abandoned, zip(rows, self._solver.decisions(rows), strict=True))
-        return [Found(None, obstacle=_FAULTY) if own is None else search(row, own) for row, own in pairs]
+        return [around(row, own) for row, own in pairs]
 
     def _within(self, radii: Reals, row: Reals, own: Decision) -> Found:
         ball, clock = self._ball(row, radii), Clock(self._timeout)
@@ -88,19 +102,21 @@ class Neighbours:
             obstacle = str(error)
         return Found(own, witness, obstacle, distance, float(radii[safe + 1]))
 
-    def _ball(self, row: Reals, radii: Reals) -> Domain:
-        grid, everything = self._grid, self._everything
-        own, radius = row[grid.axis_of], radii[grid.axis_of]
-        has_row = ((grid.lows <= own) & (own <= grid.highs)) | (np.isnan(own) & grid.is_missing)
+    def _ball(self, row: Reals, radii: Reals) -> CellSet:
+        grid, everything, domain = self._grid, self._everything, self._domain
+        own, radius, has_row = row[grid.axis_of], radii[grid.axis_of], grid.has(row)
         is_free = (radius == np.inf) | (self._is_category & (radius >= 1) & ~np.isnan(own) & ~grid.is_missing)
         with np.errstate(all="ignore"):
-            lows, highs = np.maximum(grid.lows, own - radius), np.minimum(grid.highs, own + radius)
-        allowed = has_row | np.where(is_free, everything.allowed, (lows <= highs) & ~self._is_category)
+            lows, highs = np.maximum(everything.lows, own - radius), np.minimum(everything.highs, own + radius)
+        lows, highs = rounded_inwards(lows, highs, domain.integers[grid.axis_of])
+        may_rise, may_fall = domain.may_rise[grid.axis_of], domain.may_fall[grid.axis_of]
+        may_go = (may_rise & may_fall) | (may_rise & (grid.lows > own)) | (may_fall & (grid.highs < own))
+        allowed = has_row | (everything.allowed & may_go & (is_free | ((lows <= highs) & ~self._is_category)))
         lows = np.where(has_row, own, np.where(is_free, everything.lows, lows))
         highs = np.where(has_row, own, np.where(is_free, everything.highs, highs))
-        return grid.domain(allowed, lows, highs, row)
+        return grid.cell_set(allowed, lows, highs, row)
 
-    def _changing(self, own: Decision, ball: Domain, clock: Clock) -> Reals | None:
+    def _changing(self, own: Decision, ball: CellSet, clock: Clock) -> Reals | None:
         rows = self._solver.find([Case(goal, ball) for goal in self._goals(own)], partial(self._change, own), clock)
         return None if rows is None else rows[0]
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from boosting.compiler.signature import Features
 from boosting.model.naming import positions_of
 from boosting.model.rows import codes_of
 from hcpn import ModelError
-from hcpn.support.arrays import Reals
+from hcpn.support.arrays import Flags, Reals
 from hcpn.support.wording import abridged
 from hcpn.terms.colours import Value
 
@@ -31,23 +32,54 @@ def columns_of(features: object, names: Sequence[str]) -> list[int]:
     return positions_of(given, names, "features")
 
 
-def sizes_of(given: Any, names: Sequence[str], what: str) -> Reals:
-    """Read a size for each feature from one number, a number for each in order, or some by name and 0 for the rest."""
+class Sizes(NamedTuple):
+    """A size for each feature. A relative one is in per cent of a row's own value."""
+
+    amounts: Reals
+    is_relative: Flags
+
+    def at(self, row: Reals) -> Reals:
+        """Return the sizes for a row. A share of a missing or infinite value is 0."""
+        with np.errstate(all="ignore"):
+            shares = np.nan_to_num(np.where(np.isfinite(row), np.abs(row), 0.0) * self.amounts / 100)
+        return np.where(self.is_relative, shares, self.amounts)
+
+    def listed(self) -> list[float | str]:
+        pairs = zip(self.amounts.tolist(), self.is_relative, strict=True)
+        return [f"{amount!r}".removesuffix(".0") + "%" if is_relative else amount for amount, is_relative in pairs]
+
+
+def sizes_of(given: Any, features: Features, what: str) -> Sizes:
+    """Read one size for all features, a size for each in order, or some by name and 0 for the rest.
+
+    A size is a number, or text such as "10%". Categories have no share, so one for all leaves them as they are.
+    """
+    names = features.names
     try:
         if hasattr(given, "items"):
-            pairs, numbers = list(given.items()), np.zeros(len(names))
-            numbers[positions_of([key for key, _ in pairs], names, what)] = [size for _, size in pairs]
+            pairs, items = list(given.items()), np.zeros(len(names), object)
+            items[positions_of([key for key, _ in pairs], names, what)] = [size for _, size in pairs]
         else:
-            numbers = np.broadcast_to(np.asarray(given, np.float64), len(names))
+            items = np.broadcast_to(np.asarray(given, object), len(names))
+        is_relative = np.array([isinstance(own, str) and own.rstrip().endswith("%") for own in items])
+        numbers = [own.rstrip()[:-1] if is_share else own for own, is_share in zip(items, is_relative, strict=True)]
+        amounts = np.array(numbers, np.float64).reshape(len(names))
     except ModelError:
         raise
     except (TypeError, ValueError):
         raise ModelError(
-            f"{what} is one number, a dict by name, or a number for each of the {len(names)} features"
+            f'{what} is one number or a share such as "10%", a dict by name, '
+            f"or a number for each of the {len(names)} features"
         ) from None
-    if not (numbers >= 0).all():
+    if not (amounts >= 0).all():
         raise ModelError(f"{what} must be at least 0, not {given!r}")
-    return numbers
+    if np.isinf(amounts[is_relative]).any():
+        raise ModelError(f"a share in {what} must be finite, not {given!r}")
+    for column in (own for own in np.flatnonzero(is_relative).tolist() if features.is_categorical(names[own])):
+        if not isinstance(given, str):
+            raise ModelError(f"{names[column]} has categories, so its {what} is no share: give 1 to let it change")
+        amounts[column], is_relative[column] = 0.0, False
+    return Sizes(amounts, is_relative)
 
 
 def true_labels(y: Any, X: Any, row_count: int) -> list[Any]:

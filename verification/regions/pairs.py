@@ -19,8 +19,9 @@ from hcpn.terms.colours import Value
 from verification.regions.answers import Example, RegionAnswer, status_of
 from verification.regions.changes import Change
 from verification.regions.disjuncts import where_label
+from verification.regions.domain import Entries, Region
 from verification.regions.encoding import EncodedProblem
-from verification.regions.grid import Domain
+from verification.regions.grid import CellSet
 from verification.regions.nonlinear.goals import rounding_allowance
 from verification.regions.options import columns_of
 from verification.regions.quantities import Quantity, chosen_quantity
@@ -42,6 +43,7 @@ def monotone(
     increasing: bool = True,
     label: Value = None,
     probability: bool = False,
+    domain: Entries | None = None,
     missing: bool = True,
     timeout: float = TIMEOUT,
 ) -> RegionAnswer:
@@ -56,19 +58,19 @@ def monotone(
     >>> monotone(model, "dose").status, monotone(model, "dose", increasing=False).witness.tolist()
     ('proved', [[0.0], [2.0]])
     """
-    query, quantity = RegionQuery("monotone", net, where, missing, timeout), Quantity.asked(label, probability)
+    query, quantity = RegionQuery("monotone", net, where, missing, domain, timeout), Quantity.asked(label, probability)
     subject, increasing = query.subject, truth_of(increasing, "increasing")
     column = position_of(feature, subject.features.names)
     box = _only_box(query, [column])
     _require_order(subject, name := subject.features.names[column], box[column])
 
-    def cases_in(problem: EncodedProblem, domain: Domain) -> list[Case]:
+    def cases_in(problem: EncodedProblem, cells: CellSet) -> list[Case]:
         """Make a case for each two adjacent cells, which suffices for monotonicity. The first input scores more."""
         greater, less = (quantity.term_in(problem, copy) for copy in (0, 1))
         goal = problem.goal_of_lead(greater - less > noise if noise else greater > less, greater, allowance)
         one, other = problem.grid.ends[problem.axes[:, column]].tolist()
-        steps = pairwise(np.flatnonzero(domain.allowed[one : problem.grid.missing[column]]).tolist())
-        return [Case(goal, domain, (one + a, other + b) if order > 0 else (one + b, other + a)) for a, b in steps]
+        steps = pairwise(np.flatnonzero(cells.allowed[one : problem.grid.missing[column]]).tolist())
+        return [Case(goal, cells, (one + a, other + b) if order > 0 else (one + b, other + a)) for a, b in steps]
 
     def falls(one: Decision, other: Decision) -> bool:
         return quantity.unsigned(one) - quantity.unsigned(other) > noise
@@ -79,7 +81,7 @@ def monotone(
         allowance = rounding_allowance(quantity.term_in(single), single.structure)
         noise = min(allowance, _NOISE)
         order = 1 if increasing == (quantity.sign > 0) else -1  # 1 if it is the net's own score that must not fall
-        examples, reason = _pair(subject, [column], box, [quantity], cases_in, falls, timeout)[::order], None
+        examples, reason = _pair(subject, [column], query.region, [quantity], cases_in, falls, timeout)[::order], None
         if examples and not examples[0].row[column] < examples[1].row[column]:
             raise Undecided(OUTSIDE_THE_QUESTION)
     except Undecided as obstacle:
@@ -100,6 +102,7 @@ def fair(
     *,
     tolerance: float | None = None,
     probability: bool = False,
+    domain: Entries | None = None,
     missing: bool = True,
     timeout: float = TIMEOUT,
 ) -> RegionAnswer:
@@ -115,32 +118,33 @@ def fair(
     >>> fair(model, "sex").status, fair(model, "sex", tolerance=0.4).status
     ('proved', 'violated')
     """
-    query, change = RegionQuery("fair", net, where, missing, timeout), Change(tolerance, probability)
+    query, change = RegionQuery("fair", net, where, missing, domain, timeout), Change(tolerance, probability)
     subject = query.subject
     columns = columns_of(features, subject.features.names)
     if not columns:
         raise ModelError("fair needs at least one feature that may change")
 
-    def cases_in(problem: EncodedProblem, domain: Domain) -> Iterable[Case]:
+    def cases_in(problem: EncodedProblem, cells: CellSet) -> Iterable[Case]:
         """By symmetry, let the first input have the greater score, or a label that is not the last."""
         if (most := change.tolerance) is not None:
             reals = [(own.term_in(problem, 0), own.term_in(problem, 1)) for own in change.quantities]
-            return [Case(problem.goal_of_lead(one - other > most, one, most), domain) for one, other in reals]
+            return [Case(problem.goal_of_lead(one - other > most, one, most), cells) for one, other in reals]
         first, second = (outputs.ways for outputs in problem.outputs)
         return (
-            Case(problem.goal(ours + theirs), domain)
+            Case(problem.goal(ours + theirs), cells)
             for own in (subject.solver.labels or [])[:-1]
             for ours, theirs in product(
                 where_label(first, own, True, problem.structure), where_label(second, own, False, problem.structure)
             )
         )
 
-    box, names = _only_box(query, columns), [subject.features.names[column] for column in columns]
+    _only_box(query, columns)
+    names = [subject.features.names[column] for column in columns]
     change = change.on(subject)
     try:
         if change.obstacle:
             raise Undecided(change.obstacle)
-        examples, reason = _pair(subject, columns, box, change.quantities, cases_in, change, timeout), None
+        examples, reason = _pair(subject, columns, query.region, change.quantities, cases_in, change, timeout), None
     except Undecided as obstacle:
         examples, reason = (), str(obstacle)
     statement = f"{_between(query, columns)}, nothing changes {change.text}"
@@ -166,15 +170,16 @@ def _between(query: RegionQuery, free: Sequence[int]) -> str:
 
 
 def _only_box(query: RegionQuery, free: Sequence[int]) -> Box[int]:
-    subject, (box, *others) = query.subject, query.boxes
+    subject, (box, *others) = query.subject, query.region.boxes
+    place = "region" if query.within else "domain"
     if others:
         raise ModelError("for pairs of inputs, an `or` in the region must be about one feature: ask about each part")
-    for column in free if query.within else ():
+    for column in free if query.within or query.domain.entries else ():
         intervals, has_missing = box[column]
         if bool(has_missing) + sum(1 if low == high else 2 for low, high in intervals) < 2:
             raise ModelError(
-                f"both inputs of a pair lie in the region, which leaves {subject.features.names[column]} one value: "
-                "take that feature out of the region"
+                f"both inputs of a pair lie in the {place}, which leaves {subject.features.names[column]} one value: "
+                f"take that feature out of the {place}"
             )
     return box
 
@@ -182,19 +187,19 @@ def _only_box(query: RegionQuery, free: Sequence[int]) -> Box[int]:
 def _pair(
     subject: Subject,
     free: Sequence[int],
-    box: Box[int],
+    region: Region,
     compared: Sequence[Quantity],
-    cases_in: Callable[[EncodedProblem, Domain], Iterable[Case]],
+    cases_in: Callable[[EncodedProblem, CellSet], Iterable[Case]],
     refutes: Predicate,
     timeout: float,
 ) -> tuple[Example, ...]:
     """Return two inputs that refute a claim, or none if it holds."""
-    solver, clock = subject.solver, Clock(timeout)
+    solver, clock, (box,) = subject.solver, Clock(timeout), region.boxes
     is_linear = all(solver.problem.forms[own.term_in(solver.problem)] for own in compared)
     problem = EncodedProblem(solver.program, free, box, with_losses=not is_linear)
-    cases = cases_in(problem, problem.grid.within(box, subject.preferred))
-    solver.require_no_fault(subject.domains([box]), clock)
+    cases = cases_in(problem, problem.grid.within(box, region.integers, subject.preferred))
+    solver.require_no_fault(subject.cell_sets(region), clock)
     if (rows := solver.find(cases, refutes, clock, problem)) is None:
         return ()
-    require_pair(rows := with_whole_categories(subject, rows, [box]), box, free)
+    require_pair(rows := with_whole_categories(subject, rows, region), region, free)
     return subject.replayed(rows, refutes)

@@ -11,7 +11,8 @@ from hcpn.support.arrays import Reals
 from hcpn.support.budget import Clock, Undecided
 from hcpn.terms.colours import Value
 from verification.regions.answers import Example, Question, ScoreRange
-from verification.regions.grid import Domain
+from verification.regions.domain import Entries, Region
+from verification.regions.grid import CellSet
 from verification.regions.nonlinear.goals import NonlinearGoal
 from verification.regions.pruning import Goal
 from verification.regions.quantities import Quantity, chosen_quantity
@@ -29,6 +30,7 @@ def score_range(
     *,
     label: Value = None,
     probability: bool = False,
+    domain: Entries | None = None,
     missing: bool = True,
     timeout: float = TIMEOUT,
 ) -> ScoreRange:
@@ -45,8 +47,11 @@ def score_range(
     >>> answer.least, answer.greatest, answer.witness.tolist()
     (-1.25, 1.25, [[0.0], [2.0]])
     """
-    query, quantity = RegionQuery("score_range", net, where, missing, timeout), Quantity.asked(label, probability)
-    subject, boxes = query.subject, query.boxes
+    query, quantity = (
+        RegionQuery("score_range", net, where, missing, domain, timeout),
+        Quantity.asked(label, probability),
+    )
+    subject, region = query.subject, query.region
 
     def question() -> Question:
         of = "of" if quantity.kind == "score" else "at"
@@ -55,10 +60,10 @@ def score_range(
 
     try:
         quantity = chosen_quantity(subject, label, probability)
-        subject.solver.require_no_fault(subject.domains(boxes), Clock(timeout))
+        subject.solver.require_no_fault(subject.cell_sets(region), Clock(timeout))
         signs = (-quantity.sign, quantity.sign)
-        low, high = (_Maximisation(subject, quantity, sign, boxes, Clock(timeout)) for sign in signs)
-        examples = low.replayed(boxes) + high.replayed(boxes)
+        low, high = (_Maximisation(subject, quantity, sign, region, Clock(timeout)) for sign in signs)
+        examples = low.replayed(region) + high.replayed(region)
     except Undecided as obstacle:
         return ScoreRange(question(), "unknown", reason=str(obstacle))
     reason = low.obstacle or high.obstacle
@@ -76,49 +81,47 @@ def score_range(
 
 
 class _Maximisation:
-    """Maximises a quantity times a sign over some boxes. Each better row raises the goal of the search.
+    """Maximises a quantity times a sign over a region. Each better row raises the goal of the search.
 
     `best` is the value of the best row, and `bound` is a proved upper bound.
     """
 
-    def __init__(
-        self, subject: Subject, quantity: Quantity, sign: float, boxes: Sequence[Box[int]], clock: Clock
-    ) -> None:
+    def __init__(self, subject: Subject, quantity: Quantity, sign: float, region: Region, clock: Clock) -> None:
         self._subject, self._quantity, self._sign, self._problem = subject, quantity, sign, subject.solver.problem
         self._real = quantity.term_in(self._problem)
-        (first,) = subject.domains(boxes[:1])
+        first = next(subject.cell_sets(region))
         self._row = first.values_at(self._problem.grid.cheapest(first, first.allowed))
         self.best = self._objective_at(self._row)
         self.bound, self.obstacle = -math.inf, ""
-        for done, domain in enumerate(subject.domains(boxes), start=1):
+        for done, cells in enumerate(subject.cell_sets(region), start=1):
             try:
-                self._maximise(domain, clock)
+                self._maximise(cells, clock)
             except Undecided as obstacle:
-                self.bound, self.obstacle = self._bound(domain), str(obstacle)
-                for rest in subject.domains([_hull(boxes[done:])] if boxes[done:] else []):
+                self.bound, self.obstacle = self._bound(cells), str(obstacle)
+                for rest in subject.cell_sets(region._replace(boxes=_hull(region.boxes[done:]))):
                     self._start(rest)
                     self.bound = max(self.bound, self._bound(rest))
                 break
         self.bound = max(self.bound, self.best)
 
-    def _start(self, domain: Domain) -> None:
-        self._search: RegionSearch = search_for(self._problem.forest, self._goal(), domain.allowed, domain.costs)
+    def _start(self, cells: CellSet) -> None:
+        self._search: RegionSearch = search_for(self._problem.forest, self._goal(), cells.allowed, cells.costs)
 
-    def _maximise(self, domain: Domain, clock: Clock) -> None:
-        self._start(domain)
+    def _maximise(self, cells: CellSet, clock: Clock) -> None:
+        self._start(cells)
         while (point := self._search.next_point(clock)) is not None:
-            if (objective := self._objective_at(row := domain.values_at(point))) > self.best:
+            if (objective := self._objective_at(row := cells.values_at(point))) > self.best:
                 self.best, self._row = objective, row
                 if not self._search.raise_goal(self._goal()):
-                    self._start(domain)
+                    self._start(cells)
             else:
                 self._search.reject()
 
-    def _bound(self, domain: Domain) -> float:
-        """Return an upper bound on the objective in what the unfinished search of a domain has left."""
+    def _bound(self, cells: CellSet) -> float:
+        """Return an upper bound on the objective in what the unfinished search of some cells has left."""
         problem, structure = self._problem, self._problem.structure
         if (form := problem.forms[self._real]) is None:
-            ends = [self._sign * end for end in bounds_within(problem.forest, structure, self._real, domain)]
+            ends = [self._sign * end for end in bounds_within(problem.forest, structure, self._real, cells)]
             return math.inf if math.isnan(ends[0]) else max(ends)
         self._search.advance(1)
         return min(self._search.bound + self._sign * form.offset + 2 * form.error, structure.size_of(self._real))
@@ -134,10 +137,11 @@ class _Maximisation:
         assert decision is not None
         return self._objective(decision)
 
-    def replayed(self, boxes: Sequence[Box[int]]) -> tuple[Example, ...]:
-        require_inside(rows := with_whole_categories(self._subject, self._row[None], boxes), boxes)
+    def replayed(self, region: Region) -> tuple[Example, ...]:
+        require_inside(rows := with_whole_categories(self._subject, self._row[None], region), region)
         return self._subject.replayed(rows, lambda own: self._objective(own) == self.best)
 
 
-def _hull(boxes: Sequence[Box[int]]) -> Box[int]:
-    return {column: union([box[column] for box in boxes]) for column in boxes[0]}
+def _hull(boxes: Sequence[Box[int]]) -> list[Box[int]]:
+    """Return one box around the boxes, or none if there are none."""
+    return [{column: union([box[column] for box in boxes]) for column in first} for first in boxes[:1]]

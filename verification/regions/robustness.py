@@ -19,9 +19,10 @@ from hcpn.support.progress import task
 from hcpn.support.wording import abridged
 from verification.regions.answers import Example, Question, RegionAnswer, RowAnswers, SmallestChange, status_of
 from verification.regions.changes import Change
+from verification.regions.domain import Entries
 from verification.regions.neighbours import Found, Neighbours
-from verification.regions.options import sizes_of, true_labels
-from verification.regions.queries import Query, missing_note
+from verification.regions.options import Sizes, sizes_of, true_labels
+from verification.regions.queries import MoveQuery, Query, missing_note
 from verification.regions.subject import Subject
 from verification.regions.witnesses import Fits, Outcome, confirmed, distance_between, is_within
 from verification.results.status import Status
@@ -32,7 +33,7 @@ _PARTS, _PARTS_A_JOB = 50, 4
 #: The most features that a row's own claim names. The claim of the whole table names them all.
 _MOST_NAMED = 8
 
-_Work: TypeAlias = Callable[[Neighbours, Reals, Reals], list[Found]]
+_Work: TypeAlias = Callable[[Neighbours, Sizes, Reals], list[Found]]
 
 
 def robust(
@@ -44,13 +45,15 @@ def robust(
     y: Any = None,
     tolerance: float | None = None,
     probability: bool = False,
+    domain: Entries | None = None,
     n_jobs: int | None = None,
 ) -> RowAnswers[RegionAnswer]:
     """For each row, prove that it keeps its label while each feature moves by at most `eps`, or find a witness.
 
-    `X` is a table, or one row. `eps` is one number, one for each feature, or a dict of some by name. With `tolerance`,
-    the question is whether a raw score, or with `probability` that of a class, moves by more than that. With the true
-    labels `y`, the result has a `certified_accuracy`. `timeout` is in seconds a row, and `n_jobs` is joblib's.
+    `X` is a table, or one row. `eps` is one number, one for each feature, or a dict of some by name; a text such as
+    "10%" is a share of the row's own value. Moves stay in the `domain`. With `tolerance`, the question is whether a raw
+    score, or with `probability` that of a class, moves by more than that. With the true labels `y`, the result has a
+    `certified_accuracy`. `timeout` is in seconds a row, and `n_jobs` is joblib's.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> stump = [Rule([("age", "<", 65)], -1.0), Rule([("age", ">=", 65)], 1.0)]
@@ -60,12 +63,12 @@ def robust(
     """
     if y is not None and tolerance is not None:
         raise ModelError("y is for the accuracy of labels, and goes with no tolerance")
-    batch = _Batch(Query("robust", net, timeout), X, Change(tolerance, probability), timeout)
-    radii = sizes_of(eps, batch.subject.features.names, "eps")
+    batch = _Batch(MoveQuery("robust", net, domain, timeout), X, Change(tolerance, probability), timeout)
+    radii = sizes_of(eps, batch.subject.features, "eps")
     truths = None if y is None else true_labels(y, X, len(batch.rows))
 
     def is_near(row: Reals, witness: Reals, _: Found) -> bool:
-        return is_within(row, witness, radii, batch.is_categorical)
+        return is_within(row, witness, radii.at(row), batch.is_categorical)
 
     question, about = batch.questions("No move of {sizes} changes {change}", "eps", "by at most", radii)
     outcomes = batch.search(Neighbours.within, radii, is_near, n_jobs)
@@ -84,6 +87,7 @@ def smallest_change(
     *,
     tolerance: float | None = None,
     probability: bool = False,
+    domain: Entries | None = None,
     n_jobs: int | None = None,
 ) -> RowAnswers[SmallestChange]:
     """For each row, the nearest input with another label. A distance is the greatest move of any one feature.
@@ -96,14 +100,14 @@ def smallest_change(
     >>> answer.distance, answer.witness.tolist()
     (5.0, [65.0])
     """
-    batch = _Batch(Query("smallest_change", net, timeout), X, Change(tolerance, probability), timeout)
-    if not np.isfinite(scales := sizes_of(scale, batch.subject.features.names, "scale")).all():
+    batch = _Batch(MoveQuery("smallest_change", net, domain, timeout), X, Change(tolerance, probability), timeout)
+    if not np.isfinite((scales := sizes_of(scale, batch.subject.features, "scale")).amounts).all():
         raise ModelError(f"scale must be finite, not {scale!r}")
 
     def is_as_far(row: Reals, witness: Reals, own: Found) -> bool:
-        return distance_between(row, witness, scales, batch.is_categorical) == own.distance
+        return distance_between(row, witness, scales.at(row), batch.is_categorical) == own.distance
 
-    template = "The smallest move that changes {change}" + ("" if (scales == 1).all() else ", counting {sizes}")
+    template = "The smallest move that changes {change}" + ("" if set(scales.listed()) == {1} else ", counting {sizes}")
     (question, about), answers = batch.questions(template, "scale", "in steps of", scales), []
     for found, origin, examples in batch.search(Neighbours.nearest, scales, is_as_far, n_jobs):
         status: Status = "unknown" if found.obstacle else "proved"
@@ -128,14 +132,14 @@ class _Batch:
         return self._asked.on(self.subject)
 
     def questions(
-        self, template: str, what: str, relation: str, sizes: Reals
+        self, template: str, what: str, relation: str, sizes: Sizes
     ) -> tuple[Question, Callable[[Example | None], Question]]:
         """Return the question about the whole table, and a function that words it for one row and its label."""
-        by_name = dict(zip(self.subject.features.names, sizes.tolist(), strict=True))
-        moves = [f"{name} {relation} {size!r}" for name, size in by_name.items() if size]
-        if len(set(sizes)) == 1:
-            moves = [f"each feature {relation} {sizes[0].item()!r}"]
-        notes = tuple(self._notes(by_name))
+        by_name = dict(zip(self.subject.features.names, sizes.listed(), strict=True))
+        moves = [f"{name} {relation} {size}" for name, size in by_name.items() if size]
+        if len(distinct := set(by_name.values())) == 1:
+            moves = [f"each feature {relation} {distinct.pop()}"]
+        notes = tuple(self._notes(sizes))
 
         @cache
         def question(label: str, most: int) -> Question:
@@ -143,15 +147,18 @@ class _Batch:
             asked = self._query.question(
                 statement, self._change.kind, **{what: by_name}, tolerance=self._change.tolerance
             )
-            return asked._replace(notes=notes)
+            return asked.noting(*notes)
 
         def about(origin: Example | None) -> Question:
             return question(f" {origin.prediction!r}" if origin and self._change.tolerance is None else "", _MOST_NAMED)
 
         return question("", len(moves)), about
 
-    def _notes(self, by_name: Mapping[str, float]) -> Iterator[str]:
-        features, sizes = self.subject.features, np.array(list(by_name.values()))
+    def _notes(self, given: Sizes) -> Iterator[str]:
+        features, sizes = self.subject.features, given.amounts
+        by_name = dict(zip(features.names, sizes.tolist(), strict=True))
+        if given.is_relative.any():
+            yield "A share is of the row's own value."
         if 0 < np.count_nonzero(sizes) < len(sizes):
             yield "The other features stay as they are."
         if sizes[self.is_categorical].any():
@@ -161,7 +168,7 @@ class _Batch:
         elif features.may_be_missing:
             yield "A missing value stays missing, and no other value becomes so."
 
-    def search(self, work: _Work, sizes: Reals, fits: Fits, n_jobs: int | None) -> list[Outcome]:
+    def search(self, work: _Work, sizes: Sizes, fits: Fits, n_jobs: int | None) -> list[Outcome]:
         """Search around every row. The kernels release the GIL, so joblib uses threads unless it is told otherwise."""
         import joblib
 
@@ -169,8 +176,10 @@ class _Batch:
         subject, found = self.subject, []
         if self._change.obstacle:
             return [Outcome(Found(None, obstacle=self._change.obstacle))] * len(self.rows)
-        (everything,) = subject.domains([subject.everything(missing=True)])
-        neighbours = Neighbours(subject.solver, everything, self.is_categorical, self._change, self._timeout)
+        (everything,) = subject.cell_sets(subject.region(domain=self._query.domain))
+        neighbours = Neighbours(
+            subject.solver, self._query.domain, everything, self.is_categorical, self._change, self._timeout
+        )
         most_parts = max(_PARTS, _PARTS_A_JOB * joblib.effective_n_jobs(n_jobs))
         parts = np.array_split(self.rows, min(len(self.rows), most_parts))
         run = joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
@@ -181,7 +190,7 @@ class _Batch:
                     advance(len(results))
         finally:
             neighbours.is_abandoned = True
-        return list(confirmed(subject, self._change, self.rows, found, fits))
+        return list(confirmed(subject, self._query.domain, self._change, self.rows, found, fits))
 
 
 def _is_correct(subject: Subject, answers: Sequence[RegionAnswer], truths: list[Any]) -> tuple[bool, ...]:

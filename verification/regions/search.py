@@ -16,7 +16,7 @@ from hcpn.terms.term import Term
 from verification.proof.intervals import Interval
 from verification.regions.branch_and_bound import EFFORT, FOUND, IS_REJECTED, WAITING, Subproblems, branch_and_bound
 from verification.regions.forest import Forest
-from verification.regions.grid import Domain, Grid
+from verification.regions.grid import CellSet, Grid
 from verification.regions.linear import LinearForms
 from verification.regions.nonlinear.goals import NonlinearGoal
 from verification.regions.nonlinear.structure import Structure
@@ -37,14 +37,14 @@ _QUICK, _GAP = 16, 0.002
 
 
 class Case(NamedTuple):
-    """A goal in a domain. Each of the `pinned` cells is the only one that its axis may take."""
+    """A goal in a set of cells. Each of the `pinned` cells is the only one that its axis may take."""
 
     goal: Goal | NonlinearGoal
-    domain: Domain
+    cells: CellSet
     pinned: tuple[int, ...] = ()
 
     def allowed(self, grid: Grid) -> Flags:
-        allowed = self.domain.allowed.copy()
+        allowed = self.cells.allowed.copy()
         for cell in self.pinned:
             allowed[grid.cells_of(grid.axis_of[cell])] = False
             allowed[cell] = True
@@ -185,11 +185,11 @@ def search_for(forest: Forest, goal: Goal | NonlinearGoal, allowed: Flags, costs
     return RegionSearch(forest, goal, allowed, costs)
 
 
-def bounds_within(forest: Forest, structure: Structure, real: Term, domain: Domain) -> Interval:
-    """Return bounds on a term in a domain, from those of the linear terms that it is made of."""
+def bounds_within(forest: Forest, structure: Structure, real: Term, cells: CellSet) -> Interval:
+    """Return bounds on a term in a set of cells, from those of the linear terms that it is made of."""
     nodes, forms = structure.in_order([real]), structure.forms
     leaves = [node for node in nodes if node.variables and forms[node]]
-    known = {leaf: _linear_bounds(forest, forms, leaf, domain.allowed, domain.costs) for leaf in leaves}
+    known = {leaf: _linear_bounds(forest, forms, leaf, cells.allowed, cells.costs) for leaf in leaves}
     low, high = structure.enclosed(nodes, {own: structure.anywhere[own] for own in structure.sums}, known)[real]
     return float(low), float(high)
 
@@ -211,9 +211,9 @@ def _linear_bounds(forest: Forest, forms: LinearForms, linear: Term, allowed: Fl
 
 
 def find(
-    forest: Forest, grid: Grid, cases: Iterable[Case], check_in: Callable[[Domain], PointCheck], clock: Clock
-) -> tuple[Integers, Domain] | None:
-    """Return a witness point of some case with its domain, or None if no case has one.
+    forest: Forest, grid: Grid, cases: Iterable[Case], check_in: Callable[[CellSet], PointCheck], clock: Clock
+) -> tuple[Integers, CellSet] | None:
+    """Return a witness point of some case with its cells, or None if no case has one.
 
     Cases get growing slices of effort, round robin, so that a hard one cannot hide an easy one. There may be many, so
     each is made only when its first slice begins.
@@ -222,12 +222,12 @@ def find(
     while first_two := list(islice(waiting, 2)):
         unsettled = []
         for case in chain(first_two, waiting):
-            allowed, is_sought = case.allowed(grid), check_in(case.domain)
-            search = search_for(forest, case.goal, allowed, case.domain.costs)
+            allowed, is_sought = case.allowed(grid), check_in(case.cells)
+            search = search_for(forest, case.goal, allowed, case.cells.costs)
             while (point := search.next_point(clock, max_effort if len(first_two) > 1 else math.inf)) is not None:
                 if is_sought(point):
-                    simpler = search.simplified(point, grid.cheapest(case.domain, allowed))
-                    return simpler if is_sought(simpler) else point, case.domain
+                    simpler = search.simplified(point, grid.cheapest(case.cells, allowed))
+                    return simpler if is_sought(simpler) else point, case.cells
                 search.reject()
             unsettled += [] if search.is_exhausted else [case]
         waiting, max_effort = iter(unsettled), 4 * max_effort

@@ -23,7 +23,7 @@ from hcpn.terms.term import Term, term
 from verification.proof.intervals import Intervals
 from verification.regions.disjuncts import disjuncts, labels_of, where_label
 from verification.regions.encoding import EncodedProblem
-from verification.regions.grid import Domain
+from verification.regions.grid import CellSet
 from verification.regions.nonlinear.goals import NonlinearGoal
 from verification.regions.pruning import Goal
 from verification.regions.search import Case, PointCheck, RegionSearch, find
@@ -81,29 +81,29 @@ class RegionSolver:
         """Return the row, or the pair of rows, of a witness on which `holds` is true, or None if no case has one."""
         problem = problem or self.problem
 
-        def check_in(domain: Domain) -> PointCheck:
-            return lambda point: holds(*self.decisions(domain.values_at(point)[problem.axes]))
+        def check_in(cells: CellSet) -> PointCheck:
+            return lambda point: holds(*self.decisions(cells.values_at(point)[problem.axes]))
 
         found = find(problem.forest, problem.grid, cases, check_in, clock)
         return found and found[1].values_at(found[0])[problem.axes]
 
-    def require_no_fault(self, domains: Iterable[Domain], clock: Clock) -> None:
-        """Raise Undecided if the net does not simply add and decide on some input of these domains."""
-        for domain in domains if self._nan_goals or self.problem.faulty_leaves.any() else ():
-            if fault := self.fault_in(domain, clock):
+    def require_no_fault(self, cell_sets: Iterable[CellSet], clock: Clock) -> None:
+        """Raise Undecided if the net does not simply add and decide on some input in these sets of cells."""
+        for cells in cell_sets if self._nan_goals or self.problem.faulty_leaves.any() else ():
+            if fault := self.fault_in(cells, clock):
                 raise Undecided(fault)
 
-    def fault_in(self, domain: Domain, clock: Clock) -> str | None:
-        """Describe an input of the domain on which the net does not simply add and decide, if there is one."""
-        if (row := self._faulty_stage(domain, clock)) is not None:
+    def fault_in(self, cells: CellSet, clock: Clock) -> str | None:
+        """Describe an input in the cells on which the net does not simply add and decide, if there is one."""
+        if (row := self._faulty_stage(cells, clock)) is not None:
             fault = "a stage has no rule, or several, or one that does more than add a constant in a box of inputs"
-        elif (rows := self.find([Case(goal, domain) for goal in self._nan_goals], _is_undefined, clock)) is not None:
+        elif (rows := self.find([Case(goal, cells) for goal in self._nan_goals], _is_undefined, clock)) is not None:
             row, fault = rows[0], "the net's last steps give no result, or several"
         else:
             return None
         return f"at {row.tolist()} {fault}: verify shows any fault"
 
-    def _faulty_stage(self, domain: Domain, clock: Clock) -> Reals | None:
+    def _faulty_stage(self, cells: CellSet, clock: Clock) -> Reals | None:
         """Return an input that reaches a faulty leaf, if any, by a search of a forest that counts those leaves."""
         forest, is_faulty, one = self.problem.forest, self.problem.faulty_leaves, np.ones(1)
         if not is_faulty.any():
@@ -111,8 +111,8 @@ class RegionSolver:
         sums = np.zeros((len(forest.roots), 1), np.int64)
         faults = forest._replace(values=is_faulty[:, None] * one, sums=sums, starts=0 * one, is_single=one == 0)
         goal = Goal(np.arange(len(sums)), one > 0, one, math.inf * one, one[None], 0.5 * one, float(len(sums)))
-        point = RegionSearch(faults, goal, domain.allowed, domain.costs).next_point(clock)
-        return None if point is None else domain.values_at(point)
+        point = RegionSearch(faults, goal, cells.allowed, cells.costs).next_point(clock)
+        return None if point is None else cells.values_at(point)
 
     def _goals_for_nan(self, formula: Formula) -> list[Goal | NonlinearGoal]:
         """Return the goals under which a formula may be NaN: an error, or the mark of no single last step."""

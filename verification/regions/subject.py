@@ -22,7 +22,8 @@ from hcpn.support.budget import Undecided
 from hcpn.terms.colours import Value
 from hcpn.terms.optional import is_numeric
 from verification.regions.answers import Example
-from verification.regions.grid import Domain
+from verification.regions.domain import Domain, Region
+from verification.regions.grid import CellSet
 from verification.regions.language import boxes_of
 from verification.regions.solver import Decision, Predicate, RegionSolver
 
@@ -68,7 +69,7 @@ class Subject:
         rows = [self.features.row(token) for token in self.features.place.initial]
         return np.array(rows[0] if rows else [0.0] * len(self.features.names), np.float64)
 
-    def everything(self, missing: bool) -> Box[int]:
+    def _everything(self, missing: bool) -> Box[int]:
         """Return the box of all inputs. A feature with categories takes only those, and an unseen one if it may."""
         box: Box[int] = {}
         for column, (name, optional) in enumerate(zip(self.features.names, self.features.optionals, strict=True)):
@@ -78,18 +79,19 @@ class Subject:
             box[column] = joined((code, code) for code in codes) or REALS, missing and optional is not None
         return box
 
-    def region(self, where: str | None, missing: bool) -> list[Box[int]]:
-        """Parse a region to boxes that have a span for every feature."""
-        everything = self.everything(missing)
+    def region(self, where: str | None = None, missing: bool = True, domain: Domain | None = None) -> Region:
+        """Parse a region, and return the part of it that lies in the domain."""
+        everything = self._everything(missing)
         pairs = [(everything.copy(), own) for own in ([{}] if where is None else boxes_of(where, self.features))]
         boxes = [box for box, own in pairs if all(narrow(box, column, span) for column, span in own.items())]
-        if not boxes:
-            raise ModelError(f"no input lies in the region {where!r}, so anything would hold there")
-        return boxes
+        if not (region := (domain or Domain(None, self.features)).cut(boxes)).boxes:
+            places = [f"the region {where!r}"] * (where is not None) + ["the domain"] * bool(boxes)
+            raise ModelError(f"no input lies in {' and '.join(places)}, so anything would hold there")
+        return region
 
-    def domains(self, boxes: Iterable[Box[int]]) -> Iterator[Domain]:
-        """Yield each box as a domain, one at a time, since each is as large as the grid."""
-        return (self.solver.problem.grid.within(box, self.preferred) for box in boxes)
+    def cell_sets(self, region: Region) -> Iterator[CellSet]:
+        """Yield the cells of each box, one box at a time, since each set is as large as the grid."""
+        return (self.solver.problem.grid.within(box, region.integers, self.preferred) for box in region.boxes)
 
     def labels(self, advice: str) -> list[Value]:
         if self.solver.labels is None:

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from hcpn.boxes.box import Box
-from hcpn.boxes.spans import Span
 from hcpn.net.intakes import Intake
 from hcpn.support.arrays import Flags, Reals
 from hcpn.support.budget import Undecided
 from verification.regions.answers import Example
 from verification.regions.changes import Change
+from verification.regions.domain import Domain, Region
 from verification.regions.neighbours import Found
 from verification.regions.solver import Decision
 from verification.regions.subject import NO_REPLAY, Subject
@@ -35,7 +33,7 @@ class Outcome(NamedTuple):
     examples: tuple[Example, ...] = ()
 
 
-def with_whole_categories(subject: Subject, rows: Reals, boxes: Sequence[Box[int]]) -> Reals:
+def with_whole_categories(subject: Subject, rows: Reals, region: Region) -> Reals:
     """Return the rows with plainer values for their unseen and missing categories, as far as their scores stay.
 
     A known category is plainest, and then a whole unseen number. The search takes the nearest, such as 2.1 rooms.
@@ -44,19 +42,19 @@ def with_whole_categories(subject: Subject, rows: Reals, boxes: Sequence[Box[int
         known = intake.points[: len(intake.categories)]
         for value in np.unique(rows[~np.isin(rows[:, column], known), column]).tolist():
             wholes = [intake.points[-1], *np.floor([value, value + 1]).tolist()] * intake.is_unseen_number(value)
-            rows = _with_first_alike(subject, rows, boxes, column, value, [*known, *wholes])
+            rows = _with_first_alike(subject, rows, region, column, value, [*known, *wholes])
     return rows
 
 
 def _with_first_alike(
-    subject: Subject, rows: Reals, boxes: Sequence[Box[int]], column: int, value: float, choices: Sequence[float]
+    subject: Subject, rows: Reals, region: Region, column: int, value: float, choices: Sequence[float]
 ) -> Reals:
-    """Return the rows with a value replaced by the first choice that keeps them in the boxes, with their decisions."""
+    """Return the rows with a value replaced by the first choice that keeps them in the region, with their decisions."""
     trials = np.tile(rows, (len(choices), 1, 1))
     trials[:, ~_has_moved(rows[:, column], np.full(len(rows), value)), column] = np.array(choices)[:, None]
     wanted, decisions = subject.solver.decisions(rows), iter(subject.solver.decisions(np.vstack([*trials])))
     alike = (trial for trial in trials if list(islice(decisions, len(rows))) == wanted)
-    return next((trial for trial in alike if _are_inside(trial, boxes)), rows)
+    return next((trial for trial in alike if region.has(trial)), rows)
 
 
 def _intakes_by_column(subject: Subject) -> list[tuple[int, Intake]]:
@@ -65,14 +63,14 @@ def _intakes_by_column(subject: Subject) -> list[tuple[int, Intake]]:
     return [(column, own) for column, name in enumerate(names) if (own := intakes.get(name)) and own.categories]
 
 
-def require_inside(rows: Reals, boxes: Sequence[Box[int]]) -> None:
-    if not _are_inside(rows, boxes):
+def require_inside(rows: Reals, region: Region) -> None:
+    if not region.has(rows):
         raise Undecided(OUTSIDE_THE_QUESTION)
 
 
-def require_pair(rows: Reals, box: Box[int], free: Sequence[int]) -> None:
-    """Raise Undecided unless both rows lie in the box and differ, and only in the free features."""
-    require_inside(rows, [box])
+def require_pair(rows: Reals, region: Region, free: Sequence[int]) -> None:
+    """Raise Undecided unless both rows lie in the region and differ, and only in the free features."""
+    require_inside(rows, region)
     moved = set(np.flatnonzero(_has_moved(*rows)).tolist())
     if not (moved and moved <= set(free)):
         raise Undecided(OUTSIDE_THE_QUESTION)
@@ -98,30 +96,19 @@ def _has_moved(one: Reals, other: Reals) -> Flags:
     return moved
 
 
-def _are_inside(rows: Reals, boxes: Sequence[Box[int]]) -> bool:
-    return all(any(_is_inside(row, box) for box in boxes) for row in rows.tolist())
-
-
-def _is_inside(row: Sequence[float], box: Box[int]) -> bool:
-    return all(_is_in(row[column], span) for column, span in box.items())
-
-
-def _is_in(value: float, span: Span) -> bool:
-    intervals, has_missing = span
-    return bool(has_missing) if math.isnan(value) else any(low <= value <= high for low, high in intervals)
-
-
-def confirmed(subject: Subject, change: Change, rows: Reals, found: Sequence[Found], fits: Fits) -> Iterator[Outcome]:
+def confirmed(
+    subject: Subject, domain: Domain, change: Change, rows: Reals, found: Sequence[Found], fits: Fits
+) -> Iterator[Outcome]:
     """Check each witness that was found around a row against the question, and fire it on the net."""
     pairs = ((row, each.witness) for row, each in zip(rows, found, strict=True) if each.witness is not None)
-    intakes = _intakes_by_column(subject)
+    intakes = [own for own in _intakes_by_column(subject) if subject.features.names[own[0]] not in domain.entries]
     fired = iter(subject.fired(np.array([_with_moves_to_cases(intakes, *pair) for pair in pairs])))
     for row, each in zip(rows, found, strict=True):
         origin = each.own and subject.example(row, each.own)
         witness = None if each.witness is None else next(fired)
         if not (each.own and witness):
             yield Outcome(each, origin)
-        elif not fits(row, witness.row, each):
+        elif not (fits(row, witness.row, each) and domain.allows(row, witness.row)):
             yield Outcome(Found(each.own, obstacle=OUTSIDE_THE_QUESTION), origin)
         elif not change(each.own, Decision(witness.prediction, witness.scores)):
             yield Outcome(Found(each.own, obstacle=NO_REPLAY), origin)
