@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import make_classification, make_regression
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, GradientBoostingRegressor
+from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 from support.models import IRIS, iris_model
 
 import boosting
@@ -135,7 +135,7 @@ def with_uniform_start():
     ("call", "complaint"),
     [
         (lambda: boosting.to_net(GradientBoostingClassifier()), "not fitted"),
-        (lambda: boosting.to_net(AdaBoostClassifier().fit(X, TWO)), "AdaBoostClassifier is not supported"),
+        (lambda: boosting.to_net(DummyClassifier().fit(X, TWO)), "DummyClassifier is not supported"),
         (lambda: verify(None), "NoneType is not supported"),
         (lambda: verify(GradientBoostingClassifier(init=DummyClassifier(), n_estimators=1).fit(X, TWO)), "custom init"),
         (lambda: verify(with_uniform_start().set_params(init=None)), "custom init"),

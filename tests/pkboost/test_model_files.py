@@ -225,6 +225,7 @@ def test_other_json_is_refused(text, tmp_path):
 
 def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge.json").open("wb") as sparse:
+        sparse.write(b"{")
         sparse.truncate(2**30 + 1)
     with pytest.raises(LimitError, match="1 GiB"):
         boosting.load(tmp_path / "huge.json")

@@ -14,6 +14,9 @@ from hcpn import ColourSet, Function, Module, Net, Term
 from hcpn.ml.printer import NameKind, Printer
 from hcpn.net.declarations import collect_declarations
 
+#: The fields that count only if they hold something, so that a model without them has one digest in every version.
+_IF_ANY = ("groups", "intakes")
+
 
 class _Unambiguous(Printer):
     """A printer in whose text no name can pass for a name of another kind, or for the syntax around it."""
@@ -62,4 +65,5 @@ def _as_data(part: Any) -> object:
         return list(map(_Unambiguous().declaration, collect_declarations([part], ())))
     if isinstance(part, Rule):  # as below, but there are many
         return {"conditions": part.conditions, "value": part.value}
-    return {field.name: getattr(part, field.name) for field in fields(part) if field.compare}
+    own = {field.name: getattr(part, field.name) for field in fields(part) if field.compare}
+    return {name: value for name, value in own.items() if value or name not in _IF_ANY}
