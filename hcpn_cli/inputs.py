@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hcpn import ModelError, Net
 from hcpn_cli.samples import parse_categories, parse_sample
@@ -45,8 +45,8 @@ class Mark:
         schema = Features.of(source).schema if isinstance(source, Net) else schema_of(source)
         if self.data is None:
             return None if self.sample is None else parse_sample(self.sample, schema)
-        from hcpn_cli.tables.features import read_inputs, read_rows, sought_for
-        from hcpn_cli.tables.reading import read_table
+        from boosting.tables.features import read_inputs, read_rows, sought_for
+        from boosting.tables.reading import read_table
 
         table = read_table(self.data, sought_for(schema), self.encoding, self.decimal)
         if isinstance(source, Net):
@@ -103,21 +103,3 @@ def _thresholded(file: Path, source: object, threshold: float | None) -> object:
     if isinstance(source, Net):
         raise ModelError(f"--threshold is for a model, and {file} is a net already: compile the model anew with it")
     return with_cutoff(to_ensemble(source), threshold)
-
-
-def rows_and_labels(net: Net, data: Path, target: str | None, encoding: str, decimal: str | None) -> tuple[Any, Any]:
-    """A data file's rows as the net takes them, and the labels in its target column, if one is named."""
-    from boosting.compiler.signature import Features, declared_classes
-    from hcpn_cli.tables.features import read_inputs, sought_for
-    from hcpn_cli.tables.labels import read_labels
-    from hcpn_cli.tables.reading import read_table
-
-    features = Features.of(net)
-    if target in features.names:
-        raise ModelError(f"--target is {target!r}, which is a feature: name the column with the true labels")
-    table = read_table(data, sought_for(features.schema, target), encoding, decimal)
-    if target is None:
-        return read_inputs(table, net), None
-    (column,) = table.columns_named([target])
-    others = replace(table, columns=[other for other in table.columns if other is not column])
-    return read_inputs(others, net), read_labels(table, column, declared_classes(net) or ())

@@ -13,10 +13,10 @@ from boosting.compiler.sources import as_net
 from boosting.model.rows import Schema
 from boosting.prediction.predict import Predictor
 from boosting.readers.features import estimator_features, features_by_position, has_names
+from boosting.tables.features import read_inputs, read_rows, sought_for
+from boosting.tables.header import Sought
+from boosting.tables.table import Table
 from hcpn import ModelError, Net
-from hcpn_cli.tables.features import read_inputs, read_rows, sought_for
-from hcpn_cli.tables.header import Sought
-from hcpn_cli.tables.table import Table
 
 #: The answers, the classes, and a column of probabilities for each.
 _Predicted: TypeAlias = tuple[NDArray[Any], Sequence[object], NDArray[np.float64]]

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from boosting.tables.spelling import MISSING, TRUTH, is_number
 from hcpn import ModelError
-from hcpn_cli.tables.spelling import MISSING, TRUTH, is_number
 
 if TYPE_CHECKING:
     from boosting.model.rows import Schema
@@ -79,7 +79,7 @@ def parse_categories(texts: Sequence[str], *, keeps_spelling: bool = False) -> d
 
     With `keeps_spelling`, labels are text unless they are integers as Python writes them.
     """
-    from hcpn_cli.tables.labels import labels_from
+    from boosting.tables.labels import labels_from
 
     categories: dict[str, list[Any]] = {}
     for text in texts:
@@ -112,7 +112,7 @@ def _value(text: str, feature: str, schema: Schema | None) -> Any:
         schema.require_labels(feature)
     if not (labels := schema and schema.categories.get(feature)):
         return _number(text, "--sample")
-    from hcpn_cli.tables.categories import missing_among, raw_value, untrimmed
+    from boosting.tables.categories import missing_among, raw_value, untrimmed
 
     text = text.strip()
     label = math.nan if missing_among([text], labels) else untrimmed([text], labels).get(text, text)

@@ -11,11 +11,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 import boosting
+from boosting.tables.labels import read_labels
+from boosting.tables.numbers import read_numbers
+from boosting.tables.spelling import TRUTH
+from boosting.tables.table import Column, Table, listed, quoted
 from hcpn import ModelError
-from hcpn_cli.tables.labels import read_labels
-from hcpn_cli.tables.numbers import read_numbers
-from hcpn_cli.tables.spelling import TRUTH
-from hcpn_cli.tables.table import Column, Table, listed, quoted
 from hcpn_cli.terminal import show, tell
 
 _ADVICE_ON_TEXT = ": code the column as numbers, or leave it out with --ignore"

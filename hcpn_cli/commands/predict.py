@@ -15,9 +15,9 @@ def predict(
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Print each row's prediction and class probabilities as CSV."""
+    from boosting.tables.output import csv_chunks
+    from boosting.tables.reading import read_table
     from hcpn_cli.predicting import predictions
-    from hcpn_cli.tables.output import csv_chunks
-    from hcpn_cli.tables.reading import read_table
 
     source = open_file(file, categories, threshold, allow_pickle)
     header, columns = predictions(source, lambda sought: read_table(data, sought, encoding, decimal))

@@ -18,7 +18,7 @@ from hcpn_cli.commands.options import (
     Threshold,
     Tolerance,
 )
-from hcpn_cli.inputs import open_file, rows_and_labels
+from hcpn_cli.inputs import open_file
 from hcpn_cli.samples import parse_eps
 from hcpn_cli.terminal import conclude
 
@@ -51,6 +51,7 @@ def robust(
     """Prove that each row keeps its label when its features move a little."""
     import verification
     from boosting.compiler.sources import as_net
+    from boosting.tables.rows import rows_and_labels
 
     if not eps and not smallest:
         raise ModelError("say with --eps how far a feature may move, or ask for the --smallest change")

@@ -26,8 +26,8 @@ def train(
     decimal: Decimal = None,
 ) -> None:
     """Train a PKBoost classifier on a table, and save it."""
-    from hcpn_cli.tables.header import Sought
-    from hcpn_cli.tables.reading import read_table
+    from boosting.tables.header import Sought
+    from boosting.tables.reading import read_table
     from hcpn_cli.training import train_and_save
 
     check_destination(output, [data, validation], [".json"])

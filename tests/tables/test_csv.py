@@ -14,14 +14,14 @@ import pytest
 
 from boosting.model.naming import default_feature_names
 from boosting.model.rows import Schema
+from boosting.tables import limits
+from boosting.tables.features import read_rows, sought_for
+from boosting.tables.header import Sought
+from boosting.tables.labels import read_labels
+from boosting.tables.numbers import read_numbers
+from boosting.tables.reading import read_table
 from hcpn import HcpnError
 from hcpn.support.errors import LimitError
-from hcpn_cli.tables import limits
-from hcpn_cli.tables.features import read_rows, sought_for
-from hcpn_cli.tables.header import Sought
-from hcpn_cli.tables.labels import read_labels
-from hcpn_cli.tables.numbers import read_numbers
-from hcpn_cli.tables.reading import read_table
 
 CLEAN = "age,daily dose,label\n61,2.5,yes\n35,-0.125,no\n47,1234.5,yes\n"
 ROWS = [[61, 2.5], [35, -0.125], [47, 1234.5]]

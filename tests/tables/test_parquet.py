@@ -8,13 +8,13 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+from boosting.tables import limits
+from boosting.tables.header import Sought
+from boosting.tables.labels import read_labels
+from boosting.tables.numbers import read_numbers
+from boosting.tables.reading import read_table
 from hcpn import HcpnError
 from hcpn.support.errors import LimitError
-from hcpn_cli.tables import limits
-from hcpn_cli.tables.header import Sought
-from hcpn_cli.tables.labels import read_labels
-from hcpn_cli.tables.numbers import read_numbers
-from hcpn_cli.tables.reading import read_table
 
 
 @pytest.fixture

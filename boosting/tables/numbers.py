@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from boosting.tables.spelling import AMBIGUOUS, GROUP_MARKS, MISSING, TRUTH, is_number, number_pattern
+from boosting.tables.table import Column, Table, is_text, quoted
 from hcpn import ModelError
-from hcpn_cli.tables.spelling import AMBIGUOUS, GROUP_MARKS, MISSING, TRUTH, is_number, number_pattern
-from hcpn_cli.tables.table import Column, Table, is_text, quoted
 
 _ROWS_TO_JUDGE_BY = 1000
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from boosting.model.naming import pair
+from boosting.tables.spelling import is_value
+from boosting.tables.table import listed
 from hcpn import ModelError
-from hcpn_cli.tables.spelling import is_value
-from hcpn_cli.tables.table import listed
 
 
 class Row(NamedTuple):

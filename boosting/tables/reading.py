@@ -10,11 +10,11 @@ from typing import BinaryIO
 import pyarrow as pa
 from pyarrow import parquet
 
+from boosting.tables import limits
+from boosting.tables.delimited import read_delimited
+from boosting.tables.header import Sought
+from boosting.tables.table import Column, Table
 from hcpn import FormatError
-from hcpn_cli.tables import limits
-from hcpn_cli.tables.delimited import read_delimited
-from hcpn_cli.tables.header import Sought
-from hcpn_cli.tables.table import Column, Table
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")
 _OTHER_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers", ".zip", ".json", ".jsonl", ".pkl", ".npy")

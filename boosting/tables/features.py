@@ -16,14 +16,14 @@ from boosting.compiler.signature import Features, declared_classes
 from boosting.model.naming import are_default, columns_for, pair
 from boosting.model.raw import ColumnReader
 from boosting.model.rows import Coder, Schema
+from boosting.tables.categories import raw_value, read_categories
+from boosting.tables.header import Sought
+from boosting.tables.numbers import read_numbers
+from boosting.tables.spelling import is_number
+from boosting.tables.table import Column, Table, is_text, listed, quoted
 from hcpn import ModelError, Net
 from hcpn.net.intakes import Intake
 from hcpn.symbolic.paths import value_at
-from hcpn_cli.tables.categories import raw_value, read_categories
-from hcpn_cli.tables.header import Sought
-from hcpn_cli.tables.numbers import read_numbers
-from hcpn_cli.tables.spelling import is_number
-from hcpn_cli.tables.table import Column, Table, is_text, listed, quoted
 
 _ADVICE_ON_TEXT = ": if the model was trained on its codes, give their labels with --categories"
 

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from boosting.tables.categories import untrimmed
+from boosting.tables.spelling import MISSING, TRUTH
+from boosting.tables.table import Column, Table, is_text
 from hcpn import ModelError
-from hcpn_cli.tables.categories import untrimmed
-from hcpn_cli.tables.spelling import MISSING, TRUTH
-from hcpn_cli.tables.table import Column, Table, is_text
 
 #: "None" and "missing" are fair names for a class.
 _NO_LABEL = MISSING - {"none", "missing"}

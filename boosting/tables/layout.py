@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from boosting.tables import limits
+from boosting.tables.header import Row, Sought, find_header, row_with_names
 from hcpn import FormatError
-from hcpn_cli.tables import limits
-from hcpn_cli.tables.header import Row, Sought, find_header, row_with_names
 
 #: The comma is last, so that it loses a tie: in 1,5;2,5 it is the decimal mark.
 _SEPARATORS = "\t;|,"

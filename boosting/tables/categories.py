@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from boosting.tables.numbers import read_numbers
+from boosting.tables.spelling import AMBIGUOUS, MISSING
+from boosting.tables.table import Column, Table, listed
 from hcpn import ModelError
 from hcpn.net.intakes import Intake
-from hcpn_cli.tables.numbers import read_numbers
-from hcpn_cli.tables.spelling import AMBIGUOUS, MISSING
-from hcpn_cli.tables.table import Column, Table, listed
 
 
 def read_categories(table: Table, column: Column, labels: Sequence[Any]) -> list[Any]:

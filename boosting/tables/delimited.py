@@ -13,12 +13,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
 
+from boosting.tables import limits
+from boosting.tables.header import Sought
+from boosting.tables.layout import CsvLayout, find_layout
+from boosting.tables.table import Column, Table, quoted
+from boosting.tables.text import line_at, read_text
 from hcpn.support.errors import FormatError, LimitError
-from hcpn_cli.tables import limits
-from hcpn_cli.tables.header import Sought
-from hcpn_cli.tables.layout import CsvLayout, find_layout
-from hcpn_cli.tables.table import Column, Table, quoted
-from hcpn_cli.tables.text import line_at, read_text
 
 #: What pandas calls an unnamed index once it has read it back.
 _REREAD_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?")

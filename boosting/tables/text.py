@@ -10,8 +10,8 @@ import re
 import zlib
 from pathlib import Path
 
+from boosting.tables import limits
 from hcpn import FormatError
-from hcpn_cli.tables import limits
 
 _CHUNK = 2**20
 #: How the files begin that people give for CSV, so that the refusal does not blame their encoding.
