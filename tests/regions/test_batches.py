@@ -37,7 +37,7 @@ def test_a_dask_cluster_does_the_work_and_gives_the_same_answers(net, alone):
     cluster = LocalCluster(n_workers=1, threads_per_worker=2, dashboard_address=None)
     with cluster, Client(cluster), joblib.parallel_config(backend="dask"), get_task_stream() as tasks:
         assert verification.robust(net, X, 0.3, y=Y, n_jobs=-1).to_dict() == alone
-    assert any("within" in task["key"] for task in tasks.data)
+    assert any("search_part" in task["key"] for task in tasks.data)
 
 
 def test_certified_accuracy_counts_the_rows_that_are_right_and_stay_so(net):

@@ -18,7 +18,7 @@ import hcpn
 import verification
 from boosting import Channel, Ensemble, Rule
 from boosting.readers import reader_for, to_ensemble
-from verification.regions import forest, neighbours, search
+from verification.regions import batches, forest, search
 
 MODELS = {
     "xgboost": (partial(small_xgboost, n_estimators=60, max_depth=4, base_score=0.9), 2),
@@ -120,12 +120,13 @@ def test_too_many_ways_for_a_pair_are_refused(monkeypatch):
 
 
 def test_after_an_interrupt_no_worker_starts_on_another_row(monkeypatch):
-    def interrupted(self, radii, row, own):
-        searchers.append(self)
+    def interrupted(self, rows):
+        workers.append(self)
         raise KeyboardInterrupt
 
-    searchers, stump = [], [Rule([("x", "<", 1)], -1.0), Rule([("x", ">=", 1)], 1.0)]
-    monkeypatch.setattr(neighbours.Neighbours, "_within", interrupted)
+    workers, stump = [], [Rule([("x", "<", 1)], -1.0), Rule([("x", ">=", 1)], 1.0)]
+    monkeypatch.setattr(batches._Worker, "search_part", interrupted)
     with pytest.raises(KeyboardInterrupt):
         verification.robust(Ensemble(["x"], [Channel(0.0, [stump])], classes=[0, 1]), np.zeros((500, 1)), 1)
-    assert searchers[0].nearest(np.ones(1), np.zeros((5, 1))) == []
+    monkeypatch.undo()
+    assert workers[0].search_part(np.zeros((5, 1))) == []

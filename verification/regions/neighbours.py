@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -50,23 +49,22 @@ class Neighbours:
         self._solver, self._everything, self._change, self._timeout = solver, everything, change, timeout
         self._grid, self._domain = solver.problem.grid, domain
         self._is_category = is_categorical[self._grid.axis_of]
-        #: A thread cannot be interrupted, so this tells it to start on no further row.
-        self.is_abandoned = False
 
-    def within(self, radii: Sizes, rows: Reals) -> list[Found]:
+    def within(self, radii: Sizes, rows: Reals) -> Iterator[Found]:
         return self._around_each(rows, self._within, radii)
 
-    def nearest(self, scales: Sizes, rows: Reals) -> list[Found]:
+    def nearest(self, scales: Sizes, rows: Reals) -> Iterator[Found]:
         return self._around_each(rows, self._nearest, scales)
 
-    def _around_each(self, rows: Reals, search: Callable[[Reals, Reals, Decision], Found], sizes: Sizes) -> list[Found]:
+    def _around_each(
+        self, rows: Reals, search: Callable[[Reals, Reals, Decision], Found], sizes: Sizes
+    ) -> Iterator[Found]:
         def around(row: Reals, own: Decision | None) -> Found:
             if strays := self._domain.outside(row):
                 return Found(own, obstacle=f"the row itself lies outside the domain, in {abridged(strays)}")
             return Found(None, obstacle=_FAULTY) if own is None else search(sizes.at(row), row, own)
 
-        pairs = takewhile(lambda _: not self.is_abandoned, zip(rows, self._solver.decisions(rows), strict=True))
-        return [around(row, own) for row, own in pairs]
+        return map(around, rows, self._solver.decisions(rows))
 
     def _within(self, radii: Reals, row: Reals, own: Decision) -> Found:
         ball, clock = self._ball(row, radii), Clock(self._timeout)

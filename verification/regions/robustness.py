@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,9 +15,9 @@ from boosting.model.rows import codes_of
 from hcpn import ModelError
 from hcpn.support.arguments import check_n_jobs
 from hcpn.support.arrays import Reals
-from hcpn.support.progress import task
 from hcpn.support.wording import abridged
 from verification.regions.answers import Example, Question, RegionAnswer, RowAnswers, SmallestChange, status_of
+from verification.regions.batches import ROW_TIMEOUT, rows_of, search_rows
 from verification.regions.changes import Change
 from verification.regions.domain import Entries
 from verification.regions.neighbours import Found, Neighbours
@@ -27,13 +27,10 @@ from verification.regions.subject import Subject
 from verification.regions.witnesses import Fits, Outcome, confirmed, distance_between, is_within
 from verification.results.status import Status
 
-ROW_TIMEOUT = 2.0
-#: How many parts a batch is cut into. Each is sent with a copy of the net's tables, and is one step of progress.
-_PARTS, _PARTS_A_JOB = 50, 4
 #: The most features that a row's own claim names. The claim of the whole table names them all.
 _MOST_NAMED = 8
 
-_Work: TypeAlias = Callable[[Neighbours, Sizes, Reals], list[Found]]
+_Work: TypeAlias = Callable[[Neighbours, Sizes, Reals], Iterator[Found]]
 
 
 def robust(
@@ -120,10 +117,7 @@ class _Batch:
     def __init__(self, query: Query, X: Any, change: Change, timeout: float) -> None:
         self._query, self.subject, self._asked, self._timeout = query, query.subject, change, timeout
         features = self.subject.features
-        is_one = isinstance(X, Mapping) or len(getattr(X, "shape", None) or np.asarray(X, object).shape) == 1
-        self.rows = np.array([features.row_from(X)]) if is_one else features.rows_from(X)
-        if not len(self.rows):
-            raise ModelError("X has no rows")
+        self.rows = rows_of(X, features)
         self.is_categorical = np.array(list(map(features.is_categorical, features.names)))
 
     @cached_property
@@ -169,27 +163,16 @@ class _Batch:
             yield "A missing value stays missing, and no other value becomes so."
 
     def search(self, work: _Work, sizes: Sizes, fits: Fits, n_jobs: int | None) -> list[Outcome]:
-        """Search around every row. The kernels release the GIL, so joblib uses threads unless it is told otherwise."""
-        import joblib
-
+        """Search around every row, and confirm the witnesses."""
         check_n_jobs(n_jobs)
-        subject, found = self.subject, []
+        subject = self.subject
         if self._change.obstacle:
             return [Outcome(Found(None, obstacle=self._change.obstacle))] * len(self.rows)
         (everything,) = subject.cell_sets(subject.region(domain=self._query.domain))
         neighbours = Neighbours(
             subject.solver, self._query.domain, everything, self.is_categorical, self._change, self._timeout
         )
-        most_parts = max(_PARTS, _PARTS_A_JOB * joblib.effective_n_jobs(n_jobs))
-        parts = np.array_split(self.rows, min(len(self.rows), most_parts))
-        run = joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
-        try:
-            with task("Searching around rows", len(self.rows)) as advance:
-                for results in run(joblib.delayed(work)(neighbours, sizes, part) for part in parts):
-                    found += results
-                    advance(len(results))
-        finally:
-            neighbours.is_abandoned = True
+        found = search_rows(partial(work, neighbours, sizes), self.rows, n_jobs)
         return list(confirmed(subject, self._query.domain, self._change, self.rows, found, fits))
 
 
