@@ -80,6 +80,22 @@ def open_net(
     return with_sample(source, mark.row_for(source)) if mark.is_given else source, None
 
 
+def open_pair(
+    file: Path,
+    model: Path | None,
+    mark: Mark,
+    compact: bool,
+    categories: Sequence[str] | None,
+    threshold: float | None,
+    allow_pickle: bool,
+) -> tuple[Net, object]:
+    """The net of a file, and the model to compare it with, if any. A net's file keeps its own decision."""
+    from boosting.readers.loading import load, may_be_net
+
+    net, own_model = open_net(file, mark, compact, categories, None if may_be_net(file) else threshold, allow_pickle)
+    return net, own_model if model is None else load(model, allow_pickle=allow_pickle)
+
+
 def _labelled(file: Path, source: object, categories: Sequence[str] | None) -> object:
     from boosting.readers.given_labels import read_labelled
     from boosting.readers.offers import MissingLabels

@@ -15,15 +15,20 @@ from verification.statespace.space import StateSpace, explore
 from verification.verifier import verify
 
 if TYPE_CHECKING:
+    from verification.auditing.auditor import audit
     from verification.regions.answers import RegionAnswer, RowAnswers
     from verification.regions.labels import never, reachable_labels
     from verification.regions.pairs import fair, monotone
     from verification.regions.ranges import score_range
     from verification.regions.robustness import robust, smallest_change
+    from verification.report.audit import Audit, Requirement
 else:  # the questions about regions need numba, which is slow to import
     __getattr__, __dir__ = on_first_use(
         __name__,
         {
+            "audit": "verification.auditing.auditor",
+            "Audit": "verification.report.audit",
+            "Requirement": "verification.report.audit",
             "RegionAnswer": "verification.regions.answers",
             "RowAnswers": "verification.regions.answers",
             "never": "verification.regions.labels",
@@ -39,15 +44,18 @@ else:  # the questions about regions need numba, which is slow to import
 __all__ = [
     "Answer",
     "Answers",
+    "Audit",
     "Certification",
     "Counterexample",
     "Invariants",
     "RegionAnswer",
     "Report",
+    "Requirement",
     "RowAnswers",
     "Run",
     "StateSpace",
     "Verdict",
+    "audit",
     "certify",
     "check",
     "explore",

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from boosting import Ensemble, to_net
@@ -89,8 +88,8 @@ def verify(
     return Report(**vars(with_certifiability(verdicts, roles)), _provenance=provenance)
 
 
-def with_files(report: Report, file: Path, model_file: Path | None) -> Report:
-    """For a caller that opened the files itself."""
+def with_files(report: Report, file: object, model_file: object) -> Report:
+    """For a caller that opened the files itself. What is no path is left out."""
     provenance = replace(report._provenance, file=source_file(file), model_file=source_file(model_file))
     return replace(report, _provenance=provenance)
 

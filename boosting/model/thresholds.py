@@ -60,6 +60,13 @@ def with_threshold(ensemble: Ensemble, threshold: Threshold) -> Ensemble:
     return replace(ensemble, decide=_Thresholding(scores, label, threshold._replace(value=float(threshold.value))))
 
 
+def checked_cutoff(probability: Any) -> Any:
+    """A user's threshold as a float. One of NumPy keeps its type."""
+    if isinstance(probability, bool) or not isinstance(probability, Real) or not 0 <= float(probability) <= 1:
+        raise ModelError(f"the threshold is a probability, a number from 0 to 1, not {probability!r}")
+    return probability if isinstance(probability, np.floating) else float(probability)
+
+
 def with_cutoff(ensemble: Ensemble, probability: Any) -> Ensemble:
     """The model that gives its second class where that has at least this probability. It checks a user's value.
 
@@ -68,12 +75,10 @@ def with_cutoff(ensemble: Ensemble, probability: Any) -> Ensemble:
     >>> with_cutoff(model, 0.2).decide.body
     if s1 < ~1.3862943611198906 then "no" else "yes"
     """
-    if isinstance(probability, bool) or not isinstance(probability, Real) or not 0 <= float(probability) <= 1:
-        raise ModelError(f"the threshold is a probability, a number from 0 to 1, not {probability!r}")
+    value = checked_cutoff(probability)
     if ensemble.classes is None or len(ensemble.classes) != 2:
         kind = "is a regressor" if ensemble.classes is None else f"has {len(ensemble.classes)}"
         raise ModelError(f"a threshold decides between two classes, and this model {kind}")
     if not has_probabilities(ensemble):
         raise ModelError("a threshold is on a probability, and this model gives none")
-    value: Any = probability if isinstance(probability, np.floating) else float(probability)
     return with_threshold(ensemble, Threshold(value, ensemble.classes[1], "probability"))

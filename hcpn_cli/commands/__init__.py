@@ -6,6 +6,7 @@ import typer
 from typer import Option
 
 import hcpn
+from hcpn_cli.commands.audit import audit
 from hcpn_cli.commands.certify import certify
 from hcpn_cli.commands.check import check
 from hcpn_cli.commands.demo import demo
@@ -31,7 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for _command in (verify, certify, report, export, draw, simulate, explore, check, train, predict, demo):
+for _command in (verify, audit, certify, report, export, draw, simulate, explore, check, train, predict, demo):
     app.command(cls=StrictCommand)(_command)
 for _question in (robust, labels, score_range, monotone, fair):
     _name = _question.__name__.removeprefix("score_")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from hcpn_cli.commands.options import AllowPickle, Categories, Compact, File, Json, MaxStates, Sample, Threshold
-from hcpn_cli.inputs import Mark, open_net
+from hcpn_cli.inputs import Mark, open_pair
 from hcpn_cli.terminal import conclude
 
 if TYPE_CHECKING:
@@ -50,16 +50,8 @@ def verified(
     allow_pickle: bool,
     options: dict[str, Any],
 ) -> "Report":
-    """Open the files and verify the net. `options` are the keywords of `verification.verify`.
+    """Open the files and verify the net. `options` are the keywords of `verification.verify`."""
+    from verification.verifier import verify, with_files
 
-    The threshold is that of each model, whether it is in `file` or in `model`.
-    """
-    import boosting
-    import verification
-    from boosting.readers.loading import may_be_net
-    from verification.verifier import with_files
-
-    has_own_decision = model is not None and may_be_net(file)
-    net, own_model = open_net(file, mark, compact, categories, None if has_own_decision else threshold, allow_pickle)
-    compared = own_model if model is None else boosting.load(model, allow_pickle=allow_pickle)
-    return with_files(verification.verify(net, compared, threshold=threshold, **options), file, model)
+    net, compared = open_pair(file, model, mark, compact, categories, threshold, allow_pickle)
+    return with_files(verify(net, compared, threshold=threshold, **options), file, model)

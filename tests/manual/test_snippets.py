@@ -1,6 +1,7 @@
 """Every snippet of the manual runs, a page at a time, from top to bottom.
 
 A command must exit with 0, unless its comment says `exit status N`. A `text` block must be part of what was printed.
+A `toml` block whose first line is a comment is saved under that name.
 """
 
 import json
@@ -9,6 +10,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -66,6 +68,10 @@ def test_the_snippets_of_a_page_run_and_print_what_it_says(page, files, command,
             printed = "".join(run_line(line, command) for line in text.splitlines())
         elif language == "json":
             assert json.loads(text)
+        elif language == "toml":
+            assert tomllib.loads(text)
+            if text.startswith("# "):
+                Path(text.splitlines()[0][2:]).write_text(text, "utf-8")
         elif language == "latex":
             typeset(text)
         elif language == "text":

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from hcpn.drawing.tables import Table, Tabulated
 from hcpn.support.files import PathLike, atomic_output, check_destination
@@ -40,20 +42,23 @@ class Report(Verdicts, Tabulated):
         ...     "All 9 properties are proved" in path.read_text("utf-8")
         True
         """
-        from verification.report.html.document import document
-
-        check_destination(path, self._provenance.paths, REPORT_SUFFIXES)
-        is_json = Path(path).suffix.lower() == ".json"
-        text = (
-            json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
-            if is_json
-            else document(self, self._provenance)
-        )
-        with atomic_output(path) as stream:
-            stream.write(text.encode())
+        save_report(path, self, self.to_dict)
 
     def __repr__(self) -> str:
         return report_text(self)
 
     def _table(self, fold: int | None) -> Table:
         return report_table(self)
+
+
+def save_report(
+    path: PathLike, report: Report, as_dict: Callable[[], dict[str, Any]], inputs: Sequence[Path] = ()
+) -> None:
+    """Write a report's page, or else the JSON, but never over what it was made from."""
+    from verification.report.html.document import document
+
+    check_destination(path, [*report._provenance.paths, *inputs], REPORT_SUFFIXES)
+    is_json = Path(path).suffix.lower() == ".json"
+    text = json.dumps(as_dict(), indent=2, allow_nan=False) + "\n" if is_json else document(report, report._provenance)
+    with atomic_output(path) as stream:
+        stream.write(text.encode())

@@ -21,6 +21,10 @@ class SourceFile:
     path: Path
     sha256: str
 
+    def to_dict(self) -> dict[str, str]:
+        """The folder is left out: it is private, and would make a report's bytes vary."""
+        return {"name": self.path.name, "sha256": self.sha256}
+
 
 @dataclass(frozen=True)
 class Provenance:

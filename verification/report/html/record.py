@@ -10,7 +10,7 @@ import hcpn
 from verification.counterexamples.verdicts import Verdicts
 from verification.report.html.digests import model_digest, net_digest
 from verification.results.documents import as_json
-from verification.results.provenance import Provenance, SourceFile
+from verification.results.provenance import Provenance
 
 #: Keys may be added within a version; none changes its meaning.
 FORMAT_VERSION = 1
@@ -22,8 +22,8 @@ def record_of(report: Verdicts, made_from: Provenance) -> dict[str, Any]:
     return {
         "format": "hcpn-report",
         "format_version": FORMAT_VERSION,
-        "file": _file(made_from.file),
-        "model_file": _file(made_from.model_file),
+        "file": made_from.file and made_from.file.to_dict(),
+        "model_file": made_from.model_file and made_from.model_file.to_dict(),
         "net_sha256": net_digest(report.net),
         "model_sha256": made_from.ensemble and model_digest(made_from.ensemble),
         "options": as_json(made_from.options),
@@ -35,8 +35,3 @@ def record_of(report: Verdicts, made_from: Provenance) -> dict[str, Any]:
         },
         "report": report.to_dict(),
     }
-
-
-def _file(source: SourceFile | None) -> dict[str, str] | None:
-    """A file's name and digest. The folder is left out: it is private, and would make the report's bytes vary."""
-    return {"name": source.path.name, "sha256": source.sha256} if source else None

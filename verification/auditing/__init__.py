@@ -1,0 +1,1 @@
+"""A file of named requirements, checked on one net."""

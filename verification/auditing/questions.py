@@ -1,0 +1,57 @@
+"""The questions that a requirement may ask, and the keys that each takes."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from verification.auditing import limits
+from verification.regions.labels import never, reachable_labels
+from verification.regions.pairs import fair, monotone
+from verification.regions.ranges import score_range
+from verification.regions.robustness import robust, smallest_change
+
+_LIMITS = ("at_least", "at_most")
+
+
+class Question(NamedTuple):
+    function: Callable[..., Any]
+    #: The keys that limit the figure that it answers with, and what holds that figure against them.
+    limit_keys: tuple[str, ...] = ()
+    judge: Callable[[Any, Any], limits.Judgement] | None = None
+
+    @property
+    def parameters(self) -> dict[str, inspect.Parameter]:
+        """Those of the function, but for the net that is audited."""
+        return {name: own for name, own in inspect.signature(self.function).parameters.items() if name != self.subject}
+
+    @property
+    def subject(self) -> str:
+        """The parameter that takes the net."""
+        return "new" if "new" in inspect.signature(self.function).parameters else "net"
+
+    @property
+    def first(self) -> str:
+        """The parameter that takes the value of the key that names the question."""
+        return next(iter(self.parameters))
+
+    @property
+    def keys(self) -> list[str]:
+        """Those that a requirement may have beside its name and its question."""
+        of_tables = ["encoding", "decimal"] * (self.first == "X")
+        return [*(name for name in self.parameters if name != "n_jobs"), *self.limit_keys, *of_tables]
+
+
+QUESTIONS = {
+    own.function.__name__: own
+    for own in (
+        Question(never),
+        Question(reachable_labels, ("exactly",), limits.labels_exactly),
+        Question(score_range, _LIMITS, limits.range_within),
+        Question(monotone),
+        Question(fair),
+        Question(robust, ("at_least",), limits.share_within),
+        Question(smallest_change, _LIMITS, limits.distances_within),
+    )
+}
