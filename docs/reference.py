@@ -34,7 +34,7 @@ RETURNED = {
     *("ColourSet", "Figure", "Marking", "MlError", "ModuleBuilder", "Step", "Term", "Trace", "Explanation", "Firing"),
     *("Answer", "Answers", "Bounds", "Counterexample", "Report", "Run", "StateSpace", "Verdict", "Witness"),
     *("Invariants", "PlaceInvariant", "TransitionInvariant"),
-    *("Example", "ReachableLabels", "RegionAnswer", "RowAnswers", "ScoreRange", "SmallestChange"),
+    *("Example", "ReachableLabels", "RegionAnswer", "RowAnswers", "ScoreRange", "SmallestChange", "SufficientReason"),
 }
 
 

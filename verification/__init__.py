@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from verification.regions.labels import never, reachable_labels
     from verification.regions.pairs import fair, monotone
     from verification.regions.ranges import score_range
+    from verification.regions.reasons import reasons
     from verification.regions.robustness import robust, smallest_change
     from verification.report.audit import Audit, Requirement
 else:  # the questions about regions need numba, which is slow to import
@@ -36,6 +37,7 @@ else:  # the questions about regions need numba, which is slow to import
             "fair": "verification.regions.pairs",
             "monotone": "verification.regions.pairs",
             "score_range": "verification.regions.ranges",
+            "reasons": "verification.regions.reasons",
             "robust": "verification.regions.robustness",
             "smallest_change": "verification.regions.robustness",
         },
@@ -65,6 +67,7 @@ __all__ = [
     "monotone",
     "never",
     "reachable_labels",
+    "reasons",
     "robust",
     "score_range",
     "smallest_change",

@@ -1,0 +1,152 @@
+"""A box around a row as conditions on its features: as data, and as the text of a region."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from decimal import ROUND_CEILING, Context, Decimal
+from itertools import count
+from typing import Any, NamedTuple
+
+from boosting.compiler.signature import Features
+from hcpn import HcpnError
+from hcpn.boxes.box import Box
+from hcpn.boxes.intervals import common, joined, outside
+from hcpn.boxes.spans import Span, intersection
+from hcpn.support.arrays import Reals
+from hcpn.terms.colours import Value
+from verification.regions.domain import Region
+from verification.regions.language import boxes_of
+
+#: A bound is shown with so many significant digits, or more if the row's value needs them.
+_DIGITS = 4
+#: It starts with no more decimals than these, so that LightGBM's threshold of 1e-35 reads as zero.
+_MOST_DECIMALS = 12
+#: Enough digits for any double, so that only the last place is rounded.
+_UPWARDS = Context(prec=1500, rounding=ROUND_CEILING)
+
+
+def categories_of(features: Features, column: int) -> dict[float, Value]:
+    """Return a feature's known categories, each by the double that stands for it. A plain number has none."""
+    name = features.names[column]
+    if labels := features.categories.get(name):
+        return {float(code): label for code, label in enumerate(labels)}
+    return {float(each): each for each in features.intakes[name].categories} if name in features.intakes else {}
+
+
+def parts_of(span: Span, categories: Mapping[float, Value]) -> list[Span]:
+    """Split a span into its categories, and the numbers that are none. Those all count as one unseen category."""
+    points = [(point, point) for point in categories]
+    parts = [*(common([point], span[0]) for point in points), common(outside(joined(points)), span[0])]
+    return [(part, False) for part in parts if part]
+
+
+class Condition(NamedTuple):
+    """A feature lies in a `span`, which holds the row's `value`. `whole` is all that the feature can take."""
+
+    name: str
+    value: float
+    span: Span
+    whole: Span
+    categories: Mapping[float, Value]
+
+    def to_dict(self) -> dict[str, Any]:
+        if math.isnan(self.value):
+            return {"is_missing": True}
+        if not self._is_set:
+            return {"min": self.span[0][0][0], "max": self.span[0][0][1]}
+        return {"except": self._labels(False)} if self._has_unseen_numbers else {"values": self._labels(True)}
+
+    def text(self, spelt: Callable[[Value], str]) -> str:
+        """Word the condition. A bound that only repeats the domain's is left out."""
+        name = spelt(self.name)
+        if math.isnan(self.value):
+            return f"{name} is missing"
+        if self.span[0] == self.whole[0] and self.whole[1]:
+            return f"{name} is not missing"
+        if self._is_set:
+            return self._set_text(name, spelt)
+        ((low, high),) = self.span[0]
+        if low == high:
+            return f"{name} = {_number(low)}"
+        (least, is_strict_below), (most, is_strict_above) = _bound(low, self.value), _bound(-high, -self.value)
+        below, above = "=" * (not is_strict_below), "=" * (not is_strict_above)
+        if high == self.whole[0][-1][1]:
+            return f"{name} >{below} {_number(least)}"
+        start = "" if low == self.whole[0][0][0] else f"{_number(least)} <{below} "
+        return f"{start}{name} <{above} {_number(-most)}"
+
+    def _set_text(self, name: str, spelt: Callable[[Value], str]) -> str:
+        """List the categories that are in the set, or those that are not, whichever is shorter."""
+        inside, others = (", ".join(map(spelt, own)) for own in (self._labels(True), self._labels(False)))
+        positive = f"{name} = {inside}" if len(self._labels(True)) == 1 else f"{name} in {{{inside}}}"
+        negative = f"{name} != {others}" if len(self._labels(False)) == 1 else f"{name} not in {{{others}}}"
+        negative += f" and {name} is not missing" * bool(self.whole[1])
+        if self._has_unseen_numbers:
+            return negative
+        is_listed = parts_of(self.whole, self.categories)[-1][0][0][0] in self.categories
+        return min(positive, negative, key=len) if is_listed else positive
+
+    @property
+    def _is_set(self) -> bool:
+        """Whether the span is made of whole `parts_of`, and is no range of numbers."""
+        parts = parts_of(self.whole, self.categories) if self.categories else []
+        return self.span[0] == joined(each for part, _ in parts if common(part, self.span[0]) for each in part)
+
+    @property
+    def _has_unseen_numbers(self) -> bool:
+        return any(low < high or low not in self.categories for low, high in self.span[0])
+
+    def _labels(self, is_inside: bool) -> list[Value]:
+        intervals = self.span[0] if is_inside else common(outside(self.span[0]), self.whole[0])
+        return [label for point, label in self.categories.items() if common([(point, point)], intervals)]
+
+
+def conditions_of(box: Box[int], row: Reals, whole: Box[int], features: Features) -> list[Condition]:
+    return [
+        Condition(features.names[column], row.item(column), span, whole[column], categories_of(features, column))
+        for column, span in box.items()
+    ]
+
+
+def region_text(box: Box[int], row: Reals, everything: Region, features: Features) -> str:
+    """Word a box as a region that holds the row and lies inside the box. Names are quoted only if that is needed."""
+    (whole,) = everything.boxes
+    conditions = conditions_of(box, row, whole, features)
+    plain = " and ".join(each.text(str) for each in conditions)
+    with suppress(HcpnError):
+        read, *others = boxes_of(plain, features)
+        if not others and read.keys() == box.keys() and Region([read], everything.integers).has(row[None]):
+            spans = [(intersection(read[column], whole[column]), box[column]) for column in box]
+            if all(intersection(own, proved) == own for own, proved in spans):
+                return plain
+    return " and ".join(each.text(_quoted) for each in conditions)
+
+
+def _quoted(word: Value) -> str:
+    mark = next((mark for mark in "\"'" if mark not in str(word)), "`")
+    return f"{mark}{word}{mark}"
+
+
+def _bound(low: float, value: float) -> tuple[float, bool]:
+    """Round a lower bound up to few digits, but not past the value. Return it, and whether it is strict.
+
+    >>> _bound(33.500001907348633, 36.0), _bound(33.500001907348633, 33.502), _bound(math.nextafter(33, 99), 36.0)
+    ((33.51, False), (33.501, False), (33.0, True))
+    """
+    if not (math.isfinite(low) and math.isfinite(before := math.nextafter(low, -math.inf))):
+        return low, False
+    size = max(abs(low), abs(value) if math.isfinite(value) else 0.0)
+    for decimals in count(min(max(_DIGITS - 1 - Decimal(size).adjusted(), 0), _MOST_DECIMALS)):
+        place = Decimal(1).scaleb(-decimals)
+        bound, strict = (float(Decimal(repr(end)).quantize(place, context=_UPWARDS)) for end in (low, before))
+        if strict == before != bound and not low.is_integer():
+            return before, True
+        if bound <= value:
+            break
+    return bound, False
+
+
+def _number(value: float) -> str:
+    return repr(value + 0.0).removesuffix(".0")
