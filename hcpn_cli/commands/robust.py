@@ -1,6 +1,6 @@
 """`hcpn robust`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -36,6 +36,11 @@ def robust(
     smallest: Annotated[
         bool, Option("--smallest", help="Find each row's smallest change instead, in units of --eps if given.")
     ] = False,
+    cost: Annotated[
+        Literal["max", "sum", "count"] | None,
+        Option(help="What --smallest minimises: the greatest move (the default), their sum, or the features moved."),
+    ] = None,
+    label: Annotated[str | None, Option(metavar="CLASS", help="The label that --smallest is to reach.")] = None,
     domain: Domain = None,
     tolerance: Tolerance = None,
     probability: Probability = False,
@@ -57,10 +62,12 @@ def robust(
         raise ModelError("say with --eps how far a feature may move, or ask for the --smallest change")
     if smallest and target is not None:
         raise ModelError("--target is for certified accuracy within --eps, and does not go with --smallest")
+    if not smallest and (cost or label is not None):
+        raise ModelError("--cost and --label go with --smallest")
     sizes = parse_eps(eps or ["1"])
     net = as_net(open_file(file, categories, threshold, allow_pickle))
     X, y = rows_and_labels(net, data, target, encoding, decimal)
     options: dict[str, Any] = {"domain": domain, "tolerance": tolerance, "probability": probability, "n_jobs": n_jobs}
     if smallest:
-        conclude(verification.smallest_change(net, X, sizes, timeout, **options), json)
+        conclude(verification.smallest_change(net, X, sizes, timeout, cost=cost or "max", label=label, **options), json)
     conclude(verification.robust(net, X, sizes, timeout, y=y, **options), json)

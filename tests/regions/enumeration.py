@@ -126,14 +126,25 @@ class Enumeration:
             assert len(self.checked_examples(answer, bounds)) == (not holds)
         return answer.status
 
-    def check_smallest_change(self, row, scales):
+    def check_smallest_change(self, row, scales, wanted=None):
         (label,) = self.predict(np.array([row]))[1]
         axes = [[x] + own * (x == x and scale > 0) for x, own, scale in zip(row, self.values, scales, strict=True)]
         rows = np.array(list(product(*axes)))
-        distances = np.nan_to_num(np.abs(rows - row) / np.where(scales, scales, 1.0)).max(axis=1)
-        nearest = distances[np.array(self.predict(rows)[1], object) != label].min(initial=math.inf)
-        (answer,) = verification.smallest_change(self.net, [row], scales, 60)
-        assert (answer.status, answer.distance, answer.at_least) == ("proved", nearest, nearest)
-        for example in self.checked_examples(answer, [None] * len(row)):
-            assert example.prediction != label
-            assert np.nan_to_num(np.abs(example.row - row) / np.where(scales, scales, 1.0)).max() == nearest
+        labels = np.array(self.predict(rows)[1], object)
+        others = rows[labels != label if wanted is None else labels == wanted]
+        for cost in ("max", "sum", "count"):
+            nearest = costs_of(others, row, scales, cost).min(initial=math.inf)
+            (answer,) = verification.smallest_change(self.net, [row], scales, 60, cost=cost, label=wanted)
+            assert (answer.status, answer.distance, answer.at_least) == ("proved", nearest, nearest), answer
+            assert len(answer.examples) == (nearest < math.inf)
+            for example in self.checked_examples(answer, [None] * len(row)):
+                assert example.prediction != label if wanted is None else example.prediction == wanted
+                assert costs_of(example.row[None], row, scales, cost) == nearest
+
+
+def costs_of(rows, row, scales, cost):
+    moves = np.nan_to_num(np.abs(rows - row))
+    if cost == "count":
+        return np.count_nonzero(moves, axis=1).astype(float)
+    moves /= np.where(scales, scales, 1.0)
+    return moves.max(axis=1) if cost == "max" else moves.cumsum(axis=1)[:, -1]

@@ -59,7 +59,7 @@ def test_no_row_refutes_the_robustness_of_a_robust_row(options, monkeypatch):
 
 def test_a_smallest_change_must_be_as_far_as_is_said(monkeypatch):
     monkeypatch.setattr(
-        neighbours.Neighbours, "_nearest", lambda _, __, ___, own: Found(own, np.array([70.0, 1.0]), None, 1.0, 1.0)
+        neighbours.Neighbours, "_nearest", lambda *given: Found(given[-1], np.array([70.0, 1.0]), None, 1.0, 1.0)
     )
     (answer,) = verification.smallest_change(NET, [64.0, 1.0])
     assert (answer.status, answer.at_least, answer.distance, answer.witness) == ("unknown", 0.0, math.inf, None)

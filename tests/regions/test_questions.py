@@ -58,7 +58,7 @@ QUESTIONS = {
     "smallest_change": (
         lambda **more: verification.smallest_change(NET, ROWS, [10, 1], tolerance=0.5, **more),
         "proved",
-        {"scale": {"age": 10.0, "daily_dose": 1.0}, "tolerance": 0.5},
+        {"cost": "max", "scale": {"age": 10.0, "daily_dose": 1.0}, "tolerance": 0.5},
     ),
 }
 

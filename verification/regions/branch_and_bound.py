@@ -9,6 +9,7 @@ import numpy as np
 from hcpn.jit.kernels import Integers, borrowing_kernel, outer_part, part
 from hcpn.support.arrays import Flags, Reals
 from verification.regions.forest import AXIS, CUT, Forest
+from verification.regions.knapsack import cost_of
 from verification.regions.points import goes_right, meets
 from verification.regions.pruning import NODES, OPEN, ORIGIN, SPLITS, Goal, LiveForest, prune
 from verification.regions.relaxation import (
@@ -72,7 +73,7 @@ def branch_and_bound(
         _enter(forest, stack.ruled_out, stack.allowed, depth, waiting[top, _SPLIT], waiting[top, _IS_RIGHT])
         counts[EFFORT] += len(stack.allowed) + 8 * len(goal.trees)
         outcome = EXHAUSTED
-        if prune(forest, goal, stack.allowed, live):
+        if prune(forest, goal, stack.allowed, stack.costs, live):
             outcome = _bound_subproblem(forest, goal, stack, live, relaxation)
         if outcome == FOUND:
             return FOUND
@@ -144,7 +145,7 @@ def _try_picks(forest: Forest, goal: Goal, stack: Subproblems, live: LiveForest,
             return False
     for axis in range(len(stack.point)):
         stack.point[axis] = live.cells[relaxation.picks[axis]]
-    return meets(forest, goal, stack.point, stack.scratch)
+    return cost_of(stack.point, stack.costs) <= goal.budget and meets(forest, goal, stack.point, stack.scratch)
 
 
 @part

@@ -10,6 +10,8 @@ from numbers import Real
 from hcpn import ModelError
 from hcpn.support.arguments import truth_of
 from hcpn.support.budget import Undecided
+from hcpn.terms.colours import Value
+from verification.regions.options import label_among
 from verification.regions.quantities import Kind, Quantity, all_quantities, scores_in_words
 from verification.regions.solver import Decision
 from verification.regions.subject import Subject
@@ -21,6 +23,8 @@ class Change:
 
     tolerance: float | None
     probability: bool = False
+    #: The label that is wanted, if not just any other.
+    label: Value = None
     #: These three are set by `on`: what may move, the words for it, and why the question cannot be answered.
     quantities: Sequence[Quantity] = ()
     name: str = "the label"
@@ -32,6 +36,8 @@ class Change:
             if self.probability:
                 raise ModelError("say with tolerance (--tolerance) by how much the probability may change")
             return
+        if self.label is not None:
+            raise ModelError("label is the label that is wanted, and goes with no tolerance")
         if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < math.inf):
             raise ModelError(f"tolerance is a finite number, at least 0, not {self.tolerance!r}")
         # NumPy would compare a difference with a float32 in single precision.
@@ -41,8 +47,8 @@ class Change:
         """Return the test for one net."""
         try:
             if self.tolerance is None:
-                subject.labels("say with tolerance (--tolerance) by how much its score may change")
-                return self
+                labels = subject.labels("say with tolerance (--tolerance) by how much its score may change")
+                return self if self.label is None else replace(self, label=label_among(self.label, labels))
             name, quantities = all_quantities(subject, self.probability)
             return replace(self, quantities=quantities, name=name)
         except Undecided as obstacle:
@@ -51,7 +57,7 @@ class Change:
 
     def __call__(self, one: Decision, other: Decision) -> bool:
         if self.tolerance is None:
-            return bool(one.prediction != other.prediction)
+            return bool(one.prediction != other.prediction if self.label is None else other.prediction == self.label)
         return any(abs(own.unsigned(one) - own.unsigned(other)) > self.tolerance for own in self.quantities)
 
     @property

@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from hcpn.jit.kernels import Integers
 from hcpn.support.arrays import Flags, Reals
 from hcpn.support.budget import Clock, Undecided
 from hcpn.support.wording import abridged
 from verification.regions.changes import Change
+from verification.regions.cheapest import Cheapest
 from verification.regions.domain import Domain
 from verification.regions.grid import CellSet, rounded_inwards
 from verification.regions.nonlinear.goals import NonlinearGoal
@@ -20,6 +22,9 @@ from verification.regions.options import Sizes
 from verification.regions.pruning import Goal
 from verification.regions.search import Case
 from verification.regions.solver import Decision, RegionSolver
+
+#: What the size of a change is: the greatest move of a feature, the sum of the moves, or their number.
+Cost: TypeAlias = Literal["max", "sum", "count"]
 
 _FAULTY = "on the row itself the net does more, or less, than add constants and decide: verify shows any fault"
 
@@ -53,8 +58,8 @@ class Neighbours:
     def within(self, radii: Sizes, rows: Reals) -> Iterator[Found]:
         return self._around_each(rows, self._within, radii)
 
-    def nearest(self, scales: Sizes, rows: Reals) -> Iterator[Found]:
-        return self._around_each(rows, self._nearest, scales)
+    def nearest(self, scales: Sizes, rows: Reals, cost: Cost) -> Iterator[Found]:
+        return self._around_each(rows, partial(self._nearest, cost), scales)
 
     def _around_each(
         self, rows: Reals, search: Callable[[Reals, Reals, Decision], Found], sizes: Sizes
@@ -74,27 +79,58 @@ class Neighbours:
         except Undecided as obstacle:
             return Found(own, obstacle=str(obstacle))
 
-    def _nearest(self, scales: Reals, row: Reals, own: Decision) -> Found:
-        """Find the nearest witness by bisection over the distances to cells. A fault beyond it does no harm."""
-        whole, scale = self._ball(row, np.full(len(row), np.finfo(np.float64).max)), scales[self._grid.axis_of]
-        values = np.clip(row[self._grid.axis_of], whole.lows, whole.highs)
+    def _nearest(self, cost: Cost, scales: Reals, row: Reals, own: Decision) -> Found:
+        moves, clock = self._moves(row, scales), Clock(self._timeout)
+        if cost == "max":
+            return self._by_greatest(moves._replace(allowed=moves.allowed & (moves.costs < np.inf)), own, clock)
+        if cost == "sum":
+            return self._by_sum(moves._replace(allowed=moves.allowed & (moves.costs < np.inf)), own, clock)
+        return self._by_sum(moves._replace(costs=np.where(self._grid.has(row), 0.0, 1.0)), own, clock)
+
+    def _moves(self, row: Reals, scales: Reals) -> CellSet:
+        """Return the cells that a row may move to, each narrowed to its nearest value, and with that move's size."""
+        grid, whole = self._grid, self._ball(row, np.where(np.isnan(row) | (scales == 0), 0.0, np.inf))
+        values, stays = np.clip(row[grid.axis_of], whole.lows, whole.highs), grid.has(row)
         with np.errstate(all="ignore"):
-            distances = np.where(whole.costs == 0, 0.0, np.where(self._is_category, 1.0, whole.costs) / scale)
-        distances[~whole.allowed] = np.inf
-        radii = np.append(np.unique(distances[distances < np.inf]), np.inf)
-        safe, unsafe, clock = -1, len(radii) - 1, Clock(self._timeout)
+            sizes = np.where(stays, 0.0, np.where(self._is_category, 1.0, whole.costs) / scales[grid.axis_of])
+        return CellSet(stays | (whole.allowed & np.isfinite(values)), values, values, row, sizes)
+
+    def _by_sum(self, moves: CellSet, own: Decision, clock: Clock) -> Found:
+        def is_witness(point: Integers) -> bool:
+            (decision,) = self._solver.decisions(moves.lows[point][None])
+            return decision is not None and self._change(own, decision)
+
+        def require_no_fault(reach: float) -> None:
+            self._solver.require_no_fault([self._up_to(moves, reach)], clock)
+
+        start, obstacle = np.flatnonzero(self._grid.has(moves.preferred)), None
+        search = Cheapest(self._solver.problem, self._goals(own), moves.allowed, moves.costs, start, is_witness)
+        try:
+            search.minimise(clock, require_no_fault)
+        except Undecided as error:
+            obstacle = str(error)
+        witness = None if search.point is None else moves.lows[search.point]
+        return Found(own, witness, obstacle, search.cost, search.at_least)
+
+    def _up_to(self, moves: CellSet, size: float) -> CellSet:
+        return self._grid.cell_set(moves.allowed & (moves.costs <= size), moves.lows, moves.highs, moves.preferred)
+
+    def _by_greatest(self, moves: CellSet, own: Decision, clock: Clock) -> Found:
+        """Find the nearest witness by bisection over the distances to cells. A fault beyond it does no harm."""
+        radii = np.append(np.unique(moves.costs[moves.allowed]), np.inf)
+        safe, unsafe = -1, len(radii) - 1
         witness, distance, obstacle = None, math.inf, None
         try:
             while unsafe - safe > 1:
                 middle = (safe + unsafe) // 2
-                ball = whole._replace(allowed=distances <= radii[middle], lows=values, highs=values)
+                ball = self._up_to(moves, radii[middle])
                 if fault := self._solver.fault_in(ball, clock):
                     unsafe, obstacle = middle, fault
                 elif (found := self._changing(own, ball, clock)) is None:
                     safe = middle
                 else:
-                    is_used = ball.allowed & (values == found[self._grid.axis_of])
-                    witness, distance, obstacle = found, float(distances[is_used].max()), None
+                    is_used = ball.allowed & (moves.lows == found[self._grid.axis_of])
+                    witness, distance, obstacle = found, float(moves.costs[is_used].max(initial=0.0)), None
                     unsafe = int(np.searchsorted(radii, distance))
         except Undecided as error:
             obstacle = str(error)
@@ -120,6 +156,8 @@ class Neighbours:
 
     def _goals(self, own: Decision) -> Sequence[Goal | NonlinearGoal]:
         solver, tolerance = self._solver, self._change.tolerance
+        if self._change.label is not None:
+            return solver.goals_for(self._change.label, True)
         if tolerance is None:
             return solver.goals_for(own.prediction, False)
         reals = [(each.term_in(solver.problem), each.unsigned(own)) for each in self._change.quantities]

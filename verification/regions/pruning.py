@@ -24,6 +24,7 @@ from verification.regions.forest import (
     Forest,
     Nodes,
 )
+from verification.regions.knapsack import share_out
 
 #: Positions in `LiveForest.counts`. `OPEN` is a split of the forest below which a sum that matters can change, or -1.
 NODES, SPLITS, OPEN = range(3)
@@ -37,6 +38,8 @@ class Goal(NamedTuple):
 
     Each sum, rounded as the net rounds it, lies from `lowest` to `highest`. Each row of `coefficients`, applied to the
     leaves' values alone, gives at least its limit. `magnitude` bounds every intermediate result.
+    The costs of the witness's cells add up to at most the `budget`. If that is finite, then along each axis the costs
+    must not rise before their least, nor fall after it, and the missing value is its axis's only cell or not allowed.
     """
 
     trees: Integers
@@ -46,6 +49,7 @@ class Goal(NamedTuple):
     coefficients: Reals
     limits: Reals
     magnitude: float
+    budget: float = np.inf
 
 
 class LiveForest(NamedTuple):
@@ -71,13 +75,19 @@ class LiveForest(NamedTuple):
     gains: Reals
     least: Reals
     greatest: Reals
+    #: Within a budget: the share of it that each cell takes, each axis's cheapest live cell, and the share that the
+    #: path to each pending branch takes.
+    shares: Reals
+    cheapest: Integers
+    spent: Reals
 
     @classmethod
     def room_for(cls, forest: Forest, goal: Goal) -> LiveForest:
         nodes, cells, sums = len(forest.nodes), forest.ends[-1] + len(forest.ends), len(forest.starts)
         shapes = (3, cells, cells, len(forest.ends), len(goal.trees) + 1, nodes, nodes, nodes, nodes, (nodes // 2, 9))
         reals = np.empty((nodes, len(goal.limits))), np.empty(sums), np.empty(sums)
-        return cls._make([*(np.empty(shape, np.int64) for shape in shapes), *reals])
+        budgeted = np.zeros(cells), np.empty(len(forest.ends), np.int64), np.empty(cells)
+        return cls._make([*(np.empty(shape, np.int64) for shape in shapes), *reals, *budgeted])
 
 
 @part
@@ -87,14 +97,19 @@ def added(total: float, addend: float, is_single: bool) -> float:
 
 
 @outer_part
-def prune(forest: Forest, goal: Goal, allowed: Flags, live: LiveForest) -> bool:
+def prune(forest: Forest, goal: Goal, allowed: Flags, costs: Reals, live: LiveForest) -> bool:
     """Fill `live` for the allowed cells. Return False if the bounds on the sums rule the goal out.
 
     Rounding is monotonic, so adding up each tree's greatest value as the net would gives a true bound.
     """
+    has_budget = goal.budget < np.inf
+    if has_budget and not share_out(forest.ends, costs, goal.budget, allowed, live.shares):
+        return False
     if not _number_cells(forest.ends, allowed, live.numbers, live.cells, live.axis_ends):
         return False
-    _copy_trees(forest, goal.trees, live)
+    if has_budget:
+        _find_cheapest(live, costs)
+    _copy_trees(forest, goal.trees, live, has_budget)
     _bound_sums(forest, goal, live)
     for each in range(len(forest.starts)):
         if live.greatest[each] < goal.lowest[each] or live.least[each] > goal.highest[each]:
@@ -120,21 +135,37 @@ def _number_cells(ends: Integers, allowed: Flags, numbers: Integers, cells: Inte
 
 
 @part
-def _copy_trees(forest: Forest, trees: Integers, live: LiveForest) -> None:
-    """Copy the live nodes of the trees, without the splits that have only one live branch."""
+def _find_cheapest(live: LiveForest, costs: Reals) -> None:
+    for axis in range(len(live.axis_ends) - 1):
+        best = live.axis_ends[axis]
+        for cell in range(best + 1, live.axis_ends[axis + 1] - 1):
+            best = cell if costs[live.cells[cell]] < costs[live.cells[best]] else best
+        live.cheapest[axis] = best
+
+
+@part
+def _copy_trees(forest: Forest, trees: Integers, live: LiveForest, has_budget: bool) -> None:
+    """Copy the live nodes of the trees, without the splits that have only one live branch.
+
+    A branch is not live if the cheapest way to it is beyond the budget.
+    """
     nodes, numbers, origins, pending, count = forest.nodes, live.numbers, live.origins, live.pending, 0
     for position in range(len(trees)):
-        live.roots[position], pending[0], waiting = count, -1, 1
+        live.roots[position], pending[0], live.spent[0], waiting = count, -1, 0.0, 1
         while waiting:
             waiting -= 1
-            node = forest.roots[trees[position]]
+            node, spent = forest.roots[trees[position]], live.spent[waiting]
             if pending[waiting] >= 0:
                 live.rights[pending[waiting]], node = count, nodes[origins[pending[waiting]], RIGHT]
             while nodes[node, AXIS] != NO_AXIS:
                 has_left, has_right = _cells_by_side(forest, node, numbers)
                 if has_left and has_right:
-                    origins[count], pending[waiting] = node, count
-                    count, waiting = count + 1, waiting + 1
+                    extra = _extra_share(forest, node, live) if has_budget else 0.0
+                    if spent + abs(extra) > 1:
+                        has_left = extra > 0
+                    else:
+                        origins[count], pending[waiting], live.spent[waiting] = node, count, spent + max(extra, 0.0)
+                        count, waiting, spent = count + 1, waiting + 1, spent - min(extra, 0.0)
                 node = node + 1 if has_left else nodes[node, RIGHT]
             origins[count], live.rights[count] = node, -1
             count += 1
@@ -157,6 +188,28 @@ def _cells_by_side(forest: Forest, split: int, numbers: Integers) -> tuple[int, 
     missing = numbers[spare] - numbers[spare - 1]
     left = cut - numbers[first + axis] + missing * (side == GOES_LEFT)
     return left, numbers[last + axis] - cut + missing * (side == GOES_RIGHT)
+
+
+@part
+def _extra_share(forest: Forest, split: int, live: LiveForest) -> float:
+    """Return the least share among the live cells that a split sends right, less the least among those sent left."""
+    nodes, segments, axis = forest.nodes, forest.segments, forest.nodes[split, AXIS]
+    first, cut, last = nodes[split, FIRST], nodes[split, CUT], nodes[split, LAST]
+    if nodes[split, MISSING] != BY_SEGMENTS:
+        return _least_share(live, axis, cut, last) - _least_share(live, axis, first, cut)
+    left = right = np.inf
+    for each in range(first, last):
+        least = _least_share(live, axis, segments[each, START], segments[each + 1, START])
+        left = min(left, least) if segments[each, SIDE] == GOES_LEFT else left
+        right = min(right, least) if segments[each, SIDE] == GOES_RIGHT else right
+    return right - left
+
+
+@part
+def _least_share(live: LiveForest, axis: int, start: int, end: int) -> float:
+    """Return the least share of the live cells from `start` to `end`: that of the nearest to the axis's cheapest."""
+    first, last = live.numbers[start + axis], live.numbers[end + axis] - 1
+    return live.shares[live.cells[min(max(live.cheapest[axis], first), last)]] if first <= last else np.inf
 
 
 @part

@@ -32,11 +32,12 @@ from verification.regions.forest import (
     Nodes,
     side_among,
 )
+from verification.regions.knapsack import EPSILON
 from verification.regions.pruning import MISSING_CELL, NODE, NODES, ORIGIN, SPLITS, Goal, LiveForest
 
-EPSILON = 2.0**-52
 #: The share of the last direction that is kept, how far a row's weight moves in a round, and the least total weight.
 _DEFLECTION, _WEIGHT_STEP, _LEAST_WEIGHT = 0.65, 0.2, 0.001
+_TOLL = 10.0
 
 
 class Relaxation(NamedTuple):
@@ -59,18 +60,23 @@ class Relaxation(NamedTuple):
     point_slacks: Reals
     #: By axis: the live cell that it picks.
     picks: Integers
+    #: The multiplier of the budget, and its direction.
+    toll: Reals
 
     @classmethod
     def room_for(cls, forest: Forest, goal: Goal) -> Relaxation:
         nodes, rows, axes = len(forest.nodes), len(goal.limits), len(forest.ends) - 1
         shapes = ((nodes // 2, 2), (nodes // 2, 2), nodes // 2, nodes, forest.ends[-1] + axes)
         by_row = (np.ones(rows) / max(rows, 1), np.empty(rows), np.empty(rows))
-        return cls._make([np.zeros((nodes, 2)), *(np.empty(s) for s in shapes), *by_row, np.empty(axes, np.int64)])
+        return cls._make(
+            [np.zeros((nodes, 2)), *(np.empty(s) for s in shapes), *by_row, np.empty(axes, np.int64), np.zeros(2)]
+        )
 
 
 @part
 def load_multipliers(live: LiveForest, relaxation: Relaxation) -> None:
     """Start a subproblem from the multipliers with which the last one ended."""
+    relaxation.toll[1] = 0.0
     for split in range(live.counts[SPLITS]):
         for side in range(2):
             relaxation.multipliers[split, side] = relaxation.kept_multipliers[live.splits[split, ORIGIN], side]
@@ -98,7 +104,8 @@ def dual_bound(forest: Forest, goal: Goal, live: LiveForest, relaxation: Relaxat
         relaxation.prices,
     )
     node_count, axis_ends, limits = live.counts[NODES], live.axis_ends, goal.limits
-    total, all_multipliers, operations = 0.0, 0.0, 8 * node_count + 2 * axis_ends[-1] + 4 * len(limits) + 8
+    total = all_multipliers = toll = relaxation.toll[0]
+    operations = 8 * node_count + 4 * axis_ends[-1] + 4 * len(limits) + 8
     for node in range(node_count):
         values[node] = 0.0
     for row in range(len(limits)):
@@ -130,7 +137,7 @@ def dual_bound(forest: Forest, goal: Goal, live: LiveForest, relaxation: Relaxat
         if missing != NEVER_ARRIVES:
             prices[splits[split, MISSING_CELL]] += multipliers[split, missing]
     for axis in range(len(relaxation.picks)):
-        relaxation.picks[axis] = pick = _pick_cell(prices, live.cells, costs, axis_ends[axis], axis_ends[axis + 1])
+        relaxation.picks[axis] = pick = _pick_cell(prices, live, costs, toll, axis_ends[axis], axis_ends[axis + 1])
         total += prices[pick]
     for tree in range(len(goal.trees)):
         total += values[live.roots[tree]]
@@ -139,11 +146,12 @@ def dual_bound(forest: Forest, goal: Goal, live: LiveForest, relaxation: Relaxat
 
 
 @part
-def _pick_cell(prices: Reals, cells: Integers, costs: Reals, first: int, end: int) -> int:
-    """Return an axis's cell with the highest price, and among those the one that costs a witness least."""
-    best = first
-    for cell in range(first + 1, end - 1):
-        prices[cell] = price = prices[cell] + prices[cell - 1]
+def _pick_cell(prices: Reals, live: LiveForest, costs: Reals, toll: float, first: int, end: int) -> int:
+    """Return an axis's cell with the highest price less its toll, and among those the one that costs least."""
+    best, cells, total = first, live.cells, 0.0
+    for cell in range(first, end - 1):
+        total += prices[cell]
+        prices[cell] = price = total - toll * live.shares[cells[cell]] if toll else total
         if price >= prices[best] and (price > prices[best] or costs[cells[cell]] < costs[cells[best]]):
             best = cell
     return best
@@ -193,6 +201,12 @@ def subgradient(forest: Forest, goal: Goal, live: LiveForest, relaxation: Relaxa
             tree_slacks[row] += live.gains[best, row]
             point_slacks[row] += live.gains[at_point, row]
     length = 0.0
+    if goal.budget < np.inf:
+        excess = -1.0
+        for pick in picks:
+            excess += live.shares[cells[pick]]
+        relaxation.toll[1] = direction = _DEFLECTION * relaxation.toll[1] + excess
+        length += _TOLL * direction * direction if relaxation.toll[0] > 0 or direction > 0 else 0.0
     for split in range(live.counts[SPLITS]):
         for side in range(2):
             direction = directions[split, side]
@@ -207,6 +221,7 @@ def take_step(relaxation: Relaxation, split_count: int, step: float) -> None:
     for split in range(split_count):
         for side in range(2):
             multipliers[split, side] = max(0.0, multipliers[split, side] + step * relaxation.directions[split, side])
+    relaxation.toll[0] = max(0.0, relaxation.toll[0] + _TOLL * step * relaxation.toll[1])
     spread, total, row_count = EPSILON, 0.0, len(weights)
     for row in range(row_count):
         spread = max(spread, abs(slacks[row]))

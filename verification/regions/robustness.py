@@ -13,14 +13,15 @@ import numpy as np
 
 from boosting.model.rows import codes_of
 from hcpn import ModelError
-from hcpn.support.arguments import check_n_jobs
+from hcpn.support.arguments import check_n_jobs, require_among
 from hcpn.support.arrays import Reals
 from hcpn.support.wording import abridged
+from hcpn.terms.colours import Value
 from verification.regions.answers import Example, Question, RegionAnswer, RowAnswers, SmallestChange, status_of
 from verification.regions.batches import ROW_TIMEOUT, rows_of, search_rows
 from verification.regions.changes import Change
 from verification.regions.domain import Entries
-from verification.regions.neighbours import Found, Neighbours
+from verification.regions.neighbours import Cost, Found, Neighbours
 from verification.regions.options import Sizes, sizes_of, true_labels
 from verification.regions.queries import MoveQuery, Query, missing_note
 from verification.regions.subject import Subject
@@ -29,6 +30,11 @@ from verification.results.status import Status
 
 #: The most features that a row's own claim names. The claim of the whole table names them all.
 _MOST_NAMED = 8
+_SMALLEST = {
+    "max": "The smallest move that changes {change}",
+    "sum": "The smallest sum of moves that changes {change}",
+    "count": "The smallest number of features whose moves change {change}",
+}
 
 _Work: TypeAlias = Callable[[Neighbours, Sizes, Reals], Iterator[Found]]
 
@@ -82,14 +88,18 @@ def smallest_change(
     scale: Any = 1.0,
     timeout: float = ROW_TIMEOUT,
     *,
+    cost: Cost = "max",
+    label: Value = None,
     tolerance: float | None = None,
     probability: bool = False,
     domain: Entries | None = None,
     n_jobs: int | None = None,
 ) -> RowAnswers[SmallestChange]:
-    """For each row, the nearest input with another label. A distance is the greatest move of any one feature.
+    """For each row, the nearest input with another label, or with the `label` that is wanted.
 
-    Each move is divided by its feature's `scale`, which is given as `robust` takes `eps`; a feature of scale 0 stays.
+    The `cost` of a change is its greatest move of any one feature ("max"), the "sum" of its moves, or the "count" of
+    the features that move. Each move is divided by its feature's `scale`, which is given as `robust` takes `eps`; a
+    feature of scale 0 stays.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> stump = [Rule([("age", "<", 65)], -1.0), Rule([("age", ">=", 65)], 1.0)]
@@ -97,16 +107,18 @@ def smallest_change(
     >>> answer.distance, answer.witness.tolist()
     (5.0, [65.0])
     """
-    batch = _Batch(MoveQuery("smallest_change", net, domain, timeout), X, Change(tolerance, probability), timeout)
+    require_among(cost, list(_SMALLEST), "cost")
+    query = MoveQuery("smallest_change", net, domain, timeout)
+    batch = _Batch(query, X, Change(tolerance, probability, label), timeout)
     if not np.isfinite((scales := sizes_of(scale, batch.subject.features, "scale")).amounts).all():
         raise ModelError(f"scale must be finite, not {scale!r}")
 
     def is_as_far(row: Reals, witness: Reals, own: Found) -> bool:
-        return distance_between(row, witness, scales.at(row), batch.is_categorical) == own.distance
+        return distance_between(row, witness, scales.at(row), batch.is_categorical, cost) == own.distance
 
-    template = "The smallest move that changes {change}" + ("" if set(scales.listed()) == {1} else ", counting {sizes}")
-    (question, about), answers = batch.questions(template, "scale", "in steps of", scales), []
-    for found, origin, examples in batch.search(Neighbours.nearest, scales, is_as_far, n_jobs):
+    template = _SMALLEST[cost] + ("" if set(scales.listed()) == {1} else ", counting {sizes}")
+    (question, about), answers = batch.questions(template, "scale", "in steps of", scales, cost=cost), []
+    for found, origin, examples in batch.search(partial(Neighbours.nearest, cost=cost), scales, is_as_far, n_jobs):
         status: Status = "unknown" if found.obstacle else "proved"
         answer = SmallestChange(about(origin), status, examples, found.obstacle, origin=origin)
         answers.append(replace(answer, distance=found.distance, at_least=found.at_least))
@@ -126,22 +138,23 @@ class _Batch:
         return self._asked.on(self.subject)
 
     def questions(
-        self, template: str, what: str, relation: str, sizes: Sizes
+        self, template: str, what: str, relation: str, sizes: Sizes, **arguments: Any
     ) -> tuple[Question, Callable[[Example | None], Question]]:
         """Return the question about the whole table, and a function that words it for one row and its label."""
         by_name = dict(zip(self.subject.features.names, sizes.listed(), strict=True))
         moves = [f"{name} {relation} {size}" for name, size in by_name.items() if size]
         if len(distinct := set(by_name.values())) == 1:
             moves = [f"each feature {relation} {distinct.pop()}"]
-        notes = tuple(self._notes(sizes))
+        notes, wanted = tuple(self._notes(sizes)), self._change.label
+        arguments |= {what: by_name, "tolerance": self._change.tolerance} | (
+            {} if wanted is None else {"label": wanted}
+        )
+        target = "" if wanted is None else f" to {wanted!r}"
 
         @cache
         def question(label: str, most: int) -> Question:
-            statement = template.format(sizes=abridged(moves, most), change=self._change.text + label)
-            asked = self._query.question(
-                statement, self._change.kind, **{what: by_name}, tolerance=self._change.tolerance
-            )
-            return asked.noting(*notes)
+            statement = template.format(sizes=abridged(moves, most), change=self._change.text + label + target)
+            return self._query.question(statement, self._change.kind, **arguments).noting(*notes)
 
         def about(origin: Example | None) -> Question:
             return question(f" {origin.prediction!r}" if origin and self._change.tolerance is None else "", _MOST_NAMED)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from itertools import islice
+from operator import add
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,7 +17,7 @@ from hcpn.support.budget import Undecided
 from verification.regions.answers import Example
 from verification.regions.changes import Change
 from verification.regions.domain import Domain, Region
-from verification.regions.neighbours import Found
+from verification.regions.neighbours import Cost, Found
 from verification.regions.solver import Decision
 from verification.regions.subject import NO_REPLAY, Subject
 
@@ -83,12 +86,15 @@ def is_within(row: Reals, witness: Reals, radii: Reals, is_categorical: Flags) -
     return bool((is_near | (radii == np.inf))[_has_moved(row, witness)].all())
 
 
-def distance_between(row: Reals, witness: Reals, scales: Reals, is_categorical: Flags) -> float:
-    """Return the greatest scaled move of any feature, or NaN if a value has become missing or has ceased to be."""
+def distance_between(row: Reals, witness: Reals, scales: Reals, is_categorical: Flags, cost: Cost) -> float:
+    """Return the cost of a change, or NaN if it moves a feature of scale 0, or a value from or to the missing one."""
+    has_moved = _has_moved(row, witness)
     with np.errstate(all="ignore"):
         moves = np.abs(witness - row)
-        moves = np.where(is_categorical, np.sign(moves), moves) / scales
-    return float(moves[_has_moved(row, witness)].max(initial=0.0))
+        moves = (np.where(is_categorical, np.sign(moves), moves) / scales)[has_moved].tolist()
+    if np.isnan(moves).any() or not scales[has_moved].all():
+        return math.nan
+    return float({"max": max(moves, default=0.0), "sum": reduce(add, moves, 0.0), "count": len(moves)}[cost])
 
 
 def _has_moved(one: Reals, other: Reals) -> Flags:
