@@ -19,6 +19,7 @@ from boosting.readers.loading import load, may_be_net
 from boosting.readers.offers import Unlabelled
 from boosting.readers.overrides import override_in
 from hcpn import Net
+from hcpn.net.traits import obstacle_in
 from hcpn.support.collector import paused_collector
 from hcpn.support.wording import abridged
 
@@ -105,7 +106,11 @@ def as_net(source: object) -> Net:
 
 def net_of_trees(source: object) -> Net:
     """A net as it is, or the net of a model that the caller has already checked for overrides."""
-    return source if isinstance(source, Net) else to_net(to_ensemble(source))
+    if not isinstance(source, Net):
+        return to_net(to_ensemble(source))
+    if obstacle := obstacle_in(source):
+        raise hcpn.NetError(f"the net has {obstacle}, so it can only be simulated")
+    return source
 
 
 def refuse_override(source: object) -> None:

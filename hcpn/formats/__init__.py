@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from hcpn.net.net import Net, require_net
+from hcpn.net.traits import obstacle_in
 from hcpn.support.collector import paused_collector
 from hcpn.support.errors import FormatError
 from hcpn.support.files import PathLike, as_path, atomic_output
@@ -78,7 +79,8 @@ def write(net: Net, path: PathLike) -> None:
     True
     >>> folder.cleanup()
     """
-    require_net(net)
+    if obstacle := obstacle_in(require_net(net)):
+        raise FormatError(f"cannot write {path}: the net has {obstacle}")
     match without_gz(path).suffix.lower():
         case ".pnml":
             from hcpn.formats.pnml.writer import write_net

@@ -61,9 +61,9 @@ def look_up(name: str, sorts: Sorts) -> Entry | None:
         name = "Int." + name.removeprefix("IntInf.")
     if name in ORDERING.constants:
         return dict(constructors(ORDERING, sorts))[name]
-    if name in LIBRARY:
-        return from_builtin(LIBRARY[name], sorts)
     refusal = next((reason for pattern, reason in _REFUSED if re.fullmatch(pattern, name)), None)
+    if name in LIBRARY and not refusal:
+        return from_builtin(LIBRARY[name], sorts)
     return _OPERATORS.get(name) or _IN_ML.get(name) or (LeftOut(refusal.format(name)) if refusal else None)
 
 

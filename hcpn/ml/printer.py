@@ -108,11 +108,12 @@ class Printer:
         return self.term(term(value, colour))
 
     def tokens(self, tokens: Multiset, colour: ColourSet) -> str:
-        counted = [
-            self._times(Printed(str(count)), Printed(self.value(token, colour)))
-            for token, count in sorted(tokens.items())
-        ]
-        return " ++ ".join(item.text for item in counted) or "empty"
+        """The contents of a place of this colour set."""
+        counted = []
+        for token, count in sorted(tokens.items()):
+            own, stamp = (token[0], f"@{self.term(term(token[1]))}") if colour.timed else (token, "")
+            counted.append(self._times(Printed(str(count)), Printed(self.value(own, colour))).text + stamp)
+        return (" +++ " if colour.timed else " ++ ").join(counted) or "empty"
 
     def declaration(self, declaration: Declaration) -> str:
         if isinstance(declaration, Variable):
@@ -123,7 +124,9 @@ class Printer:
                 return f"{self._recursive(declaration, declaration.parameters)};"
             parameters = ", ".join(map(self._typed, declaration.parameters))
             return f"fun {name} ({parameters}) = {body};" if parameters else f"val {name} = {body};"
-        return f"colset {self.colour(declaration)} = {self.colour_definition(declaration)};"
+        return (
+            f"colset {self.colour(declaration)} = {self.colour_definition(declaration)}{' timed' * declaration.timed};"
+        )
 
     def name(self, kind: NameKind, name: str) -> str:
         return name

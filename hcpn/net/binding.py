@@ -53,6 +53,15 @@ class BindingPlan:
         defined = variables_of(definition.pattern for definition in self.definitions)
         return tuple(sorted(self.matched | defined, key=lambda variable: variable.name))
 
+    def tests_in(self, guard: Sequence[Term]) -> list[Term]:
+        """The items of a guard but the definitions with effects, which a second evaluation could contradict."""
+        defining = {(id(own.pattern), id(own.value)) for own in self.definitions}
+        return [
+            item
+            for item in guard
+            if not (item.effects and item.op is Op.EQ and defining & {(ids := tuple(map(id, item.args))), ids[::-1]})
+        ]
+
 
 def variables_of(terms: Iterable[Term]) -> frozenset[Variable]:
     return frozenset().union(*[term.variables for term in terms])

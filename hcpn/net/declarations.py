@@ -30,6 +30,8 @@ def collect_declarations(declared: Iterable[Declaration | Term], modules: Iterab
             collector.scan(module.content.terms())
         else:
             collector.scan(list(dict.fromkeys(chain.from_iterable(t.terms for t in module.content))))
+            for own in (own for t in module.content if t.code for own in t.code.outputs):
+                collector.add(own)
     return tuple(collector.by_name.values())
 
 

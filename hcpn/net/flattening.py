@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,17 +16,38 @@ from hcpn.support.collector import paused_collector
 from hcpn.support.errors import ColourError, FiringError, LimitError, NetError
 from hcpn.support.wording import abridged
 from hcpn.terms.colours import ColourSet, equivalent
-from hcpn.terms.evaluation import evaluate_tokens
+from hcpn.terms.evaluation import Binding, evaluate_tokens
+from hcpn.terms.inner_sorts import Stamped
 from hcpn.terms.multiset import EMPTY, Multiset
+from hcpn.terms.term import Term
+from hcpn.terms.world import Time, World
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class FlatPlace:
-    """One compound place. It is named by the path to its first member, such as `sender/buffer`."""
+    """One compound place. It is named by the path to its first member, such as `sender/buffer`.
+
+    If the initial marking is `drawn` from a term with effects, `initial` is only a sample, and each run draws its own.
+    """
 
     name: str
     colour: ColourSet
     initial: Multiset
+    drawn: Term | None = None
+
+    def tokens_for(self, tokens: Term, binding: Binding, clock: Time, delay: Time = 0) -> Multiset:
+        """The tokens that a term puts here. If the place is timed, one without a stamp gets the clock's."""
+        made = evaluate_tokens(tokens, binding)
+        if not self.colour.timed:
+            return self.admit(made)
+        is_stamped, counts = isinstance(tokens.token_sort, Stamped), dict[tuple[Any, Time], int]()
+        for token, count in made.items():
+            colour, stamp = token if is_stamped else (token, clock)
+            (colour,), stamp = self.admit(Multiset.from_counts({colour: 1})), type(clock)(stamp + delay)
+            if not -math.inf < stamp < math.inf:
+                raise FiringError(f"{self.name} cannot hold a token with the time stamp {stamp!r}")
+            counts[colour, stamp] = counts.get((colour, stamp), 0) + count
+        return Multiset.from_counts(counts)
 
     def admit(self, tokens: Multiset) -> Multiset:
         """The tokens as this place holds them, or an error if one is not of its colour set."""
@@ -99,10 +122,11 @@ class Template(FlatTransition):
 class FlatNet(Caching):
     """The places, transitions and instances of a net. Instances are listed parents first."""
 
-    def __init__(self, tops: tuple[Module, ...], modules: Mapping[str, Module]) -> None:
+    def __init__(self, tops: tuple[Module, ...], modules: Mapping[str, Module], start: Time = 0) -> None:
         self.instances: list[Instance] = []
-        self._cache = {}
-        merger = _Merger()
+        #: The clock at the start: 0, or 0.0 in real time.
+        self.start, self._cache = start, {}
+        merger = _Merger(start)
         for top in tops:
             self._instantiate(Instance(top.name if len(tops) > 1 else "", top, None), {}, modules, merger)
         self.places, positions = merger.compound_places()
@@ -161,36 +185,41 @@ class FlatNet(Caching):
         }
 
 
-def marked(name: str, place: Place) -> FlatPlace:
+def marked(name: str, place: Place, start: Time = 0) -> FlatPlace:
     """The place under this name, with its initial marking evaluated and checked."""
     unmarked = FlatPlace(name, place.colour, EMPTY)
+    if place.initial is None:
+        return unmarked
+    drawn = place.initial if place.initial.effects else None
     try:
-        tokens = EMPTY if place.initial is None else unmarked.admit(evaluate_tokens(place.initial))
+        with nullcontext() if drawn is None else World(clock=start).entered():
+            tokens = unmarked.tokens_for(place.initial, {}, start)
     except FiringError as error:
         raise NetError(f"the initial marking of {name} is wrong: {error}") from None
     except LimitError as error:
         raise LimitError(f"the initial marking of {name}: {error}") from None
-    return FlatPlace(name, place.colour, tokens)
+    return FlatPlace(name, place.colour, tokens, drawn)
 
 
 def check_fusion(fusion_set: str, one: FlatPlace, other: FlatPlace) -> None:
     where = f"fusion set {fusion_set} joins {one.name} and {other.name}"
     if not equivalent(one.colour, other.colour):
         raise ColourError(f"{where}, which hold {one.colour} and {other.colour}")
-    if one.initial != other.initial:
+    if one.initial != other.initial or one.drawn is not other.drawn:
         raise NetError(f"{where}, whose initial markings differ: give both the same")
 
 
 class _Merger:
     """Union-find over the place instances that are not assigned ports. The earliest member leads its set."""
 
-    def __init__(self) -> None:
+    def __init__(self, start: Time) -> None:
+        self._start = start
         self._members: list[FlatPlace] = []
         self._leaders: list[int] = []
         self._fusion_sets: dict[str, int] = {}
 
     def add(self, instance: Instance, place: Place) -> int:
-        self._members.append(marked(instance.path_to(place.name), place))
+        self._members.append(marked(instance.path_to(place.name), place, self._start))
         self._leaders.append(len(self._leaders))
         return self._leaders[-1]
 

@@ -9,14 +9,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
-from hcpn.net.binding import BindingPlan, plan_binding
+from hcpn.net.binding import BindingPlan, plan_binding, variables_of
 from hcpn.net.workflow import Workflow
 from hcpn.positions import Positions
 from hcpn.support.caching import Caching, OnDemand
 from hcpn.support.collector import paused_collector
-from hcpn.support.errors import ColourError, NetError
+from hcpn.support.errors import ColourError, FiringError, NetError
 from hcpn.support.structural import Structural
-from hcpn.terms.colours import BOOL, ColourSet
+from hcpn.terms.colours import BOOL, INT, REAL, ColourSet, Value
+from hcpn.terms.evaluation import Binding, evaluate
+from hcpn.terms.inner_sorts import Stamped, tupled
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.operators import Op
 from hcpn.terms.term import Term, Variable, operands
@@ -59,7 +61,7 @@ class Place(Structural):
         if self.fusion is not None:
             _check_name(self.fusion, "fusion set")
         if self.initial is not None:
-            if not isinstance(self.initial, Term) or self.initial.token_sort != self.colour.sort:
+            if not (isinstance(self.initial, Term) and _gives_tokens(self.initial, self.colour, may_stamp=True)):
                 raise ColourError(f"place {self.name}: the initial marking is not a term of {self.colour}")
             if self.initial.variables:
                 raise NetError(f"place {self.name}: an initial marking cannot use variables")
@@ -70,7 +72,8 @@ class Arc(Structural):
     """An arc between a transition and the place of this name.
 
     A double arc needs its tokens and leaves them there. An inhibitor arc needs the place empty, and a reset
-    arc empties it before the outputs arrive; those two have no inscription.
+    arc empties it before the outputs arrive; those two have no inscription. At a timed place, the `delay`
+    of an output arc is added to the stamps, and that of an input arc lets it take tokens so much before theirs.
 
     >>> import hcpn
     >>> Arc("stock", "input", hcpn.Variable("n", hcpn.INT)).inscription
@@ -80,20 +83,53 @@ class Arc(Structural):
     place: str
     kind: ArcKind
     inscription: Term | None = None
+    delay: Term | None = None
 
     def __post_init__(self) -> None:
+        if self.delay is not None:
+            _check_delay(self.delay, f"the {self.kind} arc at {self.place}")
         if self.kind in _INSCRIBED:
             if not isinstance(self.inscription, Term):
                 raise NetError(f"the {self.kind} arc at {self.place} needs a term as its inscription")
         elif self.kind not in get_args(ArcKind):
             raise NetError(f"an arc's kind is one of {', '.join(get_args(ArcKind))}, not {self.kind!r}")
-        elif self.inscription is not None:
+        elif self.inscription is not None or self.delay is not None:
             raise NetError(f"the {self.kind} arc at {self.place} takes no inscription")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Code(Structural):
+    """A code segment. Its `action` is evaluated once in each occurrence, and gives the values of the `outputs`.
+
+    >>> import hcpn
+    >>> n, m = hcpn.Variable("n", hcpn.INT), hcpn.Variable("m", hcpn.INT)
+    >>> Code(n * n, (m,)).outputs
+    (m,)
+    """
+
+    action: Term
+    outputs: tuple[Variable, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "outputs", tuple(self.outputs))
+        if not all(isinstance(own, Variable) for own in self.outputs) or len(set(self.outputs)) < len(self.outputs):
+            raise NetError("the outputs of a code segment are different variables")
+        wanted = tupled([own.sort for own in self.outputs])
+        if not isinstance(self.action, Term) or (self.outputs and self.action.sort != wanted):
+            raise ColourError(f"the action of a code segment must be a term of {wanted}, to fit its outputs")
+
+    def results(self, binding: Binding) -> dict[Variable, Value]:
+        """Run the action, and return the value of each output."""
+        value = evaluate(self.action, binding)
+        results = dict(zip(self.outputs, value if len(self.outputs) > 1 else [value], strict=False))
+        for variable in (variable for variable, own in results.items() if own not in variable.colour):
+            raise FiringError(f"the code gives {variable.name} {results[variable]!r}, no colour of {variable.colour}")
+        return results
 
 
 @dataclass(frozen=True, eq=False, slots=True, init=False)
 class Transition(Structural):
-    """A transition with its arcs. Every item of the guard must hold.
+    """A transition with its arcs. Every item of the guard must hold. The `delay` is added to every stamp it gives.
 
     >>> import hcpn
     >>> n = hcpn.Variable("n", hcpn.INT)
@@ -105,31 +141,49 @@ class Transition(Structural):
     guard: tuple[Term, ...]
     arcs: tuple[Arc, ...]
     priority: int
+    delay: Term | None
+    code: Code | None
     plan: BindingPlan = field(init=False, compare=False, repr=False)
+    #: Whether it has no delay, code segment or effect.
+    is_plain: bool = field(init=False, compare=False, repr=False)
 
     def __init__(
-        self, name: str, guard: Term | Iterable[Term] = (), arcs: Iterable[Arc] = (), priority: int = NORMAL_PRIORITY
+        self,
+        name: str,
+        guard: Term | Iterable[Term] = (),
+        arcs: Iterable[Arc] = (),
+        priority: int = NORMAL_PRIORITY,
+        delay: Term | None = None,
+        code: Code | None = None,
     ) -> None:
         _check_name(name, "transition")
         if type(priority) is not int:
             raise NetError(f"transition {name}: a priority is an integer, not {priority!r}")
         items, arcs = (guard,) if isinstance(guard, Term) else tuple(guard), tuple(arcs)
         used: set[Variable] = set()
-        has_conjunction = False
+        has_conjunction, effects = False, 0
         for item in items:
             if not isinstance(item, Term) or item.sort is not BOOL:
                 raise ColourError(f"transition {name}: the guard item {item!r} is not a term of BOOL")
             has_conjunction |= item.op is _AND
             used |= item.variables
+            effects |= item.effects
         if has_conjunction:
             items = tuple(conjunct for item in items for conjunct in operands(item, _AND))
-        inputs = []
+        inputs, extras = [], [own for own in (delay, code.action if code else None) if own is not None]
         for arc in arcs:
             if (inscription := arc.inscription) is not None:
                 used |= inscription.variables
+                effects |= inscription.effects
                 if arc.kind != "output":
                     inputs.append((arc.place, inscription))
+                if arc.delay is not None:
+                    extras.append(arc.delay)
+        if delay is not None:
+            _check_delay(delay, f"transition {name}")
         try:
+            if extras:
+                used = (used | variables_of(extras)) - _outputs_of(code, items, arcs)
             plan = plan_binding(tuple(inputs), items, used)
         except NetError as error:
             raise NetError(f"transition {name}: {error}") from None
@@ -138,12 +192,19 @@ class Transition(Structural):
         assign(self, "guard", items)
         assign(self, "arcs", arcs)
         assign(self, "priority", priority)
+        assign(self, "delay", delay)
+        assign(self, "code", code)
         assign(self, "plan", plan)
+        assign(self, "is_plain", not (extras or effects))
 
     @property
     def terms(self) -> list[Term]:
-        """The guard's items and the arcs' inscriptions."""
-        return [*self.guard, *[arc.inscription for arc in self.arcs if arc.inscription is not None]]
+        """The guard's items and the arcs' inscriptions, and then any delays and code."""
+        terms = [*self.guard, *[arc.inscription for arc in self.arcs if arc.inscription is not None]]
+        if self.is_plain:
+            return terms
+        extras = (*(arc.delay for arc in self.arcs), self.delay, self.code.action if self.code else None)
+        return terms + [own for own in extras if own is not None]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -239,12 +300,17 @@ class Module(Structural, Caching):
         sorts = {place.name: place.colour.sort for place in self.places}
         for transition in self.templates:
             for arc in transition.arcs:
-                if arc.inscription is None or sorts.get(arc.place) is not arc.inscription.sort:
+                if arc.inscription is None or arc.delay is not None or sorts.get(arc.place) is not arc.inscription.sort:
                     self._check_arc(transition, arc)
 
     def _check_arc(self, transition: Transition, arc: Arc) -> None:
         colour = self.place(arc.place).colour
-        if arc.inscription is not None and arc.inscription.token_sort != colour.sort:
+        if arc.delay is not None and not colour.timed:
+            raise NetError(
+                f"module {self.name}: the arc between {transition.name} and {arc.place} has a delay, "
+                f"but {colour} is not timed"
+            )
+        if arc.inscription is not None and not _gives_tokens(arc.inscription, colour, arc.kind == "output"):
             raise ColourError(
                 f"module {self.name}: the arc between {transition.name} and {arc.place} carries "
                 f"{arc.inscription.token_sort}, but the place holds {colour}"
@@ -266,6 +332,29 @@ class Module(Structural, Caching):
             if own == name:
                 return self.content[position]
         raise NetError(f"module {self.name} has no transition {name!r}")
+
+
+def _gives_tokens(tokens: Term, colour: ColourSet, may_stamp: bool) -> bool:
+    sort = tokens.token_sort
+    if may_stamp and colour.timed and isinstance(sort, Stamped) and sort.time in (INT, REAL):
+        sort = sort.element
+    return sort == colour.sort
+
+
+def _check_delay(delay: object, owner: str) -> None:
+    if not (isinstance(delay, Term) and delay.sort in (INT, REAL)):
+        raise ColourError(f"{owner}: a delay is a term of INT or REAL, not {delay!r}")
+
+
+def _outputs_of(code: Code | None, guard: Sequence[Term], arcs: Sequence[Arc]) -> set[Variable]:
+    """The variables to which the code gives values. Nothing that is evaluated before it may use them."""
+    if code is None:
+        return set()
+    of_inputs = (own for arc in arcs if arc.kind != "output" for own in (arc.inscription, arc.delay))
+    earlier = variables_of([*guard, code.action, *(own for own in of_inputs if own is not None)])
+    for variable in (variable for variable in code.outputs if variable in earlier):
+        raise NetError(f"{variable.name} is an output of the code, so no guard, input arc or action can use it")
+    return set(code.outputs)
 
 
 def _check_name(name: object, kind: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from hcpn.net.clock import uses_real_time
 from hcpn.net.declarations import Declaration, collect_declarations
 from hcpn.net.flattening import FlatNet
 from hcpn.net.hierarchy import top_modules
@@ -26,7 +27,8 @@ class Net(Structural, Caching):
     """Modules and declarations, checked as a whole. A net never changes: each edit returns a new one.
 
     `declarations` need list only what no module uses; the net's own attribute lists them all. `warnings` are those
-    that reading the net's file gave. They outlive edits, and take no part in equality.
+    that reading the net's file gave. They outlive edits, and take no part in equality. Model time is a whole
+    number, unless the net has a delay or a stamp that is real, or `real_time` is given.
 
     >>> import hcpn
     >>> net = Net([Module("Shop", (Place("stock", hcpn.INT),))])
@@ -36,13 +38,18 @@ class Net(Structural, Caching):
 
     modules: tuple[Module, ...]
     declarations: tuple[Declaration, ...]
+    real_time: bool
     warnings: tuple[str, ...] = field(compare=False)
     tops: tuple[Module, ...] = field(compare=False)
     flat: FlatNet = field(compare=False)
     _by_name: dict[str, Module] = field(compare=False)
 
     def __init__(
-        self, modules: Iterable[Module], declarations: Iterable[Declaration | Term] = (), warnings: Iterable[str] = ()
+        self,
+        modules: Iterable[Module],
+        declarations: Iterable[Declaration | Term] = (),
+        warnings: Iterable[str] = (),
+        real_time: bool = False,
     ) -> None:
         by_name: dict[str, Module] = {}
         for module in modules:
@@ -57,10 +64,11 @@ class Net(Structural, Caching):
         object.__setattr__(self, "warnings", (warnings,) if isinstance(warnings, str) else tuple(warnings))
         object.__setattr__(self, "tops", top_modules(by_name))
         object.__setattr__(self, "declarations", collect_declarations(declarations, self.modules))
-        object.__setattr__(self, "flat", FlatNet(self.tops, by_name))
+        object.__setattr__(self, "real_time", uses_real_time(self.modules, real_time))
+        object.__setattr__(self, "flat", FlatNet(self.tops, by_name, 0.0 if self.real_time else 0))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Net, (self.modules, self.declarations, self.warnings)
+        return Net, (self.modules, self.declarations, self.warnings, self.real_time)
 
     def __repr__(self) -> str:
         sizes = {"module": len(self.modules), "place": len(self.flat.places), "transition": self.flat.transition_count}
@@ -82,7 +90,7 @@ class Net(Structural, Caching):
 
     def with_module(self, module: Module) -> Net:
         """This net with the module added, or put in the place of its namesake."""
-        return Net(_put(self.modules, module), self.declarations, self.warnings)
+        return Net(_put(self.modules, module), self.declarations, self.warnings, self.real_time)
 
     def with_place(self, module: str, place: Place) -> Net:
         """This net with the place added to a module, or put in the place of its namesake."""

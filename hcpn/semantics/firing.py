@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple, TypeAlias
@@ -57,19 +58,41 @@ def bindings(transition: FlatTransition, tokens: Tokens) -> list[Binding]:
 
 def each_binding(transition: FlatTransition, tokens: Tokens) -> Iterator[Binding]:
     """Yield the `bindings` one at a time, so that the caller can stop before there are too many to hold."""
-    places, plan, guard = transition.instance.places, transition.transition.plan, transition.transition.guard
+    places = transition.instance.places
     if any(arc.kind == "inhibitor" and tokens[places[arc.place]] for arc in transition.transition.arcs):
         return
-    tries, found = count(1), count(1)
+    found = count(1)
     try:
-        for matched, taken in token_matches(transition, tokens, tries):
-            for binding in _completions(transition, matched, tries) if plan.definitions else [matched]:
-                if _holds(guard, binding) and _demands_are_met(transition, binding, taken, tokens):
-                    if next(found) > MAX_BINDINGS:
-                        raise LimitError(f"more than {MAX_BINDINGS:,} of its bindings are enabled in one marking")
-                    yield binding
+        for binding, taken in guarded_matches(transition, tokens):
+            if _demands_are_met(transition, binding, taken, tokens):
+                if next(found) > MAX_BINDINGS:
+                    raise LimitError(f"more than {MAX_BINDINGS:,} of its bindings are enabled in one marking")
+                yield binding
     except (FiringError, LimitError) as error:
-        raise type(error)(f"transition {transition.name}: {error}") from None
+        raise _named(error, transition) from None
+
+
+def guarded_matches(transition: FlatTransition, tokens: Tokens) -> Iterator[_Match]:
+    """Each binding that the patterns and the guard allow, with the tokens that the patterns take."""
+    own, tries = transition.transition, count(1)
+    guard = own.guard if own.is_plain else own.plan.tests_in(own.guard)
+    for matched, taken in token_matches(transition, tokens, tries):
+        for binding in _completions(transition, matched, tries) if own.plan.definitions else [matched]:
+            if _holds(guard, binding):
+                yield binding, taken
+
+
+@contextmanager
+def naming(transition: FlatTransition) -> Iterator[None]:
+    """Give an error in the block the transition's name."""
+    try:
+        yield
+    except (FiringError, LimitError) as error:
+        raise _named(error, transition) from None
+
+
+def _named(error: FiringError | LimitError, transition: FlatTransition) -> Exception:
+    return type(error)(f"transition {transition.name}: {error}")
 
 
 def enabled(transitions: Iterable[FlatTransition], tokens: Tokens) -> list[tuple[FlatTransition, Binding]]:
@@ -109,7 +132,7 @@ def moves(flat: FlatNet, transition: FlatTransition, binding: Binding) -> dict[i
             else:
                 given[position] = given.get(position, EMPTY) + flat.places[position].admit(moved)
     except (FiringError, LimitError) as error:
-        raise type(error)(f"transition {transition.name}: {error}") from None
+        raise _named(error, transition) from None
     return {p: PlaceChange(taken.get(p, EMPTY), p in reset, given.get(p, EMPTY)) for p in (*taken, *reset, *given)}
 
 
@@ -161,7 +184,7 @@ def token_matches(transition: FlatTransition, tokens: Tokens, tries: Iterator[in
 
 def _completions(transition: FlatTransition, matched: _Partial, tries: Iterator[int]) -> Iterable[_Partial]:
     """Each way to bind the variables that no token binds. A way ends as soon as an item of the guard is false."""
-    guard, bound, levels = transition.transition.guard, set(matched), []
+    guard, bound, levels = [item for item in transition.transition.guard if not item.effects], set(matched), []
     for definition in transition.transition.plan.definitions:
         bound |= definition.pattern.variables
         levels.append((definition, [item for item in guard if item.variables <= bound and definition.value is None]))

@@ -7,14 +7,17 @@ from collections.abc import Mapping
 
 from hcpn.net.flattening import FlatTransition
 from hcpn.net.net import Net, require_net
+from hcpn.net.traits import traits_of
 from hcpn.semantics.conflicts import ConflictSet, ConflictSets
 from hcpn.semantics.firing import BindingElement, bindings, each_binding, occur, resolve
+from hcpn.semantics.timed_run import TimedRun
 from hcpn.semantics.trace import Marking, Step, Trace
 from hcpn.support.arguments import check_count, check_whole
 from hcpn.support.errors import FiringError, NetError
-from hcpn.terms.evaluation import Binding, evaluate_tokens
+from hcpn.terms.evaluation import Binding
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.term import inscription
+from hcpn.terms.world import Time, World
 
 
 class Simulator:
@@ -36,7 +39,10 @@ class Simulator:
         self._net, self._flat = net, require_net(net).flat
         self._conflict_sets = self._flat.cached(ConflictSets)
         self._random = random.Random(seed)
-        self._tokens = _initial_tokens(net, marking or {})
+        self._world = World(seed, self._flat.start)
+        with self._world.entered():
+            self._tokens = _initial_tokens(net, marking or {})
+        self._timed = TimedRun(self._flat, self._tokens, self._world) if net.cached(traits_of) else None
         self._initial = self.marking
         self._steps: list[Step] = []
         self._stale = dict.fromkeys(self._conflict_sets.groups)
@@ -49,24 +55,38 @@ class Simulator:
         return Marking(self._flat, self._tokens)
 
     @property
+    def time(self) -> Time:
+        """The clock."""
+        return self._world.clock
+
+    @property
     def trace(self) -> Trace:
         """Everything that has happened so far."""
         try:
-            dead = self._is_dead()
+            dead = self._timed.is_dead() if self._timed else self._is_dead()
         except FiringError:  # the next step will report it
             dead = False
-        return Trace(self._initial, tuple(self._steps), self.marking, dead, self._net)
+        return Trace(self._initial, tuple(self._steps), self.marking, dead, self._net, self.time)
 
     def enabled(self) -> list[BindingElement]:
         """The binding elements that can fire now, priorities considered."""
+        if self._timed:
+            return self._timed.enabled()
         return [BindingElement.of(*element) for group in self._ready_groups() for element in self._elements[group]]
 
     def fire(self, element: BindingElement) -> Step:
         """Let one binding element occur. The plain firing rule checks that it is enabled."""
+        if self._timed:
+            self._steps.append(self._timed.fire(element))
+            return self._steps[-1]
         return self._occur(*resolve(self._flat, element, self._tokens))
 
     def step(self) -> Step | None:
         """Let a random enabled binding element occur, if there is one."""
+        if self._timed:
+            step = self._timed.step()
+            self._steps += [step] if step else []
+            return step
         groups = self._ready_groups()
         if not groups:
             return None
@@ -146,14 +166,16 @@ def simulate(
 
 
 def _initial_tokens(net: Net, replaced: Mapping[str, object]) -> list[Multiset]:
-    tokens = [place.initial for place in net.flat.places]
+    start = net.flat.start
+    tokens = [own.initial if own.drawn is None else own.tokens_for(own.drawn, {}, start) for own in net.flat.places]
     names: dict[int, str] = {}
     for name, value in replaced.items():
         position = net.flat.place_position(name)
         if (first := names.setdefault(position, name)) != name:
             raise NetError(f"marking names one place twice, as {first!r} and as {name!r}: keep one")
         place = net.flat.places[position]
-        if not (isinstance(value, Multiset) and all(token in place.colour for token in value)):
-            value = evaluate_tokens(inscription(value, place.colour))
-        tokens[position] = place.admit(value)
+        if isinstance(value, Multiset) and not place.colour.timed and all(token in place.colour for token in value):
+            tokens[position] = place.admit(value)
+        else:
+            tokens[position] = place.tokens_for(inscription(value, place.colour), {}, start)
     return tokens

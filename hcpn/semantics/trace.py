@@ -12,7 +12,9 @@ from hcpn.semantics.firing import BindingElement, Tokens
 from hcpn.support.display import ROWS_SHOWN, as_html, as_latex
 from hcpn.support.files import PathLike
 from hcpn.support.wording import counted
+from hcpn.terms.colours import Value
 from hcpn.terms.multiset import Multiset
+from hcpn.terms.world import Time
 
 _WIDEST_VALUE = 40
 
@@ -73,6 +75,10 @@ class Step(BindingElement):
     """
 
     changes: Mapping[str, Multiset]
+    #: The clock when it occurred, the values that it drew, and the stamped tokens that it took from each timed place.
+    time: Time = field(default=0, repr=False)
+    draws: tuple[Value, ...] = field(default=(), repr=False)
+    taken: Mapping[str, Multiset] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,6 +100,8 @@ class Trace:
     final: Marking
     dead: bool
     _net: Net = field(compare=False)
+    #: The clock at the end. A dead net's has moved on to the last stamp that a transition waited for.
+    time: Time = 0
 
     def __repr__(self) -> str:
         ending = "nothing is enabled" if self.dead else "the net can go on"
@@ -124,7 +132,8 @@ class Trace:
         width = max((len(step.transition) for step in self.steps), default=0)
         lines = []
         for number, step in enumerate(self.steps, start=1):
-            variables = flat.transition(step.transition).transition.plan.variables
+            own = flat.transition(step.transition).transition
+            variables = (*own.plan.variables, *(own.code.outputs if own.code else ()))
             values = {v.name: printer.value(step.binding[v.name], v.colour) for v in variables if v.colour.width < 8}
             binding = ", ".join(f"{name} = {text}" for name, text in values.items() if len(text) <= _WIDEST_VALUE)
             changes = "; ".join(

@@ -37,7 +37,7 @@ def tabulate(module: Module) -> RuleTable | None:
     """The table whose transitions equal the module's, if there is one. `module.cached(tabulate)` keeps it."""
     if isinstance(module.content, RuleTable):
         return module.content
-    if module.substitutions or not module.content:
+    if module.substitutions or not module.content or not all(own.is_plain for own in module.content):
         return None
     try:
         return _table_of(module.content)

@@ -32,11 +32,14 @@ MAX_NESTING = 50
 class ColourSet:
     """A named set of colours. `value in colour_set` tests membership.
 
+    In a place of a `timed` set, each token has a time stamp. A set that is built from it is not timed for that.
+
     >>> isinstance(INT, ColourSet), 1 in INT, 1.0 in INT
     (True, True, False)
     """
 
     name: str
+    timed: bool = dataclasses.field(default=False, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str):
@@ -276,12 +279,12 @@ class Enumeration(ColourSet):
 
     constants: tuple[str, ...]
 
-    def __init__(self, name: str, constants: Iterable[str]) -> None:
+    def __init__(self, name: str, constants: Iterable[str], *, timed: bool = False) -> None:
         if isinstance(constants, Mapping):
             raise NetError(f"colour set {name}: give its constants as a list, since a dict's values would be lost")
         listed = () if isinstance(constants, str) else constants
         object.__setattr__(self, "constants", _labels(name, listed, "constant"))
-        super().__init__(name)
+        super().__init__(name, timed=timed)
 
     def __contains__(self, value: Value) -> bool:
         return type(value) is str and value in self._members
@@ -332,8 +335,8 @@ class Product(Composite):
     True
     """
 
-    def __init__(self, name: str, components: Iterable[ColourSet]) -> None:
-        super().__init__(name, tuple(components))
+    def __init__(self, name: str, components: Iterable[ColourSet], *, timed: bool = False) -> None:
+        super().__init__(name, tuple(components), timed=timed)
         if len(self.components) < 2:
             raise NetError(f"colour set {name}: a product needs at least two components")
 
@@ -352,9 +355,9 @@ class Record(Composite):
 
     fields: tuple[str, ...]
 
-    def __init__(self, name: str, fields: Mapping[str, ColourSet]) -> None:
+    def __init__(self, name: str, fields: Mapping[str, ColourSet], *, timed: bool = False) -> None:
         object.__setattr__(self, "fields", _labels(name, fields, "field"))
-        super().__init__(name, tuple(fields.values()))
+        super().__init__(name, tuple(fields.values()), timed=timed)
 
     @cached_property
     def positions(self) -> Mapping[str, int]:
@@ -371,10 +374,10 @@ class Union(ColourSet):
 
     variants: tuple[tuple[str, ColourSet | None], ...]
 
-    def __init__(self, name: str, variants: Mapping[str, ColourSet | None]) -> None:
+    def __init__(self, name: str, variants: Mapping[str, ColourSet | None], *, timed: bool = False) -> None:
         _labels(name, variants, "tag")
         object.__setattr__(self, "variants", tuple(variants.items()))
-        super().__init__(name)
+        super().__init__(name, timed=timed)
 
     def __contains__(self, value: Value) -> bool:
         if type(value) is not tuple or len(value) != 2 or value[0] not in self.payloads:
@@ -484,6 +487,8 @@ def equivalent(first: ColourSet, second: ColourSet) -> bool:
     """Whether two colour sets certainly have the same colours, so that their places can be merged."""
     if first is second:
         return True
+    if first.timed != second.timed:
+        return False
     first, second = unaliased(first), unaliased(second)
     if isinstance(first, Int) and isinstance(second, Int):
         return (first.low, first.high) == (second.low, second.high)

@@ -53,7 +53,7 @@ def to_nearest_single(real: float) -> float:
 def evaluator(term: Term) -> Evaluator:
     """The closure that evaluates a term. It is built once, and kept on the term."""
     if term.compiled is None:
-        if term.op in (Op.CALL, Op.ALL) and not term.args:
+        if term.op in (Op.CALL, Op.ALL) and not (term.args or term.effects):
             term.compiled = _once(_compile(term, []))
         else:
             term.compiled = _recursing(term) if term.applies else _compile(term, list(map(evaluator, term.args)))

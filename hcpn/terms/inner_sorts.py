@@ -1,4 +1,4 @@
-"""The sorts that CPN ML computes with, but that no place holds: characters, options and functions."""
+"""The sorts that CPN ML computes with, but that are no colour sets: characters, options, stamps and functions."""
 
 from __future__ import annotations
 
@@ -44,6 +44,24 @@ class FunctionSort(ColourSet):
     @property
     def parts(self) -> tuple[ColourSet, ...]:
         return self.argument, self.result
+
+
+@dataclass(frozen=True)
+class Stamped(ColourSet):
+    """The sort of `colour @ time`. Its values are pairs, as the tokens of a timed place are."""
+
+    element: ColourSet
+    time: ColourSet
+
+    def __contains__(self, value: Value) -> bool:
+        return type(value) is tuple and len(value) == 2 and value[0] in self.element and value[1] in self.time
+
+    def __str__(self) -> str:
+        return f"{self.element} with a time stamp"
+
+    @property
+    def parts(self) -> tuple[ColourSet, ...]:
+        return self.element, self.time
 
 
 def option(sort: ColourSet) -> Union:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numbers
 import weakref
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Final, NoReturn
+from typing import Any, Final, NoReturn, cast
 
 from hcpn.support.display import as_text
 from hcpn.support.errors import ColourError, LimitError, NetError
@@ -48,6 +48,7 @@ class Term(Interned):
         "branches",
         "compiled",
         "depth",
+        "effects",
         "may_fail",
         "op",
         "payload",
@@ -60,9 +61,10 @@ class Term(Interned):
 
     def __init__(self, op: Op, args: tuple[Term, ...], payload: Any, sort: ColourSet) -> None:
         variables, depth, size, may_fail = _NO_VARIABLES, 0, 1, op in PARTIAL
-        branches, applies = op is _IF, op is _APPLY
+        branches, applies, effects = op is _IF, op is _APPLY, 0
         if op is _CALL:
             body = payload.body
+            effects = body.effects
             depth, size, may_fail, branches, applies = (
                 body.depth,
                 body.size,
@@ -71,10 +73,11 @@ class Term(Interned):
                 body.applies,
             )
         elif op is _CLOSURE:
-            depth, size = payload.body.depth, payload.body.size
+            depth, size, effects = payload.body.depth, payload.body.size, payload.body.effects
+            may_fail = bool(effects)
         elif op is _BUILTIN:
-            applies = payload.takes_functions
-            may_fail = applies or payload.is_partial
+            applies, effects = payload.takes_functions, payload.effects
+            may_fail = applies or payload.is_partial or bool(effects)
         for arg in args:
             if arg.variables and len(args) <= _FEW_ARGS:
                 variables = variables | arg.variables if variables else arg.variables
@@ -84,6 +87,7 @@ class Term(Interned):
             if arg.may_fail:
                 may_fail = True
                 applies |= arg.applies
+                effects |= arg.effects
             if arg.branches:
                 branches = True
         if len(args) > _FEW_ARGS:  # one union at a time would be quadratic
@@ -101,6 +105,8 @@ class Term(Interned):
         self.may_fail: Final[bool] = may_fail
         self.branches: Final[bool] = branches
         self.applies: Final[bool] = applies
+        #: What it depends on or changes besides its variables, as the bits in `world.py`. With any, it may fail.
+        self.effects: Final[int] = effects
         self.compiled: Callable[[Mapping[Variable, Value]], Value] | None = None
 
     @property
@@ -246,7 +252,7 @@ class Variable(Term):
             variable = super().__new__(cls)
             Term.__init__(variable, Op.VARIABLE, (), (name, colour), colour.sort)
             variable.name, variable.colour, variable.variables = name, colour, frozenset([variable])
-            _share(key, variable)
+            variable = cast(Variable, _share(key, variable))
         return variable
 
     def __init__(self, name: str, colour: ColourSet) -> None:
@@ -271,9 +277,12 @@ def _absent() -> None:
 
 
 def _share(key: object, new: Term) -> Term:
-    entry = _shared[key] = _Entry(new, _forget)
+    """Enter a term in the table. If another thread has just made an equal one, return that instead."""
+    entry = _Entry(new, _forget)
     entry.key = key
-    return new
+    if (first := _shared.setdefault(key, entry)()) is None:
+        _shared[key], first = entry, new
+    return first
 
 
 def _forget(entry: _Entry, shared: dict[object, Any] = _shared) -> None:  # the global is gone at shutdown

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Literal
 
 from hcpn.terms.colours import ColourSet, List, Product, Union, Value
-from hcpn.terms.inner_sorts import FunctionSort, option
+from hcpn.terms.inner_sorts import FunctionSort, Stamped, option
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Builtin:
     form: Literal["tupled", "curried", "infix"] = field(default="tupled", compare=False, repr=False)
     is_partial: bool = field(default=False, compare=False, repr=False)
     colour: ColourSet | None = None
+    effects: int = field(default=0, compare=False, repr=False)
 
     @cached_property
     def takes_functions(self) -> bool:
@@ -74,6 +75,8 @@ def _filled(sort: ColourSet, chosen: dict[ColourSet, ColourSet]) -> ColourSet:
             return list_of(_filled(sort.element, chosen))
         case Product(name=""):
             return Product("", [_filled(part, chosen) for part in sort.parts])
+        case Stamped():
+            return Stamped("", *(_filled(part, chosen) for part in sort.parts))
         case Union(name=""):
             return option(_filled(sort.parts[0], chosen))
     return sort
