@@ -3,6 +3,7 @@
 import hashlib
 import json
 import pickle
+import re
 from itertools import product
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from sklearn.calibration import CalibratedClassifierCV
 
 import boosting
 import hcpn
@@ -111,6 +113,17 @@ def test_questions_about_a_table_count_its_rows(audited, model):
     assert result["R0"].file.sha256 == hashlib.sha256(Path("rows.csv").read_bytes()).hexdigest()
     with pytest.raises(hcpn.FormatError, match="one of the inputs"):
         result.save("rows.csv")
+
+
+def test_a_calibrated_model_of_three_classes_is_audited_and_hashed(audited):
+    digests = set()
+    for method in ("sigmoid", "isotonic"):
+        model = CalibratedClassifierCV(xgboost.XGBClassifier(n_estimators=1), method=method, cv=2)
+        result = audited("reasons = [[30, 6, 0]]", top="", net=model.fit(EVERYONE, EVERYONE.age % 6 // 2))
+        assert result.ok
+        result.save("audit.html")
+        digests |= set(re.findall(r'"model_sha256": ?"(\w+)"', Path("audit.html").read_text()))
+    assert len(digests) == 2
 
 
 def test_a_faulty_structure_is_never_a_proved_audit(audited):

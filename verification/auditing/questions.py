@@ -10,6 +10,7 @@ from verification.auditing import limits
 from verification.regions.labels import never, reachable_labels
 from verification.regions.pairs import fair, monotone
 from verification.regions.ranges import score_range
+from verification.regions.reasons import reasons
 from verification.regions.robustness import robust, smallest_change
 
 _LIMITS = ("at_least", "at_most")
@@ -53,5 +54,6 @@ QUESTIONS = {
         Question(fair),
         Question(robust, ("at_least",), limits.share_within),
         Question(smallest_change, _LIMITS, limits.distances_within),
+        Question(reasons),
     )
 }

@@ -10,9 +10,12 @@ from functools import cache
 from typing import Any
 
 from boosting import Ensemble, Rule
+from boosting.model.embedding import embedded
 from hcpn import ColourSet, Function, Module, Net, Term
 from hcpn.ml.printer import NameKind, Printer
 from hcpn.net.declarations import collect_declarations
+from hcpn.terms.operators import Op
+from hcpn.terms.traversal import subterms
 
 #: The fields that count only if they hold something, so that a model without them has one digest in every version.
 _IF_ANY = ("groups", "intakes")
@@ -62,8 +65,16 @@ def _digest(*parts: Iterable[object]) -> str:
 def _as_data(part: Any) -> object:
     """A function, with all that it calls, or the fields that make a model, channel or rule what it is."""
     if isinstance(part, Function):
-        return list(map(_Unambiguous().declaration, collect_declarations([part], ())))
+        return list(map(_Unambiguous().declaration, collect_declarations([_with_distinct_names(part)], ())))
     if isinstance(part, Rule):  # as below, but there are many
         return {"conditions": part.conditions, "value": part.value}
     own = {field.name: getattr(part, field.name) for field in fields(part) if field.compare}
     return {name: value for name, value in own.items() if value or name not in _IF_ANY}
+
+
+def _with_distinct_names(function: Function) -> Function:
+    """The function, with the names that its callees get in a net if several of them share one."""
+    callees = {own.payload for own in subterms([function.body]) if own.op is Op.CALL}
+    if len({function.name, *(own.name for own in callees)}) > len(callees):
+        return function
+    return Function(function.name, function.parameters, embedded(function, function.parameters, function.name))
