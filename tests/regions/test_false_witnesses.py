@@ -8,7 +8,7 @@ import pytest
 
 import verification
 from boosting import Channel, Ensemble, Rule, to_net
-from verification.regions import neighbours, ranges, solver
+from verification.regions import nearest, neighbours, ranges, solver
 from verification.regions.neighbours import Found
 
 BY_AGE = [Rule([("age", "<", 65)], -1.0), Rule([("age", ">=", 65)], 2.0)]
@@ -53,13 +53,13 @@ def test_an_extreme_score_outside_the_region_is_not_shown(monkeypatch):
 def test_no_row_refutes_the_robustness_of_a_robust_row(options, monkeypatch):
     assert verification.robust(NET, [64.0, 5.0], **options).status == "proved"
     for row in ROWS:
-        monkeypatch.setattr(neighbours.Neighbours, "_changing", lambda *_, row=row: np.array(row))
+        monkeypatch.setattr(neighbours.Neighbours, "changing", lambda *_, row=row: np.array(row))
         assert verification.robust(NET, [64.0, 5.0], **options).status == "unknown", row
 
 
 def test_a_smallest_change_must_be_as_far_as_is_said(monkeypatch):
     monkeypatch.setattr(
-        neighbours.Neighbours, "_nearest", lambda *given: Found(given[-1], np.array([70.0, 1.0]), None, 1.0, 1.0)
+        nearest, "_smallest_change", lambda *given: Found(given[-1], np.array([70.0, 1.0]), None, 1.0, 1.0)
     )
     (answer,) = verification.smallest_change(NET, [64.0, 1.0])
     assert (answer.status, answer.at_least, answer.distance, answer.witness) == ("unknown", 0.0, math.inf, None)

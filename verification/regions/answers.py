@@ -60,12 +60,16 @@ class Example(NamedTuple):
         features = with_none_named(self.features)
         return {"row": self.row.tolist(), "features": features, "prediction": self.prediction, "scores": self.scores}
 
-    def lines(self, known: Mapping[str, Any], question: Question) -> list[str]:
-        """Describe the example, with only the features that differ from the `known` ones."""
+    def values_besides(self, known: Mapping[str, Any]) -> str:
+        """List the features that differ from the `known` ones, with their values."""
         values = [
             f"{name} = {_shown(own)}" for name, own in self.features.items() if _shown(known.get(name)) != _shown(own)
         ]
-        listed = ", ".join(values) or "nothing"
+        return ", ".join(values) or "nothing"
+
+    def lines(self, known: Mapping[str, Any], question: Question) -> list[str]:
+        """Describe the example, with only the features that differ from the `known` ones."""
+        listed = self.values_besides(known)
         return [f"  Gives {_outcome(self, question)}", f"    {'changing' if known else 'at'} {listed}"]
 
 
@@ -195,13 +199,21 @@ class SmallestChange(RegionAnswer):
 
     distance: float = math.inf
     at_least: float = 0.0
+    #: The witness in round numbers, which go a little farther and give the same scores.
+    rounded: Example | None = None
 
     def _figures(self) -> dict[str, Any]:
-        return {"distance": self.distance, "at_least": self.at_least}
+        rounded = {"rounded": self.rounded.to_dict()} if self.rounded else {}
+        return {"distance": self.distance, "at_least": self.at_least} | rounded
 
     def _lines(self) -> list[str]:
-        exact = f"  Distance {self.distance!r}" if self.examples else "  No finite move does"
-        return [exact if self.ok else f"  Distance from {self.at_least!r} to {self.distance!r}", *super()._lines()]
+        name, shown = ("Features moved:", "{:g}") if self.question["cost"] == "count" else ("Distance", "{!r}")
+        distance, at_least = map(shown.format, (self.distance, self.at_least))
+        exact = f"  {name} {distance}" if self.examples else "  No finite move does"
+        lines = [exact if self.ok else f"  {name} from {at_least} to {distance}", *super()._lines()]
+        if self.origin and self.rounded and not np.array_equal(self.rounded.row, self.examples[0].row, equal_nan=True):
+            lines.append(f"    or, in round numbers, {self.rounded.values_besides(self.origin.features)}")
+        return lines
 
 
 Own = TypeVar("Own", bound=RegionAnswer)

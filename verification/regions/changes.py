@@ -11,9 +11,11 @@ from hcpn import ModelError
 from hcpn.support.arguments import truth_of
 from hcpn.support.budget import Undecided
 from hcpn.terms.colours import Value
+from verification.regions.nonlinear.goals import NonlinearGoal
 from verification.regions.options import label_among
+from verification.regions.pruning import Goal
 from verification.regions.quantities import Kind, Quantity, all_quantities, scores_in_words
-from verification.regions.solver import Decision
+from verification.regions.solver import Decision, RegionSolver
 from verification.regions.subject import Subject
 
 
@@ -59,6 +61,16 @@ class Change:
         if self.tolerance is None:
             return bool(one.prediction != other.prediction if self.label is None else other.prediction == self.label)
         return any(abs(own.unsigned(one) - own.unsigned(other)) > self.tolerance for own in self.quantities)
+
+    def goals(self, solver: RegionSolver, own: Decision) -> Sequence[Goal | NonlinearGoal]:
+        """Return goals of which every input that changes the decision `own` meets one."""
+        if self.label is not None:
+            return solver.goals_for(self.label, True)
+        if self.tolerance is None:
+            return solver.goals_for(own.prediction, False)
+        reals = [(each.term_in(solver.problem), each.unsigned(own)) for each in self.quantities]
+        changes = [change for real, value in reals for change in (real - value, value - real)]
+        return [solver.problem.goal((change > self.tolerance,)) for change in changes]
 
     @property
     def text(self) -> str:

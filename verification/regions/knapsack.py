@@ -40,5 +40,5 @@ def cost_of(point: Integers, costs: Reals) -> float:
     """Add up the costs of a point's cells, axis by axis. Rounding is monotonic, so a dearer cell never lowers it."""
     total = 0.0
     for cell in point:
-        total += costs[cell]
+        total += float(costs[cell])
     return total

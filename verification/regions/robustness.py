@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from boosting.model.arrays import columns_of
 from boosting.model.rows import codes_of
 from hcpn import ModelError
 from hcpn.support.arguments import check_n_jobs, require_among
@@ -21,11 +22,14 @@ from verification.regions.answers import Example, Question, RegionAnswer, RowAns
 from verification.regions.batches import ROW_TIMEOUT, rows_of, search_rows
 from verification.regions.changes import Change
 from verification.regions.domain import Entries
-from verification.regions.neighbours import Cost, Found, Neighbours
+from verification.regions.nearest import Cost, nearest
+from verification.regions.neighbours import Found, Neighbours
 from verification.regions.options import Sizes, sizes_of, true_labels
 from verification.regions.queries import MoveQuery, Query, missing_note
+from verification.regions.rounding import cells_for_singles
 from verification.regions.subject import Subject
 from verification.regions.witnesses import Fits, Outcome, confirmed, distance_between, is_within
+from verification.results.documents import if_any
 from verification.results.status import Status
 
 #: The most features that a row's own claim names. The claim of the whole table names them all.
@@ -77,7 +81,7 @@ def robust(
     outcomes = batch.search(Neighbours.within, radii, is_near, n_jobs)
     answers = tuple(
         RegionAnswer(about(origin), status_of(examples, found.obstacle), examples, found.obstacle, origin=origin)
-        for found, origin, examples in outcomes
+        for found, origin, examples, _ in outcomes
     )
     return RowAnswers(question, answers, None if truths is None else _is_correct(batch.subject, answers, truths))
 
@@ -109,7 +113,7 @@ def smallest_change(
     """
     require_among(cost, list(_SMALLEST), "cost")
     query = MoveQuery("smallest_change", net, domain, timeout)
-    batch = _Batch(query, X, Change(tolerance, probability, label), timeout)
+    batch = _Batch(query, X, Change(tolerance, probability, label), timeout, _has_singles(X))
     if not np.isfinite((scales := sizes_of(scale, batch.subject.features, "scale")).amounts).all():
         raise ModelError(f"scale must be finite, not {scale!r}")
 
@@ -117,19 +121,20 @@ def smallest_change(
         return distance_between(row, witness, scales.at(row), batch.is_categorical, cost) == own.distance
 
     template = _SMALLEST[cost] + ("" if set(scales.listed()) == {1} else ", counting {sizes}")
-    (question, about), answers = batch.questions(template, "scale", "in steps of", scales, cost=cost), []
-    for found, origin, examples in batch.search(partial(Neighbours.nearest, cost=cost), scales, is_as_far, n_jobs):
+    arguments = {"cost": cost} | if_any(single_precision=batch.is_single)
+    (question, about), answers = batch.questions(template, "scale", "in steps of", scales, **arguments), []
+    for found, origin, examples, rounded in batch.search(partial(nearest, cost=cost), scales, is_as_far, n_jobs):
         status: Status = "unknown" if found.obstacle else "proved"
-        answer = SmallestChange(about(origin), status, examples, found.obstacle, origin=origin)
+        answer = SmallestChange(about(origin), status, examples, found.obstacle, origin=origin, rounded=rounded)
         answers.append(replace(answer, distance=found.distance, at_least=found.at_least))
     return RowAnswers(question, tuple(answers))
 
 
 class _Batch:
-    def __init__(self, query: Query, X: Any, change: Change, timeout: float) -> None:
+    def __init__(self, query: Query, X: Any, change: Change, timeout: float, is_single: bool = False) -> None:
         self._query, self.subject, self._asked, self._timeout = query, query.subject, change, timeout
         features = self.subject.features
-        self.rows = rows_of(X, features)
+        self.rows, self.is_single = rows_of(X, features), is_single
         self.is_categorical = np.array(list(map(features.is_categorical, features.names)))
 
     @cached_property
@@ -168,6 +173,8 @@ class _Batch:
             yield "A share is of the row's own value."
         if 0 < np.count_nonzero(sizes) < len(sizes):
             yield "The other features stay as they are."
+        if self.is_single:
+            yield "The rows are float32, so a value counts only if rounding it to float32 takes it past no threshold."
         if sizes[self.is_categorical].any():
             yield "Two categories are at distance 1."
         if optional := [name for name in features.may_be_missing if by_name[name] == math.inf]:
@@ -178,15 +185,24 @@ class _Batch:
     def search(self, work: _Work, sizes: Sizes, fits: Fits, n_jobs: int | None) -> list[Outcome]:
         """Search around every row, and confirm the witnesses."""
         check_n_jobs(n_jobs)
-        subject = self.subject
+        subject, domain = self.subject, self._query.domain
         if self._change.obstacle:
             return [Outcome(Found(None, obstacle=self._change.obstacle))] * len(self.rows)
-        (everything,) = subject.cell_sets(subject.region(domain=self._query.domain))
-        neighbours = Neighbours(
-            subject.solver, self._query.domain, everything, self.is_categorical, self._change, self._timeout
-        )
+        (everything,) = subject.cell_sets(subject.region(domain=domain))
+        if self.is_single:
+            axis_of = subject.solver.problem.grid.axis_of
+            everything = cells_for_singles(everything, ~self.is_categorical[axis_of], domain.integers[axis_of])
+        neighbours = Neighbours(subject.solver, domain, everything, self.is_categorical, self._change, self._timeout)
         found = search_rows(partial(work, neighbours, sizes), self.rows, n_jobs)
-        return list(confirmed(subject, self._query.domain, self._change, self.rows, found, fits))
+        return list(confirmed(subject, domain, self._change, self.rows, found, fits))
+
+
+def _has_singles(X: Any) -> bool:
+    """Whether a table, or a row, holds values in single precision."""
+    if hasattr(X, "columns"):
+        names, column_at = columns_of(X)
+        return any(_has_singles(column_at(position)) for position in range(len(names)))
+    return str(getattr(X, "dtype", None)).lower() == "float32"
 
 
 def _is_correct(subject: Subject, answers: Sequence[RegionAnswer], truths: list[Any]) -> tuple[bool, ...]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
-from itertools import islice
+from functools import partial, reduce
+from itertools import chain, islice
 from operator import add
 from typing import NamedTuple, TypeAlias
 
@@ -17,7 +17,8 @@ from hcpn.support.budget import Undecided
 from verification.regions.answers import Example
 from verification.regions.changes import Change
 from verification.regions.domain import Domain, Region
-from verification.regions.neighbours import Cost, Found
+from verification.regions.nearest import Cost
+from verification.regions.neighbours import Found
 from verification.regions.solver import Decision
 from verification.regions.subject import NO_REPLAY, Subject
 
@@ -34,6 +35,7 @@ class Outcome(NamedTuple):
     found: Found
     origin: Example | None = None
     examples: tuple[Example, ...] = ()
+    rounded: Example | None = None
 
 
 def with_whole_categories(subject: Subject, rows: Reals, region: Region) -> Reals:
@@ -106,26 +108,41 @@ def confirmed(
     subject: Subject, domain: Domain, change: Change, rows: Reals, found: Sequence[Found], fits: Fits
 ) -> Iterator[Outcome]:
     """Check each witness that was found around a row against the question, and fire it on the net."""
-    pairs = ((row, each.witness) for row, each in zip(rows, found, strict=True) if each.witness is not None)
-    intakes = [own for own in _intakes_by_column(subject) if subject.features.names[own[0]] not in domain.entries]
-    fired = iter(subject.fired(np.array([_with_moves_to_cases(intakes, *pair) for pair in pairs])))
+    intakes, offered = _intakes_by_column(subject), []
     for row, each in zip(rows, found, strict=True):
-        origin = each.own and subject.example(row, each.own)
-        witness = None if each.witness is None else next(fired)
-        if not (each.own and witness):
+        is_witness = partial(_is_witness, subject, domain, change, row, each.own)
+        moved = [own for own in (each.witness, each.rounded) if own is not None]
+        offered.append([_with_moves_to_cases(intakes, row, own, is_witness) for own in moved])
+    fired = iter(subject.fired(np.array(list(chain.from_iterable(offered)))))
+    for row, each, count in zip(rows, found, map(len, offered), strict=True):
+        origin, examples = each.own and subject.example(row, each.own), tuple(islice(fired, count))
+        if not (each.own and examples):
             yield Outcome(each, origin)
-        elif not (fits(row, witness.row, each) and domain.allows(row, witness.row)):
+        elif not (fits(row, examples[0].row, each) and all(domain.allows(row, own.row) for own in examples)):
             yield Outcome(Found(each.own, obstacle=OUTSIDE_THE_QUESTION), origin)
-        elif not change(each.own, Decision(witness.prediction, witness.scores)):
+        elif not all(change(each.own, Decision(own.prediction, own.scores)) for own in examples):
             yield Outcome(Found(each.own, obstacle=NO_REPLAY), origin)
         else:
-            yield Outcome(each, origin, (witness,))
+            yield Outcome(each, origin, examples[:1], *examples[1:])
 
 
-def _with_moves_to_cases(intakes: Sequence[tuple[int, Intake]], row: Reals, witness: Reals) -> Reals:
-    """Return the witness with a whole number for each numeric category that has moved to an unseen one."""
-    moved = witness.copy()
+def _is_witness(
+    subject: Subject, domain: Domain, change: Change, row: Reals, own: Decision | None, moved: Reals
+) -> bool:
+    (decision,) = subject.solver.decisions(moved[None])
+    return bool(own and decision and change(own, decision) and domain.allows(row, moved))
+
+
+def _with_moves_to_cases(
+    intakes: Sequence[tuple[int, Intake]], row: Reals, witness: Reals, is_witness: Callable[[Reals], bool]
+) -> Reals:
+    """Return the witness with each move to an unseen category made to a known one if that will do, or a whole one."""
     for column, intake in intakes:
-        if witness[column] != row[column] and intake.is_unseen_number(witness.item(column)):
-            moved[column] = intake.points[-1]
-    return moved
+        value, known = witness.item(column), intake.points[: len(intake.categories)]
+        if value == row[column] or value in known or math.isnan(value):
+            continue
+        wholes = [intake.points[-1], *np.floor([value, value + 1]).tolist()] * intake.is_unseen_number(value)
+        is_here = np.arange(len(row)) == column
+        trials = (np.where(is_here, choice, witness) for choice in (*known, *wholes) if choice != row[column])
+        witness = next(filter(is_witness, trials), witness)
+    return witness
