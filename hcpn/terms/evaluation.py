@@ -20,7 +20,7 @@ from hcpn.terms.multiset import Multiset
 from hcpn.terms.operators import Op
 from hcpn.terms.recursion import Closure, Interpreter
 from hcpn.terms.term import MAX_BITS, Term, Variable
-from hcpn.terms.values import check_length, divisor
+from hcpn.terms.values import Raised, check_length, divisor
 
 Binding: TypeAlias = Mapping[Variable, Value]
 Evaluator: TypeAlias = Callable[[Binding], Value]
@@ -127,13 +127,13 @@ def _equal(left: Value, right: Value) -> bool:
 
 def _payload_of(value: Value, tag: str) -> Value:
     if value[0] != tag:
-        raise FiringError(f"a {value[0]} has no {tag} payload")
+        raise Raised("Match", f"a {value[0]} has no {tag} payload")
     return value[1]
 
 
 def _not_empty(items: Value) -> Value:
     if not items:
-        raise FiringError("the empty list has no head or tail")
+        raise Raised("Empty", "the empty list has no head or tail")
     return items
 
 

@@ -17,6 +17,17 @@ MAX_LENGTH = 1_000_000
 NONE = ("NONE", ())
 
 
+class Raised(FiringError):
+    """An exception of ML, which `handle` can catch by its name. Any other error stops the run."""
+
+    def __init__(self, name: str, message: str) -> None:
+        super().__init__(message)
+        self.name = name
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Raised, (self.name, str(self))
+
+
 def some(value: Value) -> Value:
     return "SOME", value
 
@@ -28,7 +39,7 @@ def check_length(length: int) -> None:
 
 def divisor(number: int) -> int:
     if number == 0:
-        raise FiringError("an integer is divided by zero")
+        raise Raised("Div", "an integer is divided by zero")
     return number
 
 

@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 
-from hcpn.support.errors import FiringError
 from hcpn.terms.basis.signatures import A, B, Builtin, C, function, list_of, pair
 from hcpn.terms.colours import BOOL, INT, Value
 from hcpn.terms.inner_sorts import option
-from hcpn.terms.values import NONE, Calls, check_length, some
+from hcpn.terms.values import NONE, Calls, Raised, check_length, some
 
 Items = tuple[Value, ...]
 
@@ -22,8 +21,14 @@ def joined(lists: Sequence[Items]) -> Items:
 
 def _position(items: Items, position: int, last: int) -> int:
     if not 0 <= position <= last:
-        raise FiringError(f"position {position} is outside a list of {len(items)} elements")
+        raise Raised("Subscript", f"position {position} is outside a list of {len(items)} elements")
     return position
+
+
+def _last(items: Items) -> Value:
+    if not items:
+        raise Raised("Empty", "the empty list has no last element")
+    return items[-1]
 
 
 def _split_off(items: Items, others: Iterable[Value]) -> tuple[Items, Items]:
@@ -42,7 +47,7 @@ def _split_off(items: Items, others: Iterable[Value]) -> tuple[Items, Items]:
 def _difference(items: Items, others: Items) -> Items:
     found, rest = _split_off(items, others)
     if len(found) < len(others):
-        raise FiringError("a multiset or list is subtracted from one that does not contain it")
+        raise Raised("Subtract", "a multiset or list is subtracted from one that does not contain it")
     return rest
 
 
@@ -57,13 +62,13 @@ def _scaled(count: int, items: Items) -> Items:
 
 def _only(items: Items) -> Value:
     if len(items) != 1:
-        raise FiringError(f"ms_to_col needs exactly one token, not {len(items)}")
+        raise Raised("no_singleton", f"ms_to_col needs exactly one token, not {len(items)}")
     return items[0]
 
 
 def _value_of(optional: Value) -> Value:
     if optional == NONE:
-        raise FiringError("NONE has no value")
+        raise Raised("Option", "NONE has no value")
     return optional[1]
 
 
@@ -89,7 +94,7 @@ def _map_partial(change: Value, items: Items) -> Calls:
 
 def _tabulate(count: int, item_at: Value) -> Calls:
     if count < 0:
-        raise FiringError(f"a list cannot have {count} elements")
+        raise Raised("Size", f"a list cannot have {count} elements")
     return (yield from mapped(item_at, range(count)))
 
 
@@ -156,7 +161,7 @@ BUILTINS = [
     Builtin("List.null", [_AS], BOOL, lambda items: not items),
     Builtin("List.rev", [_AS], _AS, lambda items: items[::-1]),
     Builtin("List.concat", [list_of(_AS)], _AS, joined),
-    Builtin("List.last", [_AS], A, lambda xs: xs[_position(xs, 0, len(xs) - 1) - 1], is_partial=True),
+    Builtin("List.last", [_AS], A, _last, is_partial=True),
     Builtin("List.nth", [_AS, INT], A, lambda xs, n: xs[_position(xs, n, len(xs) - 1)], is_partial=True),
     Builtin("List.take", [_AS, INT], _AS, lambda xs, n: xs[: _position(xs, n, len(xs))], is_partial=True),
     Builtin("List.drop", [_AS, INT], _AS, lambda xs, n: xs[_position(xs, n, len(xs)) :], is_partial=True),

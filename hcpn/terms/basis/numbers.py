@@ -6,11 +6,10 @@ import math
 import re
 from collections.abc import Callable
 
-from hcpn.support.errors import FiringError
 from hcpn.terms.basis.signatures import Builtin
 from hcpn.terms.colours import BOOL, INT, REAL, STRING, Value
 from hcpn.terms.inner_sorts import option
-from hcpn.terms.values import NONE, divisor, some
+from hcpn.terms.values import NONE, Raised, divisor, some
 
 _LEADING_INTEGER = re.compile(r"[ \t-\r]*([+~-]?[0-9]{1,4000})")
 
@@ -18,7 +17,7 @@ _LEADING_INTEGER = re.compile(r"[ \t-\r]*([+~-]?[0-9]{1,4000})")
 def _rounding(name: str, rounded: Callable[[float], int]) -> Builtin:
     def checked(real: float) -> int:
         if not math.isfinite(real):
-            raise FiringError(f"{name} has no integer for {real}")
+            raise Raised("Domain" if math.isnan(real) else "Overflow", f"{name} has no integer for {real}")
         return rounded(real)
 
     return Builtin(name, [REAL], INT, checked, is_partial=True)

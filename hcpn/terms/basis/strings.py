@@ -13,7 +13,7 @@ from hcpn.terms.basis.lists import mapped
 from hcpn.terms.basis.signatures import Builtin, function, list_of
 from hcpn.terms.colours import BOOL, INT, STRING, Value
 from hcpn.terms.inner_sorts import CHAR
-from hcpn.terms.values import Calls, check_length
+from hcpn.terms.values import Calls, Raised, check_length
 
 
 def _ascii(text: str) -> str:
@@ -24,12 +24,14 @@ def _ascii(text: str) -> str:
 
 def _substring(text: str, start: int, count: int) -> str:
     if not 0 <= start <= start + count <= len(_ascii(text)):
-        raise FiringError(f"a string of {len(text)} characters does not have {count} from position {start}")
+        raise Raised("Subscript", f"a string of {len(text)} characters does not have {count} from position {start}")
     return text[start : start + count]
 
 
 def _character(code: int) -> str:
-    if not 0 <= code < 128:
+    if not 0 <= code < 256:
+        raise Raised("Chr", f"{code} is not the code of a character")
+    if code >= 128:
         raise FiringError(f"{code} is not the code of an ASCII character")
     return chr(code)
 
