@@ -75,6 +75,12 @@ class EncodedProblem:
     def is_for_pairs(self) -> bool:
         return len(self.axes) > 1
 
+    @property
+    def twins(self) -> dict[Variable, Twin]:
+        """For each result of a chain for the first input of a pair, what goes with it."""
+        results, count = list(self._sums), self._count
+        return {results[n]: Twin(results[count + n], 2 * count + n, 3 * count + n) for n in range(count)}
+
     def _forest(self, program: Program, allowed: Flags) -> tuple[Forest, Flags, Reals]:
         """Return the forest, its faulty leaves, and a bound on each sum's magnitude.
 
@@ -157,9 +163,7 @@ class EncodedProblem:
         """
         goal, count = self.goal((test,)), self._count
         if isinstance(goal, NonlinearGoal):
-            results = list(self._sums)
-            twins = {results[n]: Twin(results[count + n], 2 * count + n, 3 * count + n) for n in range(count)}
-            return goal._replace(lead=Lead(real, margin, twins) if self._sums_a_result > 3 else None)
+            return goal._replace(lead=Lead(real, margin, self.twins) if self._sums_a_result > 3 else None)
         form = self.forms[real]
         if form and form.only is not None and form.coefficients[number := self._sums[form.only].number] > 0:
             goal.lowest[2 * count + number] = math.ulp(0.0)

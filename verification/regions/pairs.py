@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise, product
-
-import numpy as np
+from collections.abc import Iterable, Sequence
+from itertools import product
 
 from boosting.model.naming import position_of
 from hcpn import ModelError
@@ -13,26 +11,21 @@ from hcpn.boxes.box import Box
 from hcpn.boxes.intervals import common
 from hcpn.boxes.spans import Span
 from hcpn.support.arguments import truth_of
-from hcpn.support.budget import Clock, Undecided
+from hcpn.support.budget import Undecided
 from hcpn.support.wording import abridged
 from hcpn.terms.colours import Value
 from verification.regions.answers import Example, RegionAnswer, status_of
 from verification.regions.changes import Change
 from verification.regions.disjuncts import where_label
-from verification.regions.domain import Entries, Region
+from verification.regions.domain import Entries
 from verification.regions.encoding import EncodedProblem
 from verification.regions.grid import CellSet
-from verification.regions.nonlinear.goals import rounding_allowance
 from verification.regions.options import columns_of
+from verification.regions.pair_search import Pairs, Steps
 from verification.regions.quantities import Quantity, chosen_quantity
 from verification.regions.queries import RegionQuery
 from verification.regions.search import TIMEOUT, Case
-from verification.regions.solver import Decision, Predicate
 from verification.regions.subject import Subject
-from verification.regions.witnesses import OUTSIDE_THE_QUESTION, require_pair, with_whole_categories
-
-#: Where `monotone` allows for rounding, it shows no smaller fall than this as a witness.
-_NOISE = 1e-12
 
 
 def monotone(
@@ -50,7 +43,7 @@ def monotone(
     """Prove that the raw score never falls as a feature rises, or, unless `increasing`, that it never rises.
 
     Both rows of a pair lie in the region. The witness has the lower value first. See `score_range` for the rest.
-    Where rounding in the net's last steps could go against the trend, the claim says by how much.
+    If only the last bits of the net's last steps could go against the trend, by 1e-9 at most, the claim says so.
 
     >>> from boosting import Channel, Ensemble, Rule
     >>> stump = [Rule([("dose", "<", 2)], -1.5), Rule([("dose", ">=", 2)], 1.0)]
@@ -64,31 +57,20 @@ def monotone(
     box = _only_box(query, [column])
     _require_order(subject, name := subject.features.names[column], box[column])
 
-    def cases_in(problem: EncodedProblem, cells: CellSet) -> list[Case]:
-        """Make a case for each two adjacent cells, which suffices for monotonicity. The first input scores more."""
-        greater, less = (quantity.term_in(problem, copy) for copy in (0, 1))
-        goal = problem.goal_of_lead(greater - less > noise if noise else greater > less, greater, allowance)
-        one, other = problem.grid.ends[problem.axes[:, column]].tolist()
-        steps = pairwise(np.flatnonzero(cells.allowed[one : problem.grid.missing[column]]).tolist())
-        return [Case(goal, cells, (one + a, other + b) if order > 0 else (one + b, other + a)) for a, b in steps]
-
-    def falls(one: Decision, other: Decision) -> bool:
-        return quantity.unsigned(one) - quantity.unsigned(other) > noise
-
-    allowance = 0.0
+    examples: tuple[Example, ...] = ()
+    trend, reason = None, None
     try:
-        quantity, single = chosen_quantity(subject, label, probability), subject.solver.problem
-        allowance = rounding_allowance(quantity.term_in(single), single.structure)
-        noise = min(allowance, _NOISE)
-        order = 1 if increasing == (quantity.sign > 0) else -1  # 1 if it is the net's own score that must not fall
-        examples, reason = _pair(subject, [column], query.region, [quantity], cases_in, falls, timeout)[::order], None
-        if examples and not examples[0].row[column] < examples[1].row[column]:
-            raise Undecided(OUTSIDE_THE_QUESTION)
+        quantity = chosen_quantity(subject, label, probability)
+        steps = Steps(Pairs(subject, [column], query.region, [quantity], timeout), column, quantity, increasing)
+        if not ((trend := steps.followed_trend()) and trend.is_negligible):
+            examples = steps.fall()
     except Undecided as obstacle:
-        examples, reason = (), str(obstacle)
+        reason = str(obstacle)
+        if trend:
+            reason += f". Every score keeps to the trend, so no move against it exceeds {trend.slack!r}"
     forbidden = "falls" if increasing else "rises"
     statement = f"{_between(query, [column])}, the {quantity.name} never {forbidden} as that rises"
-    if allowance := 0.0 if examples else allowance:
+    if allowance := trend.slack if trend and trend.is_negligible else 0.0:
         statement += f", except by at most {allowance!r}, which is left for rounding"
     arguments = {"label": quantity.label} | ({"allowance": allowance} if allowance else {})
     question = query.question(statement, quantity.kind, feature=name, increasing=increasing, **arguments)
@@ -144,7 +126,8 @@ def fair(
     try:
         if change.obstacle:
             raise Undecided(change.obstacle)
-        examples, reason = _pair(subject, columns, query.region, change.quantities, cases_in, change, timeout), None
+        pairs = Pairs(subject, columns, query.region, change.quantities, timeout)
+        examples, reason = pairs.refuting(cases_in(pairs.problem, pairs.cells), change), None
     except Undecided as obstacle:
         examples, reason = (), str(obstacle)
     statement = f"{_between(query, columns)}, nothing changes {change.text}"
@@ -182,24 +165,3 @@ def _only_box(query: RegionQuery, free: Sequence[int]) -> Box[int]:
                 f"take that feature out of the {place}"
             )
     return box
-
-
-def _pair(
-    subject: Subject,
-    free: Sequence[int],
-    region: Region,
-    compared: Sequence[Quantity],
-    cases_in: Callable[[EncodedProblem, CellSet], Iterable[Case]],
-    refutes: Predicate,
-    timeout: float,
-) -> tuple[Example, ...]:
-    """Return two inputs that refute a claim, or none if it holds."""
-    solver, clock, (box,) = subject.solver, Clock(timeout), region.boxes
-    is_linear = all(solver.problem.forms[own.term_in(solver.problem)] for own in compared)
-    problem = EncodedProblem(solver.program, free, box, with_losses=not is_linear)
-    cases = cases_in(problem, problem.grid.within(box, region.integers, subject.preferred))
-    solver.require_no_fault(subject.cell_sets(region), clock)
-    if (rows := solver.find(cases, refutes, clock, problem)) is None:
-        return ()
-    require_pair(rows := with_whole_categories(subject, rows, region), region, free)
-    return subject.replayed(rows, refutes)

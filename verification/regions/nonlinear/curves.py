@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +12,7 @@ from hcpn.support.arrays import Reals
 from hcpn.terms.term import Term
 from verification.proof.intervals import Interval
 from verification.regions.nonlinear.enclosures import enclosure_of
-from verification.regions.nonlinear.patterns import ARGUMENT
+from verification.regions.nonlinear.patterns import ARGUMENT, LARGEST
 
 _SEGMENTS = 4096
 #: No table reaches further from zero, and a logarithmic one starts no nearer to it.
@@ -27,25 +26,22 @@ class Curve:
 
     def __init__(self, shape: Term, domain: Interval) -> None:
         self.shape = shape
-        first, last = np.fmax(domain[0], -_FARTHEST), np.fmin(domain[1], _FARTHEST)
+        first, last = np.clip(domain, -_FARTHEST, _FARTHEST)
         knots = np.linspace(first, last, _SEGMENTS + 1)
         if first >= 0 and last > _SEGMENTS:  # such as a sum of exponentials
             knots = np.geomspace(max(first, _NEAREST), last, _SEGMENTS + 1)
         self.knots = np.sort(np.append(knots, first))
         self.lows, self.highs = enclosure_of(shape, {ARGUMENT: (self.knots[:-1], self.knots[1:])})
-
-    @cached_property
-    def _is_finite(self) -> bool:
-        return bool(np.isfinite(self.lows).all() and np.isfinite(self.highs).all())
+        self._is_bounded = (self.lows > -LARGEST) & (self.highs < LARGEST)
 
     def segments(self, argument: Interval) -> slice | None:
-        """Return the segments that cover an interval, or None if the table has no finite bounds for it."""
+        """Return the segments that cover an interval, or None if the table has no bounds for it."""
         low, high = argument
         if not self.knots[0] <= low <= high <= self.knots[-1]:
             return None
         first = min(int(self.knots.searchsorted(low, "right")), len(self.lows)) - 1
         found = slice(first, max(int(self.knots.searchsorted(high)), first + 1))
-        return found if self._is_finite or np.isfinite(self.highs[found] - self.lows[found]).all() else None
+        return found if self._is_bounded[found].all() else None
 
     def span(self, segments: slice) -> Interval:
         return float(self.knots[segments.start]), float(self.knots[segments.stop])

@@ -7,16 +7,15 @@ bound stays exactly zero. Only exp, and the joints of a function by cases, can g
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from hcpn.symbolic.simplify import Simplifier
 from hcpn.terms.colours import REAL
 from hcpn.terms.evaluation import evaluate, to_nearest_single
 from hcpn.terms.operators import ORDERINGS, Op
-from hcpn.terms.term import Term, make
+from hcpn.terms.term import Term
 from verification.proof.intervals import Interval
 from verification.regions.nonlinear import patterns
 from verification.regions.nonlinear.enclosures import Enclosures
@@ -45,7 +44,7 @@ class Difference(NamedTuple):
         return Difference(*(own and own * (1 + DOUBLE) + error for own in self))
 
     def perturbed(self, error: float) -> Difference:
-        """Allow for an error that may go against the trend."""
+        """Allow for an error that may go against the trend. Equal values have equal errors."""
         return self.plus(Difference(error, error)).rounded(0.0) if any(self) else self
 
     def within(self, other: Difference) -> Difference:
@@ -56,16 +55,19 @@ _ANY = Difference(math.inf, math.inf)
 
 
 class Differences(dict[Term, Difference]):
-    """A memo from reals to their differences, computed on look-up. `bounds` holds for both inputs."""
+    """A memo from reals to their differences, computed on look-up. `bounds` holds for both inputs.
 
-    def __init__(self, given: Mapping[Term, Difference], bounds: Enclosures) -> None:
+    `singles` are the variables whose values are all of single precision.
+    """
+
+    def __init__(self, given: Mapping[Term, Difference], bounds: Enclosures, singles: Set[Term] = frozenset()) -> None:
         super().__init__(given)
-        self.bounds = bounds
+        self.bounds, self.singles = bounds, singles
 
     def __missing__(self, real: Term) -> Difference:
         if not any(any(self[variable]) for variable in real.variables):
             self[real] = Difference()
-        elif math.isnan(width := float(self.bounds[real][1] - self.bounds[real][0])):
+        elif math.isnan(width := float(self.bounds[real][1]) - float(self.bounds[real][0])):
             self[real] = _ANY
         else:
             self[real] = self.by_operands(real).within(Difference(width, width).rounded(0.0))
@@ -73,17 +75,26 @@ class Differences(dict[Term, Difference]):
 
     def by_operands(self, real: Term) -> Difference:
         if softmax := patterns.softmax(real):
-            return self[softmax.rewritten].perturbed(2 * softmax.absolute)
+            error = 2 * softmax.absolute  # it may change where its rewriting, which rounds in another way, does not
+            return self[softmax.rewritten].plus(Difference(error, error)).rounded(0.0)
         if real.op is Op.IF:
             return self._choice(real)
         if any(operand.sort is not REAL or math.isnan(self.bounds[operand][0]) for operand in real.args):
             return _ANY
-        if (exponent := _single_exponent(real)) is not None:
+        if (exponent := _rounded_exponent(real)) is not None and self._is_single(exponent):
+            # Two singles are too far apart for the error of exp to swap them, unless both results round to 1.
             return self._operation(real).within(Difference(*(own and math.inf for own in self[exponent])))
         if sigmoid := patterns.sigmoid_of(real):
             exponent, error = sigmoid
             return self._operation(real).within(self[exponent].times(-0.25, 0.0).perturbed(2 * error))
         return self._operation(real)
+
+    def _is_single(self, real: Term) -> bool:
+        if real.op is Op.CONSTANT:
+            return bool(to_nearest_single(real.payload) == real.payload)
+        if real.op in (Op.NEGATE, Op.MIN, Op.MAX):
+            return all(map(self._is_single, real.args))
+        return real.op is Op.TO_SINGLE or real in self.singles
 
     def _operation(self, real: Term) -> Difference:
         left, right = self[real.args[0]], self[real.args[-1]]
@@ -132,7 +143,7 @@ class TabulatedDifferences(Differences):
     """Also bounds each function of one real by its table, which is closer for all but the least differences."""
 
     def __init__(self, structure: Structure, given: Mapping[Term, Difference], bounds: Enclosures) -> None:
-        super().__init__(given, bounds)
+        super().__init__(given, bounds, {own for own, chain in structure.sums.items() if chain.is_single})
         self._structure = structure
 
     def by_operands(self, real: Term) -> Difference:
@@ -141,11 +152,11 @@ class TabulatedDifferences(Differences):
         pivot = self._structure.pivot(real)
         if (segments := curve.segments(self.bounds[pivot])) is None:
             return super().by_operands(real)
-        moves, chain = self[pivot], self._structure.sums.get(pivot)  # type: ignore[call-overload]
+        moves = self[pivot]
         by_table = Difference(curve.most_rise(segments, *moves), curve.most_rise(segments, *moves.reversed()))
         coarse = Difference(*(own and (math.inf if own > _SLIGHT else 2.0 ** math.frexp(own)[1]) for own in moves))
         domain = float(curve.knots[0]), float(curve.knots[-1])
-        return by_table.within(_of_function(curve.shape, domain, coarse, bool(chain and chain.is_single)))
+        return by_table.within(_of_function(curve.shape, domain, coarse, self._is_single(pivot)))
 
 
 #: A difference up to this may be one of rounding, which a table is too coarse for.
@@ -154,9 +165,7 @@ _SLIGHT = 1e-5
 
 @lru_cache(maxsize=4096)
 def _of_function(shape: Term, domain: Interval, argument: Difference, is_single: bool) -> Difference:
-    if is_single:  # which changes no value, and shows what kind it is
-        shape = Simplifier({ARGUMENT: make(Op.TO_SINGLE, (ARGUMENT,))})[shape]
-    return Differences({ARGUMENT: argument}, Enclosures({ARGUMENT: domain}))[shape]
+    return Differences({ARGUMENT: argument}, Enclosures({ARGUMENT: domain}), {ARGUMENT} if is_single else set())[shape]
 
 
 def _by_cases(function: Piecewise, low: float, high: float, operand: Difference) -> Difference:
@@ -172,21 +181,11 @@ def _by_cases(function: Piecewise, low: float, high: float, operand: Difference)
     return total if low <= high else _ANY
 
 
-def _single_exponent(real: Term) -> Term | None:
-    """Return x if a term is exp(x) with both in single precision, which makes it monotonic.
-
-    Two singles are too far apart for the error of exp or of `expf` to swap them, unless both results round to 1.
-    """
+def _rounded_exponent(real: Term) -> Term | None:
+    """Return x if a term is exp(x) rounded to single precision, or the C library's `expf(x)`."""
     if real.op is not Op.TO_SINGLE or real.args[0].op is not Op.EXP:
         return None
-    exponent = real.args[0].args[0] if (argument := patterns.expf_of(real)) is None else argument
-    return exponent if _is_single(exponent) else None
-
-
-def _is_single(real: Term) -> bool:
-    if real.op is Op.CONSTANT:
-        return bool(to_nearest_single(real.payload) == real.payload)
-    return all(map(_is_single, real.args)) if real.op in (Op.NEGATE, Op.MIN, Op.MAX) else real.op is Op.TO_SINGLE
+    return real.args[0].args[0] if (argument := patterns.expf_of(real)) is None else argument
 
 
 def _product(size: float, factor: float) -> float:

@@ -114,7 +114,7 @@ class Enclosures(dict[Term, Enclosure]):
         """Bound w / (w + rest) as 1 / (1 + rest / w), in which w occurs once. NaN where that does not apply."""
         (low, high), (total, most) = self[share.weight], self[share.total]
         others = [self[other] for other in share.others]
-        applies = (reduce(np.minimum, [least for least, _ in others], low) >= 0) & (most < np.inf)
+        applies = (reduce(np.minimum, [least for least, _ in others], low) >= 0) & (most < _HUGE)
         least = np.divide(1.0, 1.0 + np.divide(sum(own for _, own in others), low)) * (1 - share.error)
         greatest = np.divide(1.0, 1.0 + np.divide(sum(own for own, _ in others), high)) * (1 + share.error)
         cap = 1.0

@@ -21,11 +21,8 @@ from hcpn.terms.term import Term
 from verification.proof.intervals import Interval
 from verification.regions.nonlinear import patterns
 from verification.regions.nonlinear.enclosures import Enclosures
-from verification.regions.nonlinear.patterns import DOUBLE, SINGLE, TINY
+from verification.regions.nonlinear.patterns import DOUBLE, LARGEST, SINGLE, TINY
 from verification.regions.nonlinear.structure import Structure
-
-#: Beyond this, a value or a factor is treated as unbounded, so that no product of a few of them overflows.
-_LARGEST = 1e60
 
 
 class Plane(NamedTuple):
@@ -66,7 +63,7 @@ class Envelope:
     def rows(self, bounds: Enclosures) -> list[Row] | None:
         """Return rows that hold wherever the tests pass within the enclosures, or None if they pass nowhere there."""
         reals = ((node, (float(bounds[node][0]), float(bounds[node][1]))) for node in self._nodes if node.sort is REAL)
-        ranges = {node: (low, high) for node, (low, high) in reals if low > -_LARGEST and high < _LARGEST}
+        ranges = {node: (low, high) for node, (low, high) in reals if low > -LARGEST and high < LARGEST}
         if not self._narrow(ranges, bounds):
             return None
         return [self._row(greater, less, ranges, bounds) for greater, less in self.sides]
@@ -117,7 +114,7 @@ class Envelope:
                 coefficients += weight * form.coefficients
                 constant = weight * form.offset + abs(weight) * form.error
                 size += abs(weight) * structure.forms.magnitude(form)
-            elif low == high or abs(weight) > _LARGEST:
+            elif low == high or abs(weight) > LARGEST:
                 pass
             elif curve and pivot in ranges and (segments := curve.segments(ranges[pivot])):
                 slope, constant = curve.line_above(segments, weight)
@@ -130,10 +127,10 @@ class Envelope:
                 weights[operand] += slope
                 size += abs(slope) * _magnitude(ranges[operand])
             offset, size = offset + constant, size + abs(constant) + abs(weight) * _magnitude((low, high))
-        limit = -offset - (len(self._nodes) + 8) * (DOUBLE * size + _LARGEST * TINY[DOUBLE])
+        limit = -offset - (len(self._nodes) + 8) * (DOUBLE * size + LARGEST * TINY[DOUBLE])
         # Rows of one size suit the subgradient method, which starts from the multipliers of the last subproblem.
-        scale = max(float(np.abs(coefficients).max()), abs(limit) / _LARGEST)
-        return Row(coefficients / scale, limit / scale) if 0 < scale < math.inf else always
+        scale = max(float(np.abs(coefficients).max()), abs(limit) / LARGEST)
+        return Row(coefficients / scale, limit / scale) if 0 < scale < math.inf and math.isfinite(limit) else always
 
     def _plane(self, node: Term, ranges: Mapping[Term, Interval], bounds: Enclosures) -> Plane | None:
         """Return a plane close to an operation within the ranges of its operands, or None if there is none."""
@@ -169,7 +166,7 @@ def _unrounded_plane(node: Term, ranges: Mapping[Term, Interval]) -> Plane | Non
         case Op.MULTIPLY:  # x y = b x + a y - a b + (x - a) (y - b)
             (a, off_a), (b, off_b) = _centred(ranges[left]), _centred(ranges[right])
             return Plane([(b, left), (a, right)], -a * b, off_a * off_b)
-        case Op.DIVIDE if max(ranges[right][0], -ranges[right][1]) > 1 / _LARGEST:
+        case Op.DIVIDE if max(ranges[right][0], -ranges[right][1]) > 1 / LARGEST:
             (q, off_q), (b, off_b) = _centred(ranges[node]), _centred(ranges[right])  # the same, for x = (x / y) y
             off_q += DOUBLE * (abs(q) + off_q) + TINY[DOUBLE]
             return Plane([(1 / b, left), (-q / b, right)], q, off_q * off_b / abs(b))
@@ -182,7 +179,7 @@ def _solved(plane: Plane, value: Interval, ranges: Mapping[Term, Interval]) -> l
     error = plane.error + DOUBLE * (_magnitude(value) + abs(plane.offset) + sum(max(-a, b) for a, b in spans))
     solved = []
     for position, (factor, operand) in enumerate(plane.factors):
-        if operand.variables and abs(factor) > 1 / _LARGEST:
+        if operand.variables and abs(factor) > 1 / LARGEST:
             least, most = spans[1 - position] if len(spans) > 1 else (0.0, 0.0)
             low, high = value[0] - plane.offset - most - 2 * error, value[1] - plane.offset - least + 2 * error
             solved.append((operand, *((low / factor, high / factor) if factor > 0 else (high / factor, low / factor))))

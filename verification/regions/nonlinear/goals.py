@@ -20,8 +20,6 @@ from verification.regions.nonlinear.patterns import as_function_of
 from verification.regions.nonlinear.structure import Structure
 from verification.regions.pruning import Goal
 
-_ALLOWANCES = (0.0, 1e-12, 1e-9, 1e-6, 1e-5, 1e-4, 1e-3)
-
 
 class Twin(NamedTuple):
     """A sum of the first input of a pair. `other` is the same for the second input.
@@ -94,20 +92,3 @@ def inverted(test: Term, structure: Structure) -> list[Term] | None:
         return [simple(Op.GT, pivot, term(2 * size + 1))]
     at_least, at_most = simple(Op.GE, pivot, term(low)), simple(Op.LE, pivot, term(high))
     return [at_least] if high == size else [at_most] if low == -size else [at_least, at_most]
-
-
-def rounding_allowance(real: Term, structure: Structure) -> float:
-    """Return a power of ten by which rounding could move a term against its trend in the sums, or 0 if it cannot."""
-    if structure.forms[real]:
-        return 0.0
-    still: dict[Term, Difference] = dict.fromkeys(structure.sums, Difference())
-
-    def rise(moves: dict[Term, Difference]) -> float:
-        return TabulatedDifferences(structure, still | moves, structure.anywhere)[real].rise
-
-    lowering: dict[Term, Difference] = {}
-    for own in real.variables:
-        least, way = min((rise({own: way}), way) for way in (Difference(rise=math.inf), Difference(fall=math.inf)))
-        lowering[own] = way if least < _ALLOWANCES[-1] else Difference()
-    most = rise(lowering)
-    return next((own for own in _ALLOWANCES if most * 1.01 <= own), 0.0)

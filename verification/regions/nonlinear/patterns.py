@@ -20,6 +20,8 @@ ARGUMENT = Variable("argument", REAL)
 DOUBLE, SINGLE = 2.0**-50, 2.0**-23
 #: More than underflow can change a result, in either precision.
 TINY = {DOUBLE: 2.0**-1000, SINGLE: 2.0**-140}
+#: Beyond this, a value or a factor is treated as unbounded, so that no product of a few of them overflows.
+LARGEST = 1e60
 
 _HOLE, _ONE = Variable("hole", REAL), term(1.0)
 _CONNECTIVES = (Op.AND, Op.OR, Op.NOT)
