@@ -28,4 +28,8 @@ def has_ambiguous_type(term: Term) -> bool:
             return not term.sort.name and all(map(has_ambiguous_type, term.args))
         case Op.CALL:  # a declared `val none = []` is polymorphic
             return has_ambiguous_type(term.payload.body)
+        case Op.BUILTIN if term.payload.name in ("@", "ref"):
+            return has_ambiguous_type(term.args[0])
+        case Op.BUILTIN if term.payload.name == ";":
+            return has_ambiguous_type(term.args[1])
     return term.op is Op.BUILTIN and term.payload.name == "raise"

@@ -15,7 +15,7 @@ _LONGEST_CHAIN = 48
 
 
 def chain(operator: str, items: Sequence[Term]) -> Term:
-    if operator == "++":
+    if operator not in _CONNECTIVES:
         summands = list(map(to_multiset, items))
         return multiset_sum(summands, summands[0].token_sort)
     op = _CONNECTIVES[operator]

@@ -17,12 +17,15 @@ from hcpn.ml.identifiers import (
 )
 from hcpn.ml.printer import Binds, NameKind, Printed, Printer
 from hcpn.net.declarations import Declaration
+from hcpn.net.modules import Code
 from hcpn.support.errors import FormatError
 from hcpn.terms import colours
 from hcpn.terms.colours import INT, REAL, UNIT, ColourSet
 from hcpn.terms.functions import Function
+from hcpn.terms.inner_sorts import Stamped
 from hcpn.terms.operators import Op
 from hcpn.terms.term import Term, Variable, as_multiset
+from hcpn.terms.traversal import subterms
 
 INT_RANGE = range(-(2**30), 2**30)
 #: From here on, the shortest text of a double can lie midway between two, and CPN Tools may then pick the other.
@@ -61,7 +64,10 @@ def needs_padding(sort: ColourSet) -> bool:
 class Names:
     """A net's declarations, with the integers that padding needs, and an identifier for each name in them."""
 
-    def __init__(self, declarations: Sequence[Declaration], padding: ColourSet = INT) -> None:
+    def __init__(
+        self, declarations: Sequence[Declaration], padding: ColourSet = INT, terms: Iterable[Term] = ()
+    ) -> None:
+        """No identifier will hide a random function that the declarations or the `terms` call."""
         self.padding = padding
         colour_sets = [declared for declared in declarations if isinstance(declared, ColourSet)]
         self.declarations = list(declarations)
@@ -73,6 +79,10 @@ class Names:
         self.fields = field_identifiers(fields | {_PADDING: "row"})
         # One name space for all the rest, so that no constructor or parameter can capture anything.
         wishes = dict(wish for declared in self.declarations for wish in _wishes(declared))
+        bodies = (declared.body for declared in declarations if isinstance(declared, Function))
+        drawing = subterms(own for own in (*bodies, *terms) if own.effects)
+        if called := {part.payload.name for part in drawing if part.op is Op.BUILTIN}:
+            wishes = {key: Wish(name, {*reserved, *called}) for key, (name, reserved) in wishes.items()}
         self.declared = identifiers(wishes)
         #: The names that are not their own identifiers, as `Respelling` takes them.
         self.respelt = {f"#{self.fields[key]}": name for key, name in fields.items() if self.fields[key] != name}
@@ -116,8 +126,8 @@ def _constructors(colour: ColourSet) -> Sequence[str]:
 
 
 class CpnToolsPrinter(Printer):
-    def __init__(self, names: Names) -> None:
-        super().__init__()
+    def __init__(self, names: Names, real_time: bool = False) -> None:
+        super().__init__(real_time)
         self._names = names
 
     def tokens_on(self, colour: ColourSet, tokens: Term) -> str:
@@ -128,7 +138,48 @@ class CpnToolsPrinter(Printer):
         is_evident = not has_ambiguous_type(tokens) or (
             tokens.op is Op.TIMES and not isinstance(colour.sort.element, colours.List)
         )
-        return self.term(tokens) if is_evident else f"({self.term(tokens)} : {self.colour(colour)} ms)"
+        kind = "tms" if isinstance(tokens.token_sort, Stamped) else "ms"
+        return self.term(tokens) if is_evident else f"({self.term(tokens)} : {self.colour(colour)} {kind})"
+
+    def arc(self, colour: ColourSet, inscription: Term, delay: Term | None) -> str:
+        if delay is not None and isinstance(inscription.token_sort, Stamped):
+            raise FormatError(f"in CPN Tools, the tokens {inscription} cannot have both stamps and a delay")
+        return self.tokens_on(colour, inscription) + ("" if delay is None else f" {self.delay(delay)}")
+
+    def delay(self, delay: Term) -> str:
+        if delay.op is Op.CONSTANT and delay.sort is INT and delay.payload not in INT_RANGE:
+            return "@++" + self.as_time(delay, Printed(Printer.integer(self, delay.payload))).after_symbol(Binds.ATOM)
+        return super().delay(delay)
+
+    def action(self, code: Code) -> str:
+        """An action's results are no colour, so they have no padding."""
+        if len(code.outputs) < 2 or not needs_padding(code.action.sort):
+            return super().action(code)
+        if code.action.op is Op.TUPLE:
+            return f"({', '.join(map(self.term, code.action.args))})"
+        results = ", ".join(f"r''{position}" for position in range(len(code.outputs)))
+        return f"let val ({results}, _) = {self.term(code.action)} in ({results}) end"
+
+    def printed(self, root: Term) -> Printed:
+        """A constant stamp is an `IntInf.int`, so it is not held to the range of `int`."""
+        if root not in self._printed and root.op is Op.BUILTIN and root.payload.name == "@":
+            colour, stamp = root.args
+            if stamp.op is Op.CONSTANT and stamp.sort is INT:
+                digits = Printed(Printer.integer(self, stamp.payload))
+                self._printed[root] = self.node(root, [self.printed(colour), digits])
+        return super().printed(root)
+
+    def as_time(self, number: Term, printed: Printed) -> Printed:
+        if self.real_time or number.op is Op.CONSTANT:
+            return super().as_time(number, printed)
+        return applied("IntInf.fromInt", printed)
+
+    def of_time(self, number: Term, printed: Printed) -> Printed:
+        return applied("IntInf.toInt", printed) if number.sort is INT else printed
+
+    def check_handler(self, exception: str) -> None:
+        if exception in ("Fail", "Match", "Bind"):
+            raise FormatError(f"a handler of {exception} cannot be written, since hcpn writes other exceptions as Fail")
 
     def check_patterns(self, patterns: Iterable[Term]) -> None:
         """Refuse the input inscriptions whose printed text CPN Tools would not take for a pattern."""
@@ -185,7 +236,7 @@ class CpnToolsPrinter(Printer):
         return super().colour_definition(colour)
 
     def node(self, node: Term, args: Sequence[Printed]) -> Printed:
-        if node.op is Op.BUILTIN:
+        if node.op is Op.BUILTIN and args:
             args = _unpadded_operands(node, args)
         printed = super().node(node, args)
         if node.op is Op.TUPLE and needs_padding(node.sort):
@@ -193,6 +244,10 @@ class CpnToolsPrinter(Printer):
         if node.op is Op.RECORD and needs_padding(node.sort):
             return Printed(printed.text.removesuffix("}") + f", {self._names.fields[_PADDING]} = 0}}")
         return printed
+
+
+def applied(function: str, argument: Printed) -> Printed:
+    return Printed(f"{function} {argument.within(Binds.ATOM)}", Binds.APPLICATION)
 
 
 def _unpadded_operands(call: Term, args: Sequence[Printed]) -> Sequence[Printed]:

@@ -7,7 +7,7 @@ function that is applied where it is written, as in a `case`, is inlined, so tha
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 from hcpn.ml import syntax
@@ -17,15 +17,18 @@ from hcpn.ml.frames import Frame, captured_by, closure
 from hcpn.ml.meanings import Definition, Expansion, Local, Primitive, Shape
 from hcpn.ml.patterns import Operand, bare, components, is_exhaustive, match, whole
 from hcpn.ml.syntax import Name, Node
+from hcpn.ml.timing import after
 from hcpn.ml.types import Type
 from hcpn.support.budget import Budget
 from hcpn.support.errors import LimitError
 from hcpn.terms.basis import builtin
-from hcpn.terms.colours import ColourSet
+from hcpn.terms.basis.control import reason_for
+from hcpn.terms.colours import STRING, ColourSet
 from hcpn.terms.functions import Function
 from hcpn.terms.inner_sorts import FunctionSort, tupled, unnamed
 from hcpn.terms.operators import Op
-from hcpn.terms.term import Term, Variable, constant, make, to_list
+from hcpn.terms.references import Reference, RunValue
+from hcpn.terms.term import Term, Variable, constant, make, term, to_list
 
 #: Inlining can double the work with each local function, so there is a limit that grows with the text.
 _STEPS, _STEPS_A_CHARACTER = 100_000, 20
@@ -72,14 +75,45 @@ class Elaboration:
                 items = tuple(whole(self._operand(item, frame)) for item in node.items)
                 return make(Op.LIST, items, items[0].sort if items else self._sort(node.type, frame).parts[0])
             case syntax.Record():
-                fields = {label: whole(self._operand(value, frame)) for label, value in node.fields.items()}
-                record = self._environment.sorts.record({label: value.sort for label, value in fields.items()})
-                return make(Op.RECORD, tuple(fields[label] for label in record.fields), record)
+                return self._record(node, frame)
             case syntax.Let():
                 return self._let(node.declarations, node.body, frame)
+            case syntax.Sequence():
+                return reduce(after, [self.term(item, frame) for item in node.items])
+            case syntax.While():
+                return builtin("while", *(closure([], self.term(part, frame)) for part in (node.test, node.body)))
             case syntax.Raise():
-                return builtin("raise", self.term(node.reason, frame), colour=self._sort(node.type, frame))
+                return self._raise(node, frame)
+            case syntax.Handle():
+                return self._handle(node, frame)
         return self._applied(node, [], frame)
+
+    def _record(self, node: syntax.Record, frame: Frame) -> Term:
+        """A record. Its fields are evaluated in the order written, which need not be that of its colour set."""
+        fields = {label: whole(self._operand(value, frame)) for label, value in node.fields.items()}
+        record = self._environment.sorts.record({label: value.sort for label, value in fields.items()})
+        sensitive = [label for label, value in fields.items() if value.may_fail]
+        if sensitive == sorted(sensitive, key=record.positions.__getitem__):
+            return make(Op.RECORD, tuple(fields[label] for label in record.fields), record)
+        inner = frame.inner()
+        fields |= {label: whole(inner.share(fields[label])) for label in sensitive}
+        return inner.around(make(Op.RECORD, tuple(fields[label] for label in record.fields), record))
+
+    def _raise(self, node: syntax.Raise, frame: Frame) -> Term:
+        sort = self._sort(node.type, frame)
+        carried = term(()) if node.carried is None else self.term(node.carried, frame)
+        if node.label == "Fail":
+            return builtin("raise", carried, colour=sort)
+        return after(carried, builtin("raise", term(reason_for(node.label)), colour=sort))
+
+    def _handle(self, node: syntax.Handle, frame: Frame) -> Term:
+        body, handlers = self.term(node.body, frame), dict[str, Term]()
+        for clause, label, bound in zip(node.clauses, node.labels, node.messages, strict=True):
+            inner = frame.inner()
+            message = inner.variable("message", unnamed(STRING))
+            inner.values |= {bound: message} if isinstance(bound, Local) else {}
+            handlers.setdefault(label, closure([message], self.term(clause.body, inner)))
+        return builtin("handle", closure([], body), term(list(handlers.items())))
 
     def _sort(self, type_: Type, frame: Frame) -> ColourSet:
         return self._environment.sorts.sort_of(type_, frame.sorts)
@@ -228,9 +262,16 @@ class Elaboration:
                 body = to_list(self._clauses(function, subjects, inner))
             if not definition.is_declared or captured_by(body, [*own, itself]):
                 return closure(own, body, itself)
-        definition.instances[key] = Function(name, own, body)
+        definition.instances[key] = Function(name, own, body) if function else _named_value(name, body)
         environment.keep(definition.instances[key])
         return definition.instances[key]
+
+
+def _named_value(name: str, body: Term) -> Function:
+    """The declaration for a `val`. Making a closure has no effects, even if calling it has."""
+    if body.op is Op.BUILTIN and body.payload.name == "ref":
+        return Reference(name, body.args[0])
+    return RunValue(name, body) if body.effects and body.op is not Op.CLOSURE else Function(name, (), body)
 
 
 def _shape(function: syntax.Fn) -> Shape:

@@ -7,14 +7,15 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from hcpn.ml import library
+from hcpn.ml import library, outside
 from hcpn.ml.frames import Frame, first_free
-from hcpn.ml.meanings import DeclaredNames, Definition, LeftOut, Primitive
+from hcpn.ml.meanings import DeclaredException, DeclaredNames, Definition, LeftOut, Primitive
 from hcpn.ml.members import Members
 from hcpn.ml.respelling import Respelling
 from hcpn.ml.sorts import Sorts
-from hcpn.ml.syntax import Name, Unsupported
-from hcpn.ml.types import INT, Type
+from hcpn.ml.spellings import EXCEPTIONS
+from hcpn.ml.syntax import Fault, Name, Unsupported
+from hcpn.ml.types import INT, PRIMITIVES, Type
 from hcpn.net.declarations import Declaration
 from hcpn.terms import colours
 from hcpn.terms.colours import ColourSet
@@ -29,14 +30,25 @@ class Environment:
     ML lets a name be declared again and a net does not, so a shadowed declaration gets a name with a suffix.
     """
 
-    def __init__(self, respelling: Respelling) -> None:
+    def __init__(self, respelling: Respelling, time: ColourSet) -> None:
         self.respelling = respelling
-        self.sorts = Sorts()
+        self.sorts = Sorts(time)
         self.members = Members(self.sorts, self._declare_function)
-        self.values: dict[str, Primitive | Definition | LeftOut] = {}
+        self.values: dict[str, Primitive | Definition | DeclaredException | LeftOut] = {}
         self.colours: dict[str, ColourSet | LeftOut] = {}
-        self.abbreviations: dict[str, Type] = {"order": library.ORDER, "IntInf.int": INT, "LargeInt.int": INT}
-        self.timed: set[str] = set()
+        self.abbreviations: dict[str, Type] = {
+            "order": library.ORDER,
+            **dict.fromkeys(["Int.int", "IntInf.int", "LargeInt.int"], INT),
+            **dict.fromkeys(["ModelTime.time", "Time.time", "CPN'Time.time"], self.sorts.type_of(time)),
+            "Real.real": PRIMITIVES["real"],
+            "Random.rand": PRIMITIVES["unit"],
+            **outside.HANDLES,
+        }
+        #: The name of each call that draws or logs, as often as it has been met.
+        self.erased: list[str] = []
+        #: The names that each declared value or function mentions, even if it is left out.
+        self.mentions: dict[str, set[str]] = {}
+        self._exceptions = set(EXCEPTIONS)
         self.variables: dict[str, Variable | LeftOut] = {}
         #: How much text was read, which bounds the work that it may cause.
         self.characters = 0
@@ -73,6 +85,34 @@ class Environment:
         for name in names.colours:
             self.colours[name] = LeftOut(reason)
             self.abbreviations.pop(name, None)
+
+    def exception(self, name: str) -> DeclaredException:
+        self._exceptions.add(label := first_free(name, self._exceptions.__contains__))
+        return DeclaredException(label)
+
+    @contextmanager
+    def naming_erased(self) -> Iterator[None]:
+        """Blame a type error within the block on the calls that are erased there, since those have no results."""
+        earlier = len(self.erased)
+        try:
+            yield
+        except Fault as fault:
+            if isinstance(fault, Unsupported) or not (calls := self.erased[earlier:]):
+                raise
+            named = ", ".join(f"`{call}`" for call in dict.fromkeys(calls))
+            reason = f"hcpn never reaches outside the net, so it has no result from {named}: {fault}"
+            raise Unsupported(fault.at, reason) from None
+
+    def may_assign(self, names: Iterable[str]) -> bool:
+        """Whether evaluating a text that mentions these names could change a declared reference."""
+        reached = list(found := set(names))
+        for name in reached:  # grows as it is read
+            new = self.mentions.get(name, set()) - found
+            found |= new
+            reached += new
+        entries = (self.values.get(name) for name in found)
+        references = (own for own in entries if isinstance(own, Definition) and not own.function and own.effects)
+        return not found.isdisjoint((":=", "inc", "dec")) and any(references)
 
     def has(self, declaration: Declaration) -> bool:
         known = self.declared.get((isinstance(declaration, ColourSet), declaration.name))
@@ -120,7 +160,7 @@ class Environment:
             raise Unsupported(name.at, found.reason)
         return found
 
-    def look_up(self, name: str, sees_variables: bool) -> library.Entry | Definition | None:
+    def look_up(self, name: str, sees_variables: bool) -> library.Entry | Definition | DeclaredException | None:
         """What a name stands for, if anything.
 
         As in CPN Tools, the net's variables are visible only in inscriptions, where they shadow every other name.

@@ -60,7 +60,7 @@ class Frame:
         variables, values = tuple(self.shared), tuple(self.shared.values())
         if len(values) == 1 and body is variables[0]:
             return values[0]
-        if len(values) == 1 and body.op in _SELECTIONS and body.args[0] is variables[0]:
+        if len(values) == 1 and _is_selection(body) and body.args[0] is variables[0]:
             return make(body.op, values, body.payload)
         captured = captured_by(body, variables)
         return make(Op.CALL, (*values, *captured), LocalFunction("", (*variables, *captured), body))
@@ -80,6 +80,11 @@ def closure(parameters: Sequence[Variable], body: Term, itself: Variable | None 
 
 def captured_by(body: Term, own: Sequence[Variable]) -> tuple[Variable, ...]:
     return tuple(sorted(body.variables - set(own), key=lambda variable: variable.name))
+
+
+def _is_selection(body: Term) -> bool:
+    """Whether the term is one that is printed as a `case`."""
+    return body.op in _SELECTIONS or (body.op is Op.BUILTIN and body.payload.name == "stamp of")
 
 
 def _is_free(value: Term) -> bool:

@@ -7,18 +7,20 @@ from typing import TypeAlias
 
 from hcpn.ml import library, syntax, types
 from hcpn.ml.environment import Environment
-from hcpn.ml.meanings import Definition, Expansion, LeftOut, Local, Primitive
+from hcpn.ml.meanings import DeclaredException, Definition, Expansion, LeftOut, Local, Primitive
 from hcpn.ml.parser import parse_expression
+from hcpn.ml.spellings import EXCEPTIONS
 from hcpn.ml.syntax import Fault, Name, Node, Unsupported
 from hcpn.ml.types import Known, Scheme, Type, Unknown, function_type, list_type, resolved, spelled, unify, unknowns
-from hcpn.terms.colours import ColourSet
+from hcpn.terms.basis.control import ANY_EXCEPTION, exception_of
+from hcpn.terms.colours import STRING, ColourSet
 
 #: The names that `let`, `fn` and clauses have bound around an expression.
-Locals: TypeAlias = Mapping[str, Local | Definition]
+Locals: TypeAlias = Mapping[str, Local | Definition | DeclaredException | LeftOut]
 
 #: `bool with` and `unit with` give these other names, which are values and no constructors.
 _BUILT_IN_LABELS = ("true", "false", "()")
-_TYPE_FUNCTIONS = {"list": "list", "ms": "list", "option": "option", "->": "->"}
+_TYPE_FUNCTIONS = {"list": "list", "ms": "list", "option": "option", "->": "->", "ref": "ref", "timed": "timed"}
 
 
 class Inference:
@@ -32,6 +34,8 @@ class Inference:
         self._being_defined: dict[Definition, list[Definition]] = {}
         self._enclosing: list[Type] = []
         self._is_in_library = False
+        #: The effects that the names met so far can have.
+        self.effects = 0
 
     def check(self, node: Node, wanted: Type, names: Locals) -> None:
         """Check a node against a type. A tuple is checked by component, so that an error points at the wrong one."""
@@ -56,7 +60,8 @@ class Inference:
                 self.check(node.otherwise, result := self.infer(node.then, names), names)
                 return result
             case syntax.Chain():
-                return self._each(node.items, list_type(Unknown()) if node.operator == "++" else types.BOOL, names)
+                token = Known("timed", [Unknown()]) if node.operator == "+++" else Unknown()
+                return self._each(node.items, list_type(token) if "+" in node.operator else types.BOOL, names)
             case syntax.Fn():
                 node.type = self._clauses(node, [Unknown() for _ in node.clauses[0].patterns], Unknown(), names)
                 return node.type
@@ -67,13 +72,62 @@ class Inference:
                 colour = self._environment.colours.get(node.annotation.name)
                 node.colour = colour if isinstance(colour, ColourSet) else None
                 return annotated
+        return self._control(node, names) or self._data(node, names)
+
+    def _control(self, node: Node, names: Locals) -> Type | None:
+        match node:
+            case syntax.Sequence():
+                return [self.infer(item, names) for item in node.items][-1]
+            case syntax.While():
+                self.check(node.test, types.BOOL, names)
+                self.infer(node.body, names)
+                return types.PRIMITIVES["unit"]
             case syntax.Raise():
-                self.check(node.reason, types.STRING, names)
+                if isinstance(self._look_up(node.exception.text, names), Local | Definition | LeftOut):
+                    raise Unsupported(node.exception.at, "hcpn raises an exception only by its declared name")
+                node.label = self._exception(node.exception, names) or node.exception.text
+                if node.carried is not None:
+                    self.check(node.carried, types.STRING if node.label == "Fail" else Unknown(), names)
+                elif node.label == "Fail":
+                    raise Fault(node.exception.at, "the exception Fail takes a message")
                 node.type = Unknown()
                 return node.type
-            case syntax.Refused():
-                raise Unsupported(node.at, node.reason)
-        return self._data(node, names)
+            case syntax.Handle():
+                result, node.labels, node.messages = self.infer(node.body, names), [], []
+                for clause in node.clauses:
+                    label, bound = self._caught(clause.patterns[0], names)
+                    node.labels.append(label)
+                    node.messages.append(next((own for own in bound.values() if isinstance(own, Local)), None))
+                    self.check(clause.body, result, {**names, **bound})
+                return result
+        return None
+
+    def _exception(self, name: Name, names: Locals) -> str | None:
+        if isinstance(known := self._look_up(name.text, names), DeclaredException):
+            return known.label
+        if isinstance(known, LeftOut) and known.is_constructor:
+            raise Unsupported(name.at, known.reason)
+        return plain if (plain := name.text.rpartition(".")[2]) in EXCEPTIONS else None
+
+    def _caught(self, pattern: Node, names: Locals) -> tuple[str, Locals]:
+        """The exception that a handler's pattern catches, and the names that it binds."""
+        match pattern:
+            case syntax.Wildcard():
+                return ANY_EXCEPTION, {}
+            case Name() if label := self._exception(pattern, names):
+                return label, {}
+            case Name(text=text) if "." not in text and not text[0].isupper():
+                return ANY_EXCEPTION, {text: LeftOut(f"hcpn does not keep the exception {text} as a value")}
+            case syntax.Apply(function=Name() as name, argument=carried) if label := self._exception(name, names):
+                if isinstance(carried, syntax.Wildcard):
+                    return label, {}
+                if label == "Fail" and isinstance(carried, syntax.Literal) and carried.sort is STRING:
+                    if (meant := exception_of(carried.value)) != "Fail":  # as hcpn writes a handler
+                        return meant, {}
+                elif isinstance(carried, Name):
+                    lost = LeftOut(f"hcpn does not keep what the exception {name.text} carries")
+                    return label, {carried.text: Local(carried.text, Scheme(types.STRING)) if label == "Fail" else lost}
+        raise Unsupported(pattern.at, "hcpn catches by `_`, or by the name of an exception that it can raise")
 
     def _data(self, node: Node, names: Locals) -> Type:
         match node:
@@ -101,7 +155,7 @@ class Inference:
         self._open.append((node.at, Unknown(("record",), fields)))
         return self._open[-1][1]
 
-    def _look_up(self, name: str, names: Locals) -> library.Entry | Local | Definition | None:
+    def _look_up(self, name: str, names: Locals) -> library.Entry | Local | Definition | DeclaredException | None:
         if name in names:
             return names[name]
         if self._is_in_library:
@@ -116,11 +170,16 @@ class Inference:
             raise Fault(node.at, f"only an inscription can use the variable {node.text}: make it a parameter")
         if found is None or isinstance(found, LeftOut):
             raise Unsupported(node.at, found.reason if found else f"{node.text} is not declared, nor in hcpn's library")
+        if isinstance(found, DeclaredException):
+            raise Unsupported(node.at, f"hcpn reads the exception {node.text} only after `raise` and `handle`")
         if isinstance(found, str):
             return self._expansion(node, parse_expression(found))
         if isinstance(found, Definition):
             for member in self._being_defined.get(found, ()):
                 member.is_recursive = True
+        if not isinstance(found, Local):
+            self.effects |= found.effects
+            self._environment.erased += found.erased
         node.meaning = found
         node.type, node.instance = found.scheme.instance()
         self._open += [(node.at, unknown) for unknown in node.instance if unknown.kinds]
@@ -142,6 +201,8 @@ class Inference:
             given, function = function, function_type(Unknown(), Unknown())
             if not unify(given, function):
                 raise Fault(node.argument.at, f"what stands before this is {spelled(given)}, and takes no argument")
+        if isinstance(node.function, Name) and node.function.text == "@" and _joins_lists(node.argument):
+            raise Fault(node.function.at, "`@` gives a token a time stamp; `^^` joins lists")
         self.check(node.argument, function.arguments[0], names)
         return function.arguments[1]
 
@@ -164,6 +225,8 @@ class Inference:
                     raise Unsupported(name.at, f"{reason}, or use another name")
                 if is_applied != bool(known.shape):
                     raise Fault(name.at, f"the constructor {name.text} takes {'an' if known.shape else 'no'} argument")
+            elif isinstance(known, DeclaredException):
+                raise Unsupported(name.at, f"hcpn matches the exception {name.text} only after `handle`")
             elif isinstance(known, LeftOut) and known.is_constructor:
                 raise Unsupported(name.at, known.reason)
             elif is_applied or "." in name.text:
@@ -188,8 +251,10 @@ class Inference:
                     defined = self.functions(declaration, inner, is_declared=False)
                     self.generalise(defined)
                     inner |= {definition.name: definition for definition in defined}
+                case syntax.ExceptionName():
+                    inner[declaration.name] = self._environment.exception(declaration.name)
                 case _:
-                    raise Unsupported(declaration.at, "hcpn reads only `val` and `fun` in a `let`")
+                    raise Unsupported(declaration.at, "hcpn reads only `val`, `fun` and `exception` in a `let`")
         result = self.infer(node.body, inner)
         del self._enclosing[outer_count:]
         return result
@@ -241,6 +306,8 @@ class Inference:
             return types.tuple_type(arguments)
         if node.name == "{}":
             return types.record_type(dict(zip(node.labels, arguments, strict=True)))
+        if node.name.rpartition(".")[2] == "tms" and arguments:
+            return list_type(Known("timed", arguments))
         if arguments:
             if (kind := _TYPE_FUNCTIONS.get(node.name.rpartition(".")[2])) is None:
                 raise Unsupported(node.at, f"hcpn does not know the type `{node.name}`")
@@ -256,6 +323,10 @@ def require(node: Node, found: Type, wanted: Type) -> None:
         given, needed = spelled(found), spelled(wanted)
         mend = "; write reals with a point, or use Real.fromInt" if {given, needed} == {"int", "real"} else ""
         raise Fault(node.at, f"this is {given}, where {needed} is needed{mend}")
+
+
+def _joins_lists(operands: Node) -> bool:
+    return isinstance(operands, syntax.Tuple) and isinstance(operands.items[-1], syntax.List)
 
 
 def _curried(arguments: Sequence[Type], result: Type) -> Type:

@@ -8,14 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from hcpn.ml.cpn_tools import INT_RANGE, CpnToolsPrinter
+from hcpn.ml.cpn_tools import INT_RANGE, CpnToolsPrinter, applied
 from hcpn.ml.printer import Binds, Printed, Printer
+from hcpn.ml.spellings import SPELLINGS
 from hcpn.net.declarations import Declaration, collect_declarations
 from hcpn.net.net import Net
 from hcpn.support.errors import FormatError
+from hcpn.terms.basis.numbers import FORMATS
 from hcpn.terms.colours import INT, ColourSet, Int, IntInf
 from hcpn.terms.functions import Function
 from hcpn.terms.operators import Op
+from hcpn.terms.references import RunValue
 from hcpn.terms.term import Term, Variable
 from hcpn.terms.traversal import subterms
 
@@ -48,6 +51,23 @@ class LargeIntegerPrinter(CpnToolsPrinter):
         digits = Printer.integer(self, value)
         return digits if value in INT_RANGE else f"({digits} : {_TYPE})"
 
+    def delay(self, delay: Term) -> str:
+        if delay.sort is not INT or delay.op is Op.CONSTANT:
+            return super().delay(delay)
+        return "@++" + self.as_time(delay, self.printed(delay)).after_symbol(Binds.APPLICATION)
+
+    def initial(self, declared: RunValue) -> str:
+        return f"(({self.term(declared.definition)}) : {self.type(declared.definition.sort).text})"
+
+    def as_time(self, number: Term, printed: Printed) -> Printed:
+        return Printer.as_time(self, number, printed)
+
+    def of_time(self, number: Term, printed: Printed) -> Printed:
+        return printed
+
+    def of_int(self, printed: Printed) -> Printed:
+        return applied("IntInf.fromInt", printed)
+
     def _body(self, function: Function) -> str:
         return f"(({super()._body(function)}) : {self.type(function.body.sort).text})"
 
@@ -56,14 +76,16 @@ class LargeIntegerPrinter(CpnToolsPrinter):
             case Op.TIMES | Op.INDEX:
                 return super().node(node, [_small(node.args[0], args[0]), *args[1:]])
             case Op.NUMBER | Op.LENGTH:
-                return _applied("IntInf.fromInt", super().node(node, args))
+                return applied("IntInf.fromInt", super().node(node, args))
             case Op.TO_REAL:
-                return _applied("Real.fromLargeInt", args[0])
+                return applied("Real.fromLargeInt", args[0])
             case Op.MAX | Op.MIN if node.sort is INT:
                 return _from_intinf_library(super().node(node, args))
             case Op.BUILTIN if node.payload.name.startswith("Int."):
                 return _from_intinf_library(super().node(node, args))
-            case Op.BUILTIN:
+            case Op.BUILTIN if node.payload.name in FORMATS:
+                return super().node(node, [Printed(f"(Option.map IntInf.toInt {args[0].within(Binds.ATOM)})"), args[1]])
+            case Op.BUILTIN if node.payload.name not in SPELLINGS:
                 return self._converting_call(node, args)
         return super().node(node, args)
 
@@ -80,16 +102,12 @@ class LargeIntegerPrinter(CpnToolsPrinter):
             args = [args[0], Printed(f"({args[1].within(Binds.ATOM)} o IntInf.fromInt)")]
         printed = super().node(call, args)
         is_small = function.result is INT and (function.colour is None or function.name == "ord")
-        return _applied("IntInf.fromInt", printed) if is_small else printed
+        return applied("IntInf.fromInt", printed) if is_small else printed
 
 
 def _small(integer: Term, printed: Printed) -> Printed:
     is_literal = integer.op is Op.CONSTANT and integer.payload in INT_RANGE
-    return printed if is_literal else _applied("IntInf.toInt", printed)
-
-
-def _applied(function: str, argument: Printed) -> Printed:
-    return Printed(f"{function} {argument.within(Binds.ATOM)}", Binds.APPLICATION)
+    return printed if is_literal else applied("IntInf.toInt", printed)
 
 
 def _from_intinf_library(call: Printed) -> Printed:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 
-from hcpn.ml.meanings import LeftOut, Primitive, Shape
+from hcpn.ml import outside, timing
+from hcpn.ml.meanings import LeftOut, Primitive, primitive
 from hcpn.ml.sorts import Sorts
 from hcpn.ml.types import (
     BOOL,
@@ -16,21 +16,20 @@ from hcpn.ml.types import (
     PRIMITIVES,
     STRING,
     Known,
-    Scheme,
     Type,
     Unknown,
-    function_type,
     list_type,
-    tuple_type,
-    unknowns,
 )
 from hcpn.net.modules import NORMAL_PRIORITY
 from hcpn.terms import colours
 from hcpn.terms.basis import LIBRARY, Builtin, builtin
+from hcpn.terms.basis.numbers import FORMATS
 from hcpn.terms.colours import ColourSet, Value
 from hcpn.terms.functions import Function
 from hcpn.terms.operators import Op
+from hcpn.terms.references import Reference
 from hcpn.terms.term import Term, make, term, to_list
+from hcpn.terms.world import WRITES
 
 #: What a name is: something that has its term, ML text to put in its place, or a refusal.
 Entry = Primitive | str | LeftOut
@@ -40,37 +39,33 @@ ORDERING = colours.Enumeration("ORDERING", ["LESS", "EQUAL", "GREATER"])
 ORDER = Known("set", sort=ORDERING)
 
 
-def primitive(parameters: Sequence[Type], result: Type, build: Callable[..., Term], curried: bool = False) -> Primitive:
-    shape: Shape = [1] * len(parameters) if curried or len(parameters) < 2 else [len(parameters)]
-    for argument in reversed(parameters if len(shape) == len(parameters) else [tuple_type(parameters)]):
-        result = function_type(argument, result)
-    return Primitive(Scheme(result, unknowns([result])), shape, build)
-
-
 def value(known: Term, sorts: Sorts) -> Primitive:
     return primitive([], sorts.type_of(known.sort), lambda: known)
 
 
 def python_function(function: Function, sorts: Sorts) -> Primitive:
     parameters = [sorts.type_of(parameter.sort) for parameter in function.parameters]
-    return primitive(parameters, sorts.type_of(function.body.sort), function)
+    if function.is_procedure:
+        return timing.nullary(function(), sorts)
+    return primitive(parameters, sorts.type_of(function.body.sort), function).but(effects=function.body.effects)
 
 
 def look_up(name: str, sorts: Sorts) -> Entry | None:
-    if name.startswith("IntInf."):  # the engine's integers have no bound
-        name = "Int." + name.removeprefix("IntInf.")
+    for prefix, structure in _ALIASES.items():  # the engine's integers have no bound
+        name = structure + name.removeprefix(prefix) if name.startswith(prefix) else name
     if name in ORDERING.constants:
         return dict(constructors(ORDERING, sorts))[name]
-    refusal = next((reason for pattern, reason in _REFUSED if re.fullmatch(pattern, name)), None)
-    if name in LIBRARY and not refusal:
-        return from_builtin(LIBRARY[name], sorts)
-    return _OPERATORS.get(name) or _IN_ML.get(name) or (LeftOut(refusal.format(name)) if refusal else None)
+    if name in _REFUSED:
+        return LeftOut(_REFUSED[name])
+    if known := _OPERATORS.get(name) or _IN_ML.get(name) or timing.look_up(name, sorts):
+        return known
+    return from_builtin(LIBRARY[name], sorts) if name in LIBRARY else outside.look_up(name)
 
 
 def from_builtin(function: Builtin, sorts: Sorts) -> Primitive:
     parameters, result = list(map(sorts.type_of, function.parameters)), sorts.type_of(function.result)
     build = partial(builtin, function.name, colour=function.colour)
-    return primitive(parameters, result, build, curried=function.form == "curried")
+    return primitive(parameters, result, build, curried=function.form == "curried").but(effects=function.effects)
 
 
 def constructors(colour: ColourSet, sorts: Sorts) -> Iterator[tuple[str, Primitive]]:
@@ -112,6 +107,18 @@ def _size(sized: Term) -> Term:
     return builtin("String.size", sized) if sized.sort is colours.STRING else make(Op.LENGTH, (sized,))
 
 
+def _assignment(reference: Term, content: Term) -> Term:
+    """`:=`. A reference to `unit`, as one to a log file is, cannot change."""
+    if content.sort is colours.UNIT and content.op is Op.CONSTANT and isinstance(reference.payload, Reference):
+        return content
+    return builtin(":=", reference, content)
+
+
+def _format(name: str) -> Primitive:
+    """A format is the function that `Real.fmt` makes of it."""
+    return primitive([Known("option", [INT]), _REAL], STRING, partial(builtin, name), curried=True)
+
+
 def _on_numbers(prefix: str, number: Type, ordered: Type) -> dict[str, Primitive]:
     arithmetic, order = [Op.ADD, Op.SUBTRACT, Op.MULTIPLY], [Op.LT, Op.LE, Op.GT, Op.GE]
     return {
@@ -136,6 +143,8 @@ _OPERATORS: dict[str, Primitive] = {
     "SOME": _constructor("SOME", 2, _SOME, needs_sort=True),
     "empty": Primitive(_EMPTY_LIST.scheme, [], lambda sort: make(Op.SUM, (), sort.element), needs_sort=True),
     "`": primitive([INT, _A], _LIST, _operator(Op.TIMES)),
+    ":=": primitive([Known("ref", [_A]), _A], PRIMITIVES["unit"], _assignment).but(effects=WRITES),
+    **{name: _format(name) for name in FORMATS},
     "list_to_ms": primitive([_LIST], _LIST, to_list),
     "size": primitive([Unknown(("list", "string"))], INT, _size),
     "not": primitive([BOOL], BOOL, _operator(Op.NOT)),
@@ -168,8 +177,9 @@ _OPERATORS: dict[str, Primitive] = {
     "P_LOW": _constant(NORMAL_PRIORITY * 10, INT),
 }
 
+_ROUNDINGS = {"NEGINF": "floor", "POSINF": "ceil", "ZERO": "trunc", "NEAREST": "round"}
 _OPENED = {
-    "List": "hd tl length null rev map foldl foldr filter",
+    "List": "hd tl length null rev map app foldl foldr filter",
     "String": "concat explode implode str substring",
     "Char": "ord chr",
     "Real": "floor ceil round trunc",
@@ -230,17 +240,37 @@ _IN_ML = {
     ">>": "fn (a, b) => b << a",
     "%": "fn (tests, token) => if mem tests false then [] else [token]",
     "//": "fn (tests, tokens) => if mem tests false then [] else tokens",
+    "ignore": "fn _ => ()",
+    "before": "fn (result, ()) => result",
+    "inc": "fn counter => counter := !counter + 1",
+    "dec": "fn counter => counter := !counter - 1",
+    "List.app": "fn action : 'a -> unit => fn items => ignore (map action items)",
+    "ListPair.app": "fn action => fn lists => app action (ListPair.zip lists)",
+    "Option.app": "fn action => fn SOME value => action value | NONE => ()",
+    "Real.fmt": "fn format : real -> string => format",
+    "Real.sign": "fn r => if r < 0.0 then ~1 else if r > 0.0 then 1 else if Real.isNan r then raise Domain else 0",
+    "Int.pow": "fn (base, exponent) => if exponent >= 0 then foldl op* 1 (exponent`base) "
+    "else if base = 0 then raise Div else if abs base > 1 then 0 else if exponent mod 2 = 0 then 1 else base",
+    **{f"IEEEReal.TO_{mode}": f"Real.{name}" for mode, name in _ROUNDINGS.items()},
+    **dict.fromkeys(["Real.toInt", "Real.toLargeInt"], "fn rounding : real -> int => rounding"),
+    **{
+        f"Real.real{name.capitalize()}": f"fn r => if Real.isFinite r andalso not (Real.== (r, 0.0)) "
+        f"then (case {name} r of 0 => 0.0 * r | n => real n) else r"
+        for name in _ROUNDINGS.values()
+    },
+    # Every generator draws from the run's one seed, so it has no state, and its own seed has no effect.
+    "Random.rand": "fn (_ : int, _ : int) => ()",
+    "Random.randReal": "fn () => uniform (0.0, 1.0)",
+    "Random.randNat": "fn () => discrete (0, 1073741823)",
+    "Random.randInt": "fn () => discrete (~1073741824, 1073741823)",
+    "Random.randRange": "fn (low, high) => "
+    'if high < low then raise Fail "Random.randRange: hi < lo" else fn () => discrete (low, high)',
+    "RandomValues.init": "fn _ => ()",
+    "RandomValues.int": "fn bound => discrete (0, bound - 1)",
+    "RandomValues.real": "fn bound => bound * uniform (0.0, 1.0)",
 }
-_DISTRIBUTIONS = "bernoulli|beta|binomial|chisq|discrete|erlang|exponential|gamma|normal|poisson|rayleigh|student"
-_REFUSED = [
-    ("@", "`@` gives a token a time stamp, and hcpn does not run time; `^^` joins lists"),
-    (r"@.*|\+\+\+|time|intTime|ModelTime\..*|Time\..*", "`{}` belongs to timed nets, and hcpn does not run time"),
-    (
-        rf"{_DISTRIBUTIONS}|uniform|weibull|random|.*\.ran|.*Random\..*",
-        "`{}` is a random function, which hcpn does not run",
-    ),
-    (
-        r"ref|!|:=|inc|dec|print|app|ignore|before|step|inst|(TextIO|OS|Array)\..*",
-        "`{}` is for side effects, which hcpn does not run",
-    ),
-]
+_ALIASES = {"IntInf.": "Int.", "LargeInt.": "Int.", "LargeReal.": "Real.", "Real.Math.": "Math.", "General.": ""}
+_REFUSED = {
+    "inst": "`inst` tells the instances of a page apart, and hcpn runs them all by one rule: pass a token instead",
+    "@@+": "hcpn does not read `@@+`: write `@+` or `@++`",
+}

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
 
 from hcpn.ml.syntax import Fn, Meaning, Node
-from hcpn.ml.types import Scheme
+from hcpn.ml.types import Scheme, Type, function_type, tuple_type, unknowns
 from hcpn.terms.colours import ColourSet
 from hcpn.terms.functions import Function
 from hcpn.terms.term import Term
@@ -38,6 +38,20 @@ class Primitive(Meaning):
     #: Patterns can use a constructor. It is known by its label among those of its type, which number `variants`.
     label: str = ""
     variants: int = 0
+    #: Whether using it can have effects, as the bits of `Term.effects`.
+    effects: int = 0
+    #: Its name, if it only draws or logs and so is erased.
+    erased: Sequence[str] = ()
+
+    def but(self, **changes: Any) -> Primitive:
+        return replace(self, **changes)
+
+
+def primitive(parameters: Sequence[Type], result: Type, build: Callable[..., Term], curried: bool = False) -> Primitive:
+    shape: Shape = [1] * len(parameters) if curried or len(parameters) < 2 else [len(parameters)]
+    for argument in reversed(parameters if len(shape) == len(parameters) else [tuple_type(parameters)]):
+        result = function_type(argument, result)
+    return Primitive(Scheme(result, unknowns([result])), shape, build)
 
 
 @dataclass(eq=False)
@@ -49,6 +63,9 @@ class Definition(Meaning):
     body: Node
     is_declared: bool
     is_recursive: bool = False
+    #: As for a `Primitive`, of all the names that a declared one uses.
+    effects: int = 0
+    erased: Sequence[str] = ()
     instances: dict[tuple[ColourSet, ...], Function] = field(default_factory=dict)
 
     @property
@@ -61,6 +78,13 @@ class Expansion(Meaning):
     """A library function that is written in ML, as it stands at one use."""
 
     body: Node
+
+
+@dataclass(eq=False)
+class DeclaredException:
+    """An exception. Its `label` differs from those of the library's and of earlier ones with its name."""
+
+    label: str
 
 
 @dataclass(eq=False)

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from hcpn.ml import library
+from hcpn.ml import library, outside
 from hcpn.ml.branching import first_match
 from hcpn.ml.frames import closure
-from hcpn.ml.meanings import LeftOut, Primitive
+from hcpn.ml.meanings import LeftOut, Primitive, primitive
 from hcpn.ml.sorts import Sorts
+from hcpn.ml.timing import after, nullary
 from hcpn.ml.types import BOOL, INT, PRIMITIVES, STRING, list_type
 from hcpn.terms import colours
 from hcpn.terms.basis import builtin
@@ -34,6 +35,8 @@ class Wording(NamedTuple):
     labels: Sequence[str] = ()
     #: The colours of a `subset ... with`, in the order written.
     listed: Sequence[Value] = ()
+    #: The range of a real, or that of the length of a list or a string, and then that of a string's characters.
+    bounds: Sequence[Term] = ()
 
 
 class Members:
@@ -53,49 +56,78 @@ class Members:
         own, sort = self._sorts.type_of(colour), colour.sort
         if name in ("all", "size", "ord", "col"):
             return self._enumerating(colour, name)
+        if name == "ran":
+            drawn = self._drawn(colour)
+            reason = f"{colour}.ran has no range to draw from: bound {colour} by `with`"
+            return LeftOut(reason) if drawn is None else nullary(drawn, self._sorts)
+        if name in ("output", "output_ms"):
+            return outside.erased_call(f"{colour}.{name}")
         if name == "mult" and isinstance(sort, colours.Record):
             lists = [list_type(self._sorts.type_of(part)) for _, part in self._components(colour)]
-            return library.primitive(lists, list_type(own), partial(self._records, colour))
+            return primitive(lists, list_type(own), partial(self._records, colour))
         if name != "raise" and (function := function_of(colour, name)):
             return library.from_builtin(function, self._sorts)
         match name.partition("_"):
             case "mkstr", "", _:
-                return library.primitive([own], STRING, partial(self._text, colour))
+                return primitive([own], STRING, partial(self._text, colour))
             case "lt", "", _:
-                return library.primitive([own, own], BOOL, partial(self._precedes, colour))
+                return primitive([own, own], BOOL, partial(self._precedes, colour))
             case "cmp", "", _:
-                return library.primitive([own, own], library.ORDER, partial(self._call, self._order, "cmp", colour))
+                return primitive([own, own], library.ORDER, partial(self._call, self._order, "cmp", colour))
             case "of", _, tag if isinstance(sort, colours.Union) and tag in sort.payloads:
-                return library.primitive([own], BOOL, partial(self._has_tag, colour, tag))
+                return primitive([own], BOOL, partial(self._has_tag, colour, tag))
             case "set", _, label if isinstance(sort, colours.Composite) and label in _labels(sort):
                 position = _labels(sort).index(label)
                 change = partial(self._call, partial(self._changed, position), name, colour)
-                return library.primitive([own, self._sorts.type_of(sort.parts[position])], own, change, curried=True)
+                return primitive([own, self._sorts.type_of(sort.parts[position])], own, change, curried=True)
         return None
+
+    def _drawn(self, colour: ColourSet) -> Term | None:
+        """The term for `COLOUR.ran ()`. A list or a string draws its length first."""
+        colour = colours.unaliased(colour)
+        kind, _, listed, bounds = self._wording(colour)
+        if colour.size < math.inf:
+            return builtin("ran", colour=colour)
+        if listed:
+            return builtin("random", term(list(listed), colours.List("", colour.sort)))
+        if isinstance(colour, colours.Composite):
+            parts = tuple(map(self._drawn, colour.parts))
+            return None if any(part is None for part in parts) else term(parts, colour.sort)
+        if not bounds or kind == "real":
+            return builtin("uniform", *bounds) if bounds else None
+        if kind == "list":
+            item = self._drawn(colour.parts[0].parts[0])
+        else:
+            item = builtin("Char.chr", builtin("discrete", *(term(ord(letter.payload)) for letter in bounds[2:])))
+        if item is None:
+            return None
+        each = closure([Variable("position'", unnamed(colours.INT))], item)
+        items = builtin("List.tabulate", builtin("discrete", *bounds[:2]), each)
+        return items if kind == "list" else builtin("String.implode", items)
 
     def _enumerating(self, colour: ColourSet, name: str) -> Primitive | LeftOut | None:
         own, unit = self._sorts.type_of(colour), PRIMITIVES["unit"]
         if listed := self._wording(colours.unaliased(colour)).listed:
             items = partial(self._call, lambda _: term(list(listed), colours.List("", colour.sort)), "all", colour)
             return {
-                "all": library.primitive([unit], list_type(own), lambda _: items()),
-                "size": library.primitive([unit], INT, lambda _: term(len(listed))),
-                "ord": library.primitive([own], INT, partial(self._call, partial(_position, listed), "ord", colour)),
-                "col": library.primitive([INT], own, lambda position: builtin("List.nth", items(), position)),
+                "all": primitive([unit], list_type(own), lambda given: after(given, items())),
+                "size": primitive([unit], INT, lambda given: after(given, term(len(listed)))),
+                "ord": primitive([own], INT, partial(self._call, partial(_position, listed), "ord", colour)),
+                "col": primitive([INT], own, lambda position: builtin("List.nth", items(), position)),
             }[name]
         if colour.size == math.inf:
             return None
         if name == "all":
-            return library.primitive([unit], list_type(own), lambda _: every(colour))
+            return primitive([unit], list_type(own), lambda given: after(given, every(colour)))
         if name == "size":
-            return library.primitive([unit], INT, lambda _: term(len(colour.values)))
+            return primitive([unit], INT, lambda given: after(given, term(len(colour.values))))
         if reordered := next(filter(self._is_reordered, _within(colour)), None):
             return LeftOut(f"hcpn numbers the colours of {reordered} otherwise than its declaration does")
         function = function_of(colour, name)
         return library.from_builtin(function, self._sorts) if function else None
 
     def _is_reordered(self, colour: ColourSet) -> bool:
-        _, labels, listed = self._wording(colour)
+        _, labels, listed, _ = self._wording(colour)
         if isinstance(colour.sort, colours.Record) and labels:
             return tuple(labels) != colour.sort.fields
         return bool(listed) and tuple(listed) != tuple(colour.values)
@@ -127,7 +159,7 @@ class Members:
         return self._call(self._spelling, "mkstr", self._origin(colour), value)
 
     def _spelling(self, colour: ColourSet, value: Term) -> Term:
-        kind, labels, _ = self._wording(colour)
+        kind, labels, *_ = self._wording(colour)
         match colour.sort:
             case colours.Unit():
                 return term(labels[0] if labels else "()")
@@ -195,8 +227,11 @@ class Members:
         return if_(self._precedes(colour, first, second), less, otherwise)
 
     def _has_tag(self, colour: ColourSet, tag: str, value: Term) -> Term:
-        is_tagged, union = has_tag(value, tag), self._origin(colour)
-        return is_tagged & builtin("legal", value, colour=union) if union.is_restricted else is_tagged
+        if not (union := self._origin(colour)).is_restricted:
+            return has_tag(value, tag)
+        if value.may_fail:  # it must be evaluated once
+            return self._call(lambda own, x: self._has_tag(own, tag, x), f"of_{tag}", colour, value)
+        return has_tag(value, tag) & builtin("legal", value, colour=union)
 
     def _changed(self, position: int, colour: ColourSet, old: Term, new: Term) -> Term:
         parts = colours.unaliased(self._origin(colour)).parts

@@ -11,8 +11,8 @@ from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
 from hcpn.ml import syntax
 from hcpn.ml.literals import literal
-from hcpn.ml.syntax import Annotation, Apply, Clause, Colset, Fault, Fn, Literal, Name, Node, Refused
-from hcpn.terms.colours import STRING, UNIT
+from hcpn.ml.syntax import Annotation, Apply, Clause, Colset, Fault, Fn, Literal, Name, Node
+from hcpn.terms.colours import UNIT
 
 _PRECEDENCE = {
     operator: level
@@ -20,10 +20,11 @@ _PRECEDENCE = {
         0: "before",
         3: ":= o == <><> != << >> <<= >>= <<== >>==",
         4: "= <> < <= > >=",
-        5: ":: ^^ @ @+ @@+ @++",
+        5: ":: ^^",
         6: "+ - ^ ++ -- +++",
-        7: "* / div mod ** // %",
+        7: "* / div mod ** // % @+ @++ @@+",
         8: "`",
+        9: "@",
     }.items()
     for operator in operators.split()
 }
@@ -87,12 +88,12 @@ def _given(children: Sequence[Any]) -> list[Any]:
 
 
 def _binary(operator: Name, left: Node, right: Node) -> Node:
-    if operator.text != "++":
+    if operator.text not in ("++", "+++"):
         return Apply(left.at, operator, syntax.Tuple(left.at, [left, right]))
-    if isinstance(left, syntax.Chain) and left.operator == "++":
+    if isinstance(left, syntax.Chain) and left.operator == operator.text:
         left.items.append(right)
         return left
-    return syntax.Chain(left.at, "++", [left, right])
+    return syntax.Chain(left.at, operator.text, [left, right])
 
 
 class _Expressions(Transformer[Token, Any]):
@@ -186,26 +187,31 @@ class _Expressions(Transformer[Token, Any]):
 
     def let(self, children: list[Any]) -> Node:
         keyword, declarations, *body = children
-        return self.sequence(children) if body[1:] else syntax.Let(_at(keyword), declarations, body[0])
+        return syntax.Let(_at(keyword), declarations, self.sequence([keyword, *body]) if body[1:] else body[0])
 
     def raise_(self, children: list[Any]) -> Node:
-        """Nothing handles an exception, so only its message is kept."""
         keyword, raised = children
         match raised:
-            case Apply(function=Name(text="Fail"), argument=message):
-                return syntax.Raise(_at(keyword), message)
-            case Name(text=name) | Apply(function=Name(text=name)):
-                return syntax.Raise(_at(keyword), Literal(raised.at, f"the exception {name} is raised", STRING))
+            case Name():
+                return syntax.Raise(_at(keyword), raised, None)
+            case Apply(function=Name() as exception):
+                return syntax.Raise(_at(keyword), exception, raised.argument)
         raise Fault(raised.at, "an exception's name must follow `raise`")
 
     def handle(self, children: list[Any]) -> Node:
-        return Refused(_at(children[1]), "hcpn does not run `handle`: test for the case beforehand")
+        return syntax.Handle(children[0].at, children[0], children[2])
 
     def loop(self, children: list[Any]) -> Node:
-        return Refused(_at(children[0]), "`while` needs side effects, which hcpn does not run")
+        return syntax.While(_at(children[0]), *children[1:])
 
     def sequence(self, children: list[Any]) -> Node:
-        return Refused(_at(children[0]), "a sequence `a; b` is for side effects, which hcpn does not run")
+        return syntax.Sequence(_at(children[0]), children[1:])
+
+    def stamped_pattern(self, children: list[Any]) -> Node:
+        colour, symbol, stamp = children
+        if symbol != "@":
+            raise Fault(_at(symbol), f"{str(symbol)!r} is not expected in a pattern")
+        return _binary(Name(_at(symbol), "@"), colour, stamp)
 
     def wildcard(self, children: list[Token]) -> Node:
         return syntax.Wildcard(_at(children[0]))
@@ -283,16 +289,16 @@ class _Builder(_Expressions):
     def private(self, children: list[Any]) -> Node:
         return syntax.Private(_at(children[0]), *children[1:])
 
-    def exception(self, _: list[Any]) -> None:
-        return None
+    def exception(self, children: list[Any]) -> Node:
+        return syntax.ExceptionName(children[0].at, children[0].text)
 
     def datatype(self, children: list[Any]) -> Node:
-        _, name, *variants = children
-        reason = "hcpn does not read `datatype`: declare a union colour set"
-        return Refused(name.at, reason, (name.text, *(constructor.text for constructor, _ in variants)))
+        parameter, name, *variants = children
+        return syntax.Datatype(name.at, name.text, [(tag, part) for tag, part in variants], parameter is not None)
 
     def globref(self, children: list[Any]) -> Node:
-        return Refused(children[0].at, "a globref is for side effects, which hcpn does not run", (children[0].text,))
+        name, initial = children
+        return syntax.Val(name.at, [(name, Apply(initial.at, Name(initial.at, "ref"), initial))])
 
     def var(self, children: list[Any]) -> Node:
         return syntax.Var(children[0][0].at, *children)

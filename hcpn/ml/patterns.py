@@ -10,6 +10,8 @@ from hcpn.ml import syntax
 from hcpn.ml.meanings import Local, Primitive
 from hcpn.ml.syntax import Name, Node
 from hcpn.terms import colours
+from hcpn.terms.basis import builtin
+from hcpn.terms.inner_sorts import Stamped
 from hcpn.terms.operators import Op
 from hcpn.terms.term import Term, make, term, to_list
 
@@ -78,6 +80,8 @@ def _has_label(value: Term, label: str) -> list[Term]:
 
 
 def _carried(value: Term, label: str) -> Operand:
+    if isinstance(value.sort, Stamped):
+        return builtin("ModelTime.col", value), builtin("stamp of", value)
     if isinstance(value.sort, colours.List):
         return make(Op.HEAD, (value,)), make(Op.TAIL, (value,))
     return make(Op.NUMBER, (value,)) if isinstance(value.sort, colours.Index) else make(Op.PAYLOAD, (value,), label)

@@ -8,48 +8,26 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable, Sequence
-from enum import IntEnum
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
-from hcpn.ml.ambiguity import ambiguous_operand
+from hcpn.ml.ambiguity import ambiguous_operand, has_ambiguous_type
+from hcpn.ml.printed import Binds, Printed
+from hcpn.ml.spellings import SPELLINGS
 from hcpn.net.declarations import Declaration
+from hcpn.net.modules import Code
 from hcpn.support.display import as_text
 from hcpn.terms import colours
 from hcpn.terms.colours import ColourSet, Value
-from hcpn.terms.functions import Function, Subset
-from hcpn.terms.inner_sorts import BUILT_IN, Char, FunctionSort
+from hcpn.terms.functions import Function, Subset, to_real
+from hcpn.terms.inner_sorts import BUILT_IN, Char, FunctionSort, ReferenceSort, Stamped
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.operators import COMPARISONS, Op
+from hcpn.terms.references import Reference, RunValue
 from hcpn.terms.term import Term, Variable, term
-from hcpn.terms.traversal import fold
+
+__all__ = ["Binds", "NameKind", "Printed", "Printer", "guard_text"]
 
 NameKind: TypeAlias = Literal["colour", "variable", "function", "field", "constructor"]
-
-
-class Binds(IntEnum):
-    """Standard ML's precedence levels, loosest first."""
-
-    CONDITIONAL = 0
-    OR = 1
-    AND = 2
-    MULTISET_COMPARISON = 3
-    COMPARISON = 4
-    CONS = 5
-    ADDITION = 6
-    MULTIPLICATION = 7
-    MULTIPLICITY = 8
-    APPLICATION = 9
-    ATOM = 10
-
-
-class Printed(NamedTuple):
-    """A printed term, and how tightly its outermost operator binds."""
-
-    text: str
-    binds: Binds = Binds.ATOM
-
-    def within(self, level: int) -> str:
-        return self.text if self.binds >= level else f"({self.text})"
 
 
 _INFIX = {
@@ -84,21 +62,50 @@ _PRIMITIVE_TYPES = {
 _INFIX_BUILTINS = {
     "--": Binds.ADDITION,
     "**": Binds.MULTIPLICATION,
-    **dict.fromkeys(["==", "<<="], Binds.MULTISET_COMPARISON),
+    **dict.fromkeys(["==", "<<=", ":="], Binds.MULTISET_COMPARISON),
 }
 
 
 class Printer:
     """Prints terms and declarations. It memoises each term, so keep one printer for a whole net."""
 
-    def __init__(self) -> None:
+    def __init__(self, real_time: bool = False) -> None:
+        self.real_time = real_time
         self._printed: dict[Term, Printed] = {}
 
     def term(self, root: Term) -> str:
-        return fold(root, self.node, self._printed).text
+        return self.printed(root).text
+
+    def printed(self, root: Term) -> Printed:
+        if root not in self._printed:
+            self._printed[root] = self.node(root, [self.printed(arg) for arg in root.args])
+        return self._printed[root]
 
     def guard(self, items: Sequence[Term]) -> str:
         return guard_text(list(map(self.term, items)))
+
+    def delay(self, delay: Term) -> str:
+        """A transition's delay, or the end of an arc's text. `@+` takes an integer, and `@++` a real."""
+        operator = "@++" if delay.sort is colours.REAL else "@+"
+        return operator + self.printed(delay).after_symbol(Binds.APPLICATION)
+
+    def arc(self, colour: ColourSet, inscription: Term, delay: Term | None) -> str:
+        """The text of an arc at a place of this colour set."""
+        return self.term(inscription) + ("" if delay is None else f" {self.delay(delay)}")
+
+    def code(self, code: Code) -> str:
+        inputs = sorted(code.action.variables, key=lambda variable: variable.name)
+        listed = {"input": inputs, "output": code.outputs}
+        lines = [f"{word} ({', '.join(map(self.term, own))});" for word, own in listed.items() if own]
+        return "\n".join([*lines, f"action {self.action(code)};"])
+
+    def action(self, code: Code) -> str:
+        return self.term(code.action)
+
+    def initial(self, declared: RunValue) -> str:
+        """The definition of a reference or a run value, with its type if ML could not infer that."""
+        made = declared.definition
+        return self._annotated(made, self.printed(made)).text if has_ambiguous_type(made) else self.term(made)
 
     def print_as(self, variable: Variable, text: str) -> None:
         """Give a variable this text in all terms that are yet to be printed."""
@@ -118,12 +125,16 @@ class Printer:
     def declaration(self, declaration: Declaration) -> str:
         if isinstance(declaration, Variable):
             return f"var {self._typed(declaration)};"
+        if isinstance(declaration, RunValue):
+            keyword = "globref" if isinstance(declaration, Reference) else "val"
+            return f"{keyword} {self.name('function', declaration.name)} = {self.initial(declaration)};"
         if isinstance(declaration, Function):
             name, body = self.name("function", declaration.name), self._body(declaration)
             if declaration.itself is not None:
                 return f"{self._recursive(declaration, declaration.parameters)};"
             parameters = ", ".join(map(self._typed, declaration.parameters))
-            return f"fun {name} ({parameters}) = {body};" if parameters else f"val {name} = {body};"
+            is_applied = parameters or declaration.is_procedure
+            return f"fun {name} ({parameters}) = {body};" if is_applied else f"val {name} = {body};"
         return (
             f"colset {self.colour(declaration)} = {self.colour_definition(declaration)}{' timed' * declaration.timed};"
         )
@@ -147,6 +158,9 @@ class Printer:
                 return Printed("{" + ", ".join(f"{field} : {part.text}" for field, part in fields) + "}")
             case colours.List() | colours.MultisetSort() | colours.Union():
                 kind = "option" if isinstance(sort, colours.Union) else "list"
+                return Printed(f"{parts[0].within(Binds.APPLICATION)} {kind}", Binds.APPLICATION)
+            case ReferenceSort() | Stamped():
+                kind = "ref" if isinstance(sort, ReferenceSort) else "ModelTime.timed"
                 return Printed(f"{parts[0].within(Binds.APPLICATION)} {kind}", Binds.APPLICATION)
             case FunctionSort():
                 return Printed(f"{parts[0].within(Binds.OR)} -> {parts[1].text}", Binds.CONDITIONAL)
@@ -213,8 +227,7 @@ class Printer:
     def node(self, node: Term, args: Sequence[Printed]) -> Printed:
         """One term, given its printed operands."""
         if node.op in _FORGETFUL and (position := ambiguous_operand(node)) is not None:
-            typed = Printed(f"({args[position].within(Binds.COMPARISON)} : {self.type(node.args[position].sort).text})")
-            args = [*args[:position], typed, *args[position + 1 :]]
+            args = [*args[:position], self._annotated(node.args[position], args[position]), *args[position + 1 :]]
         if node.op in _INFIX:
             return self.infix(*_INFIX[node.op], args)
         if node.op in _PREFIX:
@@ -225,6 +238,31 @@ class Printer:
         """Operands joined by an infix operator. It associates to the left, so the order of real additions is kept."""
         first = args[0].within(binds + (binds is Binds.COMPARISON))
         return Printed(f" {symbol} ".join([first, *(arg.within(binds + 1) for arg in args[1:])]), binds)
+
+    def as_time(self, number: Term, printed: Printed) -> Printed:
+        """A number where ML wants the type of the clock."""
+        if not (self.real_time and number.sort is colours.INT):
+            return printed
+        return self.printed(term(number.payload, colours.REAL) if number.op is Op.CONSTANT else to_real(number))
+
+    def of_time(self, number: Term, printed: Printed) -> Printed:
+        """A number that CPN Tools gives as an `IntInf.int` or a real, as the term's own type."""
+        return printed
+
+    def of_int(self, printed: Printed) -> Printed:
+        """A number that CPN Tools gives as an `int`, as the term's own type."""
+        return printed
+
+    def check_handler(self, exception: str) -> None:
+        """Refuse a handler whose text would not catch the same as its term."""
+
+    def body_of(self, closure: Term) -> Printed:
+        """The body of a local function, where it is run in place."""
+        captured = closure.payload.parameters[len(closure.payload.parameters) - len(closure.args) :]
+        return self._let(captured, closure, list(map(self.printed, closure.args)), self.printed(closure.payload.body))
+
+    def _annotated(self, node: Term, printed: Printed) -> Printed:
+        return Printed(f"({printed.within(Binds.COMPARISON)} : {self.type(node.sort).text})")
 
     def _body(self, function: Function) -> str:
         """A function's body as text. A comparison of an optional real is one `case`, where its parts would make two."""
@@ -267,11 +305,13 @@ class Printer:
         name, owner = node.payload.name, node.payload.colour
         if name == "raise":
             return Printed(f"(raise Fail {args[0].within(Binds.ATOM)})")
+        if name in SPELLINGS:
+            return SPELLINGS[name](self, node, args)
         if node.payload.form == "infix":
             return self.infix(name, _INFIX_BUILTINS[name], args)
         if node.payload.form == "curried":
             return Printed(" ".join([name, *(arg.within(Binds.ATOM) for arg in args)]), Binds.APPLICATION)
-        return _applied(name if owner is None else f"{self.colour(owner)}.{name}", args)
+        return _applied(name if owner is None else f"{self.colour(owner)}.{name}", args or [Printed("")])
 
     def _variable(self, node: Term, _: Sequence[Printed]) -> Printed:
         return Printed(self.name("variable", node.payload[0]))
@@ -296,8 +336,9 @@ class Printer:
     def _call(self, node: Term, args: Sequence[Printed]) -> Printed:
         function = node.payload
         if function.is_local:
-            return self._let(function.parameters, node, args, fold(function.body, self.node, self._printed))
-        return _applied(self.name("function", function.name), args)
+            return self._let(function.parameters, node, args, self.printed(function.body))
+        takes_unit = function.is_procedure or [arg.text for arg in args] == ["()"]
+        return _applied(self.name("function", function.name), [Printed("")] if takes_unit else args)
 
     def _extreme(self, node: Term, args: Sequence[Printed]) -> Printed:
         return _applied(f"{'Real' if node.sort is colours.REAL else 'Int'}.{node.op}", args)
@@ -332,11 +373,12 @@ class Printer:
             return self.infix("^", Binds.ADDITION, args)
         return Printed(" ^^ ".join(arg.within(Binds.APPLICATION) for arg in args), Binds.CONDITIONAL)
 
+    def _sum(self, node: Term, args: Sequence[Printed]) -> Printed:
+        symbol = "+++" if isinstance(node.token_sort, Stamped) else "++"
+        return self.infix(symbol, Binds.ADDITION, args) if args else Printed("empty")
+
     def _times(self, count: Printed, token: Printed) -> Printed:
-        # "`~" and "`#" would be read as one symbol.
-        operand = f"({token.text})" if token.text.startswith(("~", "#")) else token.within(Binds.ATOM)
-        if token.binds is Binds.APPLICATION and token.text[0].isalpha():
-            operand = token.text
+        operand = token.after_symbol(Binds.STAMP)
         return Printed(f"{count.within(Binds.ATOM)}`{operand}", Binds.MULTIPLICITY)
 
 
@@ -391,6 +433,6 @@ _SPELLINGS: dict[Op, Callable[[Printer, Term, Sequence[Printed]], Printed]] = {
     Op.MAX: Printer._extreme,
     Op.MIN: Printer._extreme,
     Op.TIMES: lambda printer, _, args: printer._times(*args),
-    Op.SUM: lambda printer, _, args: printer.infix("++", Binds.ADDITION, args) if args else Printed("empty"),
+    Op.SUM: Printer._sum,
     Op.ALL: lambda printer, node, _: Printed(f"{printer.colour(node.payload)}.all()", Binds.APPLICATION),
 }

@@ -41,6 +41,16 @@ def possible_names(text: str) -> DeclaredNames | None:
     return names
 
 
+def evaluated_words(text: str) -> set[str]:
+    """The words of a text that may be evaluated when it is declared: all, unless it declares only functions."""
+    keywords = {keyword for keyword, _ in _declarations(text)}
+    return set() if keywords == {"fun"} and text.lstrip().startswith(("fun", "(*")) else words_in(text)
+
+
+def words_in(text: str) -> set[str]:
+    return set(_WORD.findall(text)) | ({":="} if ":=" in text else set())
+
+
 def _defines_an_operator(head: list[str]) -> bool:
     return not _INFIX_WORDS.isdisjoint(head) or not all(map(_IN_A_HEAD.match, head))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import TypeVar
 
 from hcpn.ml import syntax
@@ -31,16 +30,8 @@ class Respelling:
 
     def with_fields(self, parsed: _Syntax) -> _Syntax:
         """Give each field in freshly parsed syntax its name, in place."""
-        pending: list[object] = [parsed] if self._fields else []
-        while pending:
-            match part := pending.pop():
-                case list() | tuple():
-                    pending += part
-                case dict():
-                    pending += part.values()
-                case syntax.Node():
-                    self._rename(part)
-                    pending += [getattr(part, field.name) for field in fields(part) if field.init]
+        for node in syntax.nodes_in(parsed) if self._fields else ():
+            self._rename(node)
         return parsed
 
     def _rename(self, node: syntax.Node) -> None:

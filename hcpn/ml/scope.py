@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -11,18 +11,24 @@ from hcpn.ml.cpn_tools import TO_SINGLE
 from hcpn.ml.declaring import declare, defined_names
 from hcpn.ml.environment import Environment
 from hcpn.ml.expressions import closed_term, tokens_term, value_term
+from hcpn.ml.inscriptions import DELAYS, Delayed, code_segment, delay_term, first_delay, timed_summands
+from hcpn.ml.library import constructors
+from hcpn.ml.outside import refusal_of
 from hcpn.ml.parser import parse_declarations, parse_expression
-from hcpn.ml.recovery import possible_names
+from hcpn.ml.recovery import evaluated_words, possible_names, words_in
 from hcpn.ml.respelling import Respelling
-from hcpn.ml.syntax import Fault, List, Name, Node, is_blank, without_comments
+from hcpn.ml.spellings import structure_of
+from hcpn.ml.syntax import Apply, Fault, Let, List, Literal, Name, Node, Tuple, is_blank, without_comments
 from hcpn.ml.templates import TemplateCache, listed_items
+from hcpn.ml.timing import as_time, from_now, stamped, statistics
 from hcpn.net.declarations import Declaration
+from hcpn.net.modules import Code
 from hcpn.support.errors import HcpnError, MlError
 from hcpn.terms.basis import builtin
-from hcpn.terms.colours import BOOL, ColourSet, Value
+from hcpn.terms.colours import BOOL, INT, REAL, UNIT, ColourSet, Product, Union, Value
 from hcpn.terms.evaluation import evaluate
-from hcpn.terms.inner_sorts import BUILT_IN
-from hcpn.terms.term import FALSE, Term, Variable
+from hcpn.terms.inner_sorts import BUILT_IN, Stamped
+from hcpn.terms.term import FALSE, Term, Variable, as_multiset, multiset_sum
 
 _MULTISET_NOTATION = re.compile(r"\bempty\b|`")
 
@@ -40,11 +46,15 @@ class Scope:
     """
 
     def __init__(
-        self, declarations: Iterable[Declaration] = (), is_file: bool = True, names: Mapping[str, str] | None = None
+        self,
+        declarations: Iterable[Declaration] = (),
+        is_file: bool = True,
+        names: Mapping[str, str] | None = None,
+        real_time: bool = False,
     ) -> None:
         """`names` are those that identifiers stand for, as `Respelling` takes them."""
         self._respelling = Respelling(names or {})
-        self._environment = Environment(self._respelling)
+        self._environment = Environment(self._respelling, REAL if real_time else INT)
         self._is_file = is_file
         self._forget_texts()
         self._foreseen: dict[str, list[Node]] = {}
@@ -61,8 +71,10 @@ class Scope:
 
     @property
     def warnings(self) -> list[str]:
-        """About the declarations that were left out, and the inscriptions that could be read in two ways."""
-        return [*filter(None, ["; ".join(self.left_out)]), *dict.fromkeys(self._ambiguities)]
+        """About the declarations that were left out, the calls that were erased, and ambiguous inscriptions."""
+        calls = ", ".join(dict.fromkeys(self._environment.erased))
+        erased = calls and f"what only draws or logs is left out, since hcpn never reaches outside a net: {calls}"
+        return [*filter(None, ["; ".join(self.left_out), erased]), *dict.fromkeys(self._ambiguities)]
 
     def declares(self, name: str) -> bool:
         """Whether a value, function or variable has this name."""
@@ -92,9 +104,16 @@ class Scope:
             declare(declarations, self._environment, self.left_out if self._is_file else None)
 
     def leave_out(self, text: str, reason: str) -> bool:
-        """Refuse, from now on, every name that a faulty text might declare. False if that might be any name."""
+        """Refuse, from now on, every name that a faulty text might declare.
+
+        False if that might be any name, or if declaring the text might assign to a reference.
+        """
+        if self._environment.may_assign(evaluated_words(text)):
+            return False
         if names := possible_names(text):
             self._forget_texts()
+            for name in names.values:
+                self._environment.mentions.setdefault(name, set()).update(words_in(text))
             self._environment.refuse(names, reason)
         return names is not None
 
@@ -105,13 +124,10 @@ class Scope:
             self._environment.keep(self._spares[colour, number])
         return self._spares[colour, number]
 
-    def colour(self, name: str, may_be_timed: bool = False) -> ColourSet:
+    def colour(self, name: str) -> ColourSet:
         """The colour set for a place."""
         with self._reading(name):
-            name = without_comments(name).strip()
-            if name in self._environment.timed and not may_be_timed:
-                raise Fault(0, f"{name} is a timed colour set, and hcpn does not run time")
-            return self._environment.colour(Name(0, name))
+            return self._environment.colour(Name(0, without_comments(name).strip()))
 
     def term(self, text: str, colour: ColourSet | None = None) -> Term:
         with self._reading(text):
@@ -127,6 +143,79 @@ class Scope:
             self._inscriptions[colour] = TemplateCache(partial(self._tokens, colour=colour))
         return None if is_blank(text) else self._inscriptions[colour][text]
 
+    def arc(self, text: str, colour: ColourSet, is_input: bool = False) -> tuple[Term | None, Term | None]:
+        """An arc's inscription and its delay. As in CPN Tools, the first `@+` delays all that stands before it."""
+        with self._reading(text):
+            at = first_delay(text)
+            tokens, delay = (None, None) if at is None else self._delayed(text, at, colour)
+        if at is None:
+            tokens = self.tokens(text, colour)
+        if is_input and tokens is not None and isinstance(tokens.token_sort, Stamped):
+            raise MlError("an input arc takes no time stamp, and one delay at most")
+        return tokens, delay
+
+    def marking(self, text: str, colour: ColourSet) -> Term | None:
+        """An initial marking, in which a delay counts from time 0. None if the text is blank."""
+        with self._reading(text):
+            if (at := first_delay(text)) is not None:
+                tokens, delay = self._delayed(text, at, colour, at_start=True)
+                time = self._environment.sorts.time
+                return tokens if delay is None else stamped(as_multiset(tokens), as_time(time, delay))
+        return self.tokens(text, colour)
+
+    def delay(self, text: str) -> Term | None:
+        """A transition's delay, `@+e` or `@++e`. None if the text is blank, or is the editor's bare `@+`."""
+        with self._reading(text):
+            code = without_comments(text)
+            if code.strip() in ("", *DELAYS):
+                return None
+            if not code.lstrip().startswith("@+"):
+                raise Fault(len(code) - len(code.lstrip()), "a transition's delay starts with @+ or @++")
+            try:
+                match self._parsed(f"x{code}"):
+                    case Apply(function=Name(text="@+" | "@++") as operator, argument=Tuple(items=[Name(), delay])):
+                        return delay_term(operator, delay, self._environment, self._is_file)
+                raise Fault(1, "@+ binds as tightly as *, so put this delay in brackets")
+            except Fault as fault:
+                raise type(fault)(max(fault.at - 1, 0), str(fault)) from None
+
+    def code(self, text: str) -> Code | None:
+        """A transition's code segment. None if it does nothing, or only draws or logs."""
+        with self._reading(text):
+            return code_segment(text, self._parsed, self._environment)
+
+    def declare_statistics(self, monitor: str, values: ColourSet, is_timed: bool = False) -> None:
+        """Let text read the statistics of a monitor that observes `values`, as `Monitor.count ()` and so on."""
+        self._forget_texts()
+        members = statistics(monitor, values.sort, is_timed, self._environment.sorts)
+        self._environment.values.update((f"{structure_of(monitor)}.{name}", own) for name, own in members.items())
+
+    def binding_element(self, transitions: Mapping[str, Iterable[Variable]]) -> Union:
+        """The sort of a monitor's binding elements. Each tag carries an instance's number and a record of values."""
+        variants = {}
+        for tag, variables in transitions.items():
+            fields = {variable.name: variable.sort for variable in variables}
+            variants[tag] = Product("", [INT, self._environment.sorts.record(fields) if fields else UNIT])
+        return Union("BindElem", variants)
+
+    def applied(self, text: str, name: str, arguments: Sequence[Term], colour: ColourSet | None = None) -> Term:
+        """The call of a function that a text declares for itself alone, as a monitor's texts do.
+
+        The text may use the constructors of the arguments' sorts. `colour` is that of the result, if it is known.
+        """
+        environment, outer = self._environment, dict(self._environment.values)
+        parameters = {f"argument {position}": own for position, own in enumerate(arguments)}
+        given: list[Node] = [Name(0, own) for own in parameters]
+        argument = Tuple(0, given) if given[1:] else given[0] if given else Literal(0, (), UNIT)
+        for own in arguments:
+            environment.values.update(constructors(own.sort, environment.sorts))
+        try:
+            with self._reading(text):
+                call = Let(0, self._respelling.with_fields(parse_declarations(text)), Apply(0, Name(0, name), argument))
+                return closed_term(call, colour, environment, parameters)
+        finally:
+            environment.values = outer
+
     def guard(self, text: str) -> tuple[Term, ...]:
         """The items of a guard, which is a condition or a list of them."""
         if items := listed_items(text):
@@ -135,10 +224,40 @@ class Scope:
         with self._reading(text):
             return () if is_blank(text) else self._guard(text)
 
+    def _delayed(self, text: str, at: int, colour: ColourSet, at_start: bool = False) -> tuple[Term, Term | None]:
+        """The tokens and the delay of a text that has one at an offset. Tokens of several delays get stamps instead."""
+        if not colour.timed:
+            raise Fault(at, f"{colour} is not a timed colour set, so its tokens take no delay")
+        environment, (first, *others) = self._environment, timed_summands(text, at, self._parsed)
+        if not isinstance(first, Delayed):
+            return tokens_term(first, colour, environment, prefers_one=True).term, None
+        tokens = self._node_tokens(first.tokens, text[:at], colour)
+        delay = delay_term(first.operator, first.delay, environment, self._is_file)
+        if isinstance(tokens.token_sort, Stamped):
+            raise Fault(at, "these tokens have time stamps already")
+        if not others:
+            return tokens, delay
+        time = environment.sorts.time
+        now = partial(as_time, time) if at_start else partial(from_now, time)
+        summands = [stamped(as_multiset(tokens), now(delay))]
+        for other in others:
+            own = tokens_term(other.tokens if isinstance(other, Delayed) else other, colour, environment, False).term
+            if isinstance(other, Delayed) == isinstance(own.token_sort, Stamped):
+                raise Fault(at, "each part of this sum needs either time stamps or a delay")
+            if isinstance(other, Delayed):
+                own = stamped(
+                    as_multiset(own), now(delay_term(other.operator, other.delay, environment, self._is_file))
+                )
+            summands.append(own)
+        return multiset_sum(summands, summands[0].token_sort), None
+
     def _tokens(self, text: str, colour: ColourSet) -> Term:
-        looks_plural = _MULTISET_NOTATION.search(text) is not None
         with self._reading(text):
-            made = tokens_term(self._parsed(text), colour, self._environment, self._is_file or not looks_plural)
+            return self._node_tokens(self._parsed(text), text, colour)
+
+    def _node_tokens(self, node: Node, text: str, colour: ColourSet) -> Term:
+        looks_plural = _MULTISET_NOTATION.search(text) is not None
+        made = tokens_term(node, colour, self._environment, self._is_file or not looks_plural)
         if made.could_be_either and looks_plural and self._is_file:
             self._ambiguities.append(
                 f"on a place of {colour}, CPN Tools takes {text[:40]!r} for one token, a list, and so does hcpn; "
@@ -163,12 +282,18 @@ class Scope:
     @contextmanager
     def _reading(self, text: str) -> Iterator[None]:
         self._environment.characters += len(text)
+        erased = len(self._environment.erased)
         try:
-            yield
+            with self._environment.naming_erased():
+                yield
+            if not self._is_file and (calls := self._environment.erased[erased:]):
+                raise Fault(0, refusal_of(calls[0]))
         except Fault as fault:
             before = text[: fault.at]
             raise MlError(str(fault), before.count("\n") + 1, len(before) - before.rfind("\n")) from None
         except RecursionError:
             raise MlError("this is nested too deeply") from None
+        except MlError:
+            raise
         except HcpnError as error:
             raise MlError(str(error)) from None

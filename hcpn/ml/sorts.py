@@ -8,16 +8,24 @@ from hcpn.ml.types import PRIMITIVES, Known, Type, Unknown, record_type, resolve
 from hcpn.terms import colours
 from hcpn.terms.basis.signatures import Generic
 from hcpn.terms.colours import UNIT, ColourSet
-from hcpn.terms.inner_sorts import FunctionSort, option
+from hcpn.terms.inner_sorts import FunctionSort, ReferenceSort, Stamped, option
 
 _PRIMITIVE_TYPES = {known.sort: known for known in PRIMITIVES.values()}
-_KINDS = {colours.List: "list", colours.MultisetSort: "list", colours.Union: "option", FunctionSort: "->"}
+_KINDS = {
+    colours.List: "list",
+    colours.MultisetSort: "list",
+    colours.Union: "option",
+    FunctionSort: "->",
+    ReferenceSort: "ref",
+}
 
 
 class Sorts:
     """Converts between sorts and types. It keeps the declared records, since ML knows a record only by its fields."""
 
-    def __init__(self) -> None:
+    def __init__(self, time: ColourSet = colours.INT) -> None:
+        #: The sort of the net's clock and of its stamps.
+        self.time = time
         self._types: dict[ColourSet, Type] = {}
         self._records: dict[frozenset[tuple[str, ColourSet]], colours.Record] = {}
         self._closed: dict[Known, ColourSet] = {}
@@ -42,6 +50,8 @@ class Sorts:
             return _PRIMITIVE_TYPES[sort]
         if isinstance(sort, Generic):
             return Unknown()
+        if isinstance(sort, Stamped):
+            return Known("timed", [self.type_of(sort.element)])
         parts = list(map(self.type_of, sort.parts))
         if isinstance(sort, colours.Record):
             return record_type(dict(zip(sort.fields, parts, strict=True)))
@@ -65,6 +75,10 @@ class Sorts:
                 sort = colours.List("", parts[0])
             case "option":
                 sort = option(parts[0])
+            case "ref":
+                sort = ReferenceSort("", parts[0])
+            case "timed":
+                sort = Stamped("", parts[0], self.time)
             case "->":
                 sort = FunctionSort("", *parts)
             case _ if type_.is_tuple:

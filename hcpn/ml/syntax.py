@@ -6,7 +6,8 @@ A pattern is made of the same nodes as an expression. Type inference fills in th
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
 
 from hcpn.ml.types import Type, Unknown
 from hcpn.terms.colours import ColourSet, Value
@@ -124,7 +125,7 @@ class Apply(Node):
 
 @dataclass(eq=False, slots=True)
 class Chain(Node):
-    """`andalso`, `orelse` or `++` between any number of operands, which would nest too deeply as pairs."""
+    """`andalso`, `orelse`, `++` or `+++` between any number of operands, which would nest too deeply as pairs."""
 
     operator: str
     items: list[Node]
@@ -169,8 +170,35 @@ class Typed(Node):
 
 @dataclass(eq=False, slots=True)
 class Raise(Node):
-    reason: Node
+    """`label` is the exception's name, made unique. Of what exceptions carry, only the message of `Fail` is kept."""
+
+    exception: Name
+    carried: Node | None
+    label: str = field(init=False)
     type: Type = field(init=False)
+
+
+@dataclass(eq=False, slots=True)
+class Handle(Node):
+    """`labels` are the exceptions that the clauses catch, and `messages` the variable of each `Fail message`."""
+
+    body: Node
+    clauses: list[Clause]
+    labels: list[str] = field(init=False)
+    messages: list[Meaning | None] = field(init=False)
+
+
+@dataclass(eq=False, slots=True)
+class Sequence(Node):
+    """`(a; b)`."""
+
+    items: list[Node]
+
+
+@dataclass(eq=False, slots=True)
+class While(Node):
+    test: Node
+    body: Node
 
 
 @dataclass(eq=False, slots=True)
@@ -187,11 +215,10 @@ class Layered(Node):
 
 
 @dataclass(eq=False, slots=True)
-class Refused(Node):
-    """An expression or a declaration that hcpn does not run, with the names that it would declare."""
+class ExceptionName(Node):
+    """`exception name`."""
 
-    reason: str
-    names: tuple[str, ...] = ()
+    name: str
 
 
 @dataclass(eq=False, slots=True)
@@ -226,6 +253,13 @@ class Abbreviation(Node):
 
 
 @dataclass(eq=False, slots=True)
+class Datatype(Node):
+    name: str
+    variants: list[tuple[Name, Annotation | None]]
+    is_polymorphic: bool
+
+
+@dataclass(eq=False, slots=True)
 class Private(Node):
     """`local hidden in shown end`."""
 
@@ -249,3 +283,17 @@ class Colset(Node):
     limits: list[Node] = field(default_factory=list)
     name: str = ""
     is_timed: bool = False
+
+
+def nodes_in(parsed: object) -> Iterator[Node]:
+    """Each node of some syntax. A node's parts are read only once it has been yielded."""
+    pending = [parsed]
+    while pending:
+        match part := pending.pop():
+            case list() | tuple():
+                pending += part
+            case dict():
+                pending += part.values()
+            case Node():
+                yield part
+                pending += [getattr(part, own.name) for own in fields(part) if own.init]

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hcpn.net.declarations import Declaration, collect_declarations
+from hcpn.net.modules import Code
 from hcpn.support.errors import MlError, NetError
 from hcpn.terms import colours
 from hcpn.terms.colours import BOOL, ColourSet
@@ -40,7 +41,8 @@ def parse(text: str, declarations: Iterable[Declaration | Term] = (), colour: Co
 class Texts:
     """Reads what may be text or a Python value, under the declarations that it has seen."""
 
-    def __init__(self) -> None:
+    def __init__(self, real_time: bool = False) -> None:
+        self._real_time = real_time
         self._unread: list[Declaration | Term] = []
         #: The names of the variables, functions and named values that are declared so far.
         self._names: set[str] = set()
@@ -66,10 +68,10 @@ class Texts:
         with self._reading(name) as scope:
             return scope.colour(name)
 
-    def parse(self, text: str, colour: ColourSet | None) -> Term:
+    def parse(self, text: str, colour: ColourSet | None, is_marking: bool = False) -> Term:
         self.notice(colour if colour and colour.name else None)
         with self._reading(text) as scope:
-            tokens = scope.tokens(text, colour) if colour else None
+            tokens = (scope.marking if is_marking else scope.tokens)(text, colour) if colour else None
             return scope.term(text) if tokens is None else tokens
 
     def tokens(self, value: object, colour: ColourSet, is_marking: bool = False) -> Term:
@@ -79,8 +81,9 @@ class Texts:
         """
         if not isinstance(value, str):
             return inscription(value, colour)
-        if not _is_colour(value, colour.sort):
-            return self.parse(value, colour)
+        is_stamped = is_marking and colour.timed and "@" in value and _ML_NOTATION.search(value)
+        if is_stamped or not _is_colour(value, colour.sort):
+            return self.parse(value, colour, is_marking)
         itself, other = inscription(value, colour), self._as_ml(value, colour)
         if other is not None and other is not itself and not (is_marking and other.variables):
             raise NetError(
@@ -89,9 +92,32 @@ class Texts:
             )
         return itself
 
+    def arc(self, value: object, colour: ColourSet, is_input: bool = False) -> tuple[Term, Term | None]:
+        """The inscription of an arc, and the delay that a text may end in."""
+        if not (isinstance(value, str) and colour.timed and "@" in value) or (
+            _is_colour(value, colour.sort) and not self._looks_like_ml(value)
+        ):
+            return self.tokens(value, colour), None
+        self.notice(colour)
+        with self._reading(value) as scope:
+            tokens, delay = scope.arc(value, colour, is_input)
+            return (scope.term(value) if tokens is None else tokens), delay
+
+    def delay(self, text: str) -> Term | None:
+        """A transition's delay, with or without its `@+`."""
+        with self._reading(text) as scope:
+            return scope.delay(text) if text.lstrip().startswith("@+") else scope.term(text)
+
+    def code(self, text: str) -> Code | None:
+        with self._reading(text) as scope:
+            return scope.code(text)
+
+    def _looks_like_ml(self, text: str) -> bool:
+        return bool(_ML_NOTATION.search(text)) or not self._names.isdisjoint(_NAME.findall(text))
+
     def _as_ml(self, text: str, colour: ColourSet) -> Term | None:
         """The text read as CPN ML, if it parses and has a declared name, a quotation mark or a count of tokens."""
-        if _ML_NOTATION.search(text) or not self._names.isdisjoint(_NAME.findall(text)):
+        if self._looks_like_ml(text):
             with suppress(MlError):
                 return self.parse(text, colour)
         return None
@@ -106,7 +132,7 @@ class Texts:
     def _scope(self) -> Scope:
         from hcpn.ml.scope import Scope
 
-        return Scope(is_file=False)
+        return Scope(is_file=False, real_time=self._real_time)
 
     @contextmanager
     def _reading(self, text: str) -> Iterator[Scope]:

@@ -32,7 +32,9 @@ class Simplifier(dict[Any, Term]):
     """A substitution. Looking up a term that is no key gives its simplified form under the substitution, memoised."""
 
     def __missing__(self, node: Term) -> Term:
-        if node.op in _ARITHMETIC:  # the commonest case, which needs none of the rewrites
+        if node.effects:  # a rewrite could drop, repeat or reorder them
+            simplified = make(node.op, tuple(map(self.__getitem__, node.args)), node.payload, node.sort)
+        elif node.op in _ARITHMETIC:  # the commonest case, which needs none of the rewrites
             left, right = node.args
             simplified = _arithmetic(node, self[left], self[right])
         elif node.op in _LEAVES:

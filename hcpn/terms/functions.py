@@ -53,6 +53,11 @@ class Function:
         """What the function means, if it compares an optional real with a threshold."""
         return comparison_in(self.parameters, self.body)
 
+    @property
+    def is_procedure(self) -> bool:
+        """Whether it has effects and no parameters. ML writes that `fun f ()`, since a `val` is evaluated once."""
+        return not self.parameters and bool(self.body.effects)
+
     @cached_property
     def may_fail(self) -> bool:
         return self.body.may_fail and self.comparison is None
@@ -119,10 +124,15 @@ class Subset(Derived):
 def val(name: str, value: object, colour: ColourSet | None = None) -> Term:
     """A named value: a function without parameters, declared as `val name = value`.
 
+    A value that draws, or reads a reference, does so once in each run.
+
     >>> val("eta", 0.1) * Variable("v", REAL)
     eta * v
     """
-    return Function(name, (), term(value, colour))()
+    from hcpn.terms.references import RunValue  # a subclass
+
+    made = term(value, colour)
+    return (RunValue(name, made) if made.effects else Function(name, (), made))()
 
 
 def if_(test: object, then: object, otherwise: object) -> Term:

@@ -1,4 +1,4 @@
-"""The sorts that CPN ML computes with, but that are no colour sets: characters, options, stamps and functions."""
+"""The sorts that CPN ML computes with, but that are no colour sets: characters, options, stamps, and more."""
 
 from __future__ import annotations
 
@@ -62,6 +62,23 @@ class Stamped(ColourSet):
     @property
     def parts(self) -> tuple[ColourSet, ...]:
         return self.element, self.time
+
+
+@dataclass(frozen=True)
+class ReferenceSort(ColourSet):
+    """The sort of a reference to a value of another sort."""
+
+    content: ColourSet
+
+    def __contains__(self, value: Value) -> bool:
+        return False
+
+    def __str__(self) -> str:
+        return f"reference to {self.content}"
+
+    @property
+    def parts(self) -> tuple[ColourSet, ...]:
+        return (self.content,)
 
 
 def option(sort: ColourSet) -> Union:

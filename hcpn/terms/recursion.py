@@ -13,7 +13,7 @@ from hcpn.support.errors import LimitError
 from hcpn.terms.colours import Value
 from hcpn.terms.operators import Op
 from hcpn.terms.term import Term, Variable
-from hcpn.terms.values import Calls
+from hcpn.terms.values import Calls, Raised
 
 _Compiler: TypeAlias = Callable[[Term], Callable[..., Value]]
 
@@ -67,17 +67,24 @@ class Interpreter:
 
     def _run(self, term: Term, binding: Mapping[Variable, Value]) -> Value:
         stack, value = [self._walk(term, binding)], None
+        pending: Raised | None = None
         while stack:
             try:
-                closure, argument = stack[-1].send(value)
+                closure, argument = stack[-1].send(value) if pending is None else stack[-1].throw(pending)
             except StopIteration as returned:
                 stack.pop()
-                value = returned.value
+                value, pending = returned.value, None
+                continue
+            except Raised as raised:  # the caller may have a handler
+                stack.pop()
+                if not stack:
+                    raise
+                pending = raised.with_traceback(None)
                 continue
             if len(stack) > MAX_CALL_DEPTH:
                 raise _TooLong(f"is more than {MAX_CALL_DEPTH:,} calls deep")
             stack.append(self._enter(closure, argument))
-            value = None
+            value = pending = None
         return value
 
     def _enter(self, closure: Closure, argument: Value) -> Calls:

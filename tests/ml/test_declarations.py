@@ -133,10 +133,10 @@ def test_a_guard_is_a_condition_or_any_list_of_them():
 
 
 def test_what_is_not_run_is_refused_only_once_it_is_used():
-    scope = scope_of("val n = I.ran (); fun f x = x + n; colset T = time; var t : T; globref g = 0; val fine = 1;")
-    assert len(scope.left_out) == 3
+    scope = scope_of("val n = inst (); fun f x = x + n; globref g = TextIO.stdIn; val fine = 1;")
+    assert len(scope.left_out) == 2
     assert evaluate(scope.term("fine")) == 1
-    for text, cause in [("f 1", "declaration of n .* random"), ("n", "random"), ("t", "time"), ("g", "side effects")]:
+    for text, cause in [("f 1", "declaration of n .* instances"), ("n", "instances"), ("g", "reaches outside")]:
         with pytest.raises(hcpn.MlError, match=cause):
             scope.term(text)
 

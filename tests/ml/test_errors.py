@@ -55,13 +55,13 @@ def check(read, marked, cause):
         ("case a of ¡1 => 1", "where E is needed"),
         ("length [fn f => f ¡f]", "is needed"),
         ("¡if abs = abs then 1 else 2", "'=' does not apply"),
-        ("k¡@+5", "time"),
-        ("hd ([1] ¡@ [2])", r"time; `\^\^` joins lists"),
-        ("¡INT.ran ()", "random"),
-        ("¡discrete (1, 2)", "random"),
-        ("¡!k", "side effects"),
-        ("¡(k; 1)", "side effects"),
-        ("hd [] ¡handle Empty => 0", "handle"),
+        ("hd ([1] ¡@ [2])", r"time stamp; `\^\^` joins lists"),
+        ("¡INT.ran ()", "no range to draw from"),
+        ("!¡k", "ref is needed"),
+        ("¡inst ()", "instances"),
+        ("hd [] handle ¡Io _ => 0", "catches"),
+        ("hd [] handle e => size (¡exnName e)", "exnName"),
+        ("valOf (¡TextIO.inputLine TextIO.stdIn)", "`TextIO.inputLine` reaches outside"),
     ],
     ids=lambda text: ascii(text[:30]),
 )
@@ -84,7 +84,7 @@ def test_an_inscription_is_refused_at_its_fault(text, cause):
         ("colset D = int with 1..2; colset ¡C = record p : D", "other ranges"),
         ('¡use "more.sml";', "another file"),
         ("val x = 1; ¡open List;", "`open`"),
-        ("datatype ¡t = X | Y", "union colour set"),
+        ("datatype ¡t = X | Y of t", "recursive"),
     ],
     ids=ascii,
 )
@@ -96,10 +96,8 @@ def test_a_guards_column_counts_from_its_start():
     check(scope().guard, "[k > 1,\n k > 2, ¡k]", "where bool is needed")
 
 
-@pytest.mark.parametrize("name", ["T", "SAME"])
-def test_no_place_has_a_timed_colour_set(name):
-    with pytest.raises(hcpn.MlError, match="timed"):
-        scope().colour(name)
+def test_an_alias_of_a_timed_colour_set_is_not_timed():
+    assert [scope().colour(name).timed for name in ("T", "SAME")] == [True, False]
 
 
 def test_the_builder_names_the_module_the_element_and_the_column():

@@ -8,7 +8,7 @@ from __future__ import annotations
 import copyreg
 
 from hcpn.support.errors import NetError
-from hcpn.terms.basis import clock, colour_sets, lists, numbers, strings
+from hcpn.terms.basis import chance, clock, colour_sets, control, lists, numbers, statistics, strings
 from hcpn.terms.basis.signatures import Builtin
 from hcpn.terms.colours import ColourSet
 from hcpn.terms.operators import Op
@@ -16,7 +16,8 @@ from hcpn.terms.term import Term, make, to_list
 
 __all__ = ["LIBRARY", "Builtin", "builtin", "find_builtin"]
 
-LIBRARY = {entry.name: entry for module in (clock, lists, numbers, strings) for entry in module.BUILTINS}
+_MODULES = (chance, clock, control, lists, numbers, statistics, strings)
+LIBRARY = {entry.name: entry for module in _MODULES for entry in module.BUILTINS}
 
 
 def builtin(name: str, *operands: Term, colour: ColourSet | None = None) -> Term:

@@ -14,4 +14,6 @@ BUILTINS = [
     *(Builtin(name, [], sort, lambda: current_world().clock, effects=CLOCK) for sort, name in CLOCKS.items()),
     Builtin("step", [], INT, lambda: current_world().steps, effects=HISTORY),
     Builtin("@", [A, B], Stamped("", A, B), lambda colour, time: (colour, time), "infix"),
+    Builtin("ModelTime.col", [Stamped("", A, B)], A, lambda token: token[0]),
+    Builtin("stamp of", [Stamped("", A, B)], B, lambda token: token[1]),
 ]

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import itertools
 import math
-from functools import cache, lru_cache
-from typing import NoReturn
+from functools import cache, lru_cache, partial
 
 from hcpn.support.errors import FiringError
+from hcpn.terms.basis.chance import any_colour
+from hcpn.terms.basis.control import fail
 from hcpn.terms.basis.signatures import Builtin, list_of
 from hcpn.terms.colours import BOOL, INT, STRING, ColourSet, Product, Value
 from hcpn.terms.values import check_length
+from hcpn.terms.world import CHANCE, current_world
 
 
 @lru_cache(maxsize=1024)
@@ -18,13 +20,16 @@ def function_of(colour: ColourSet, name: str) -> Builtin | None:
     sort, is_finite = colour.sort, colour.size < math.inf
     match name:
         case "raise":
-            return Builtin(name, [STRING], sort, _fail, is_partial=True, colour=colour)
+            return Builtin(name, [STRING], sort, fail, is_partial=True, colour=colour)
         case "legal":
             return Builtin(name, [sort], BOOL, colour.__contains__, is_partial=True, colour=colour)
         case "ord" if is_finite:
             return Builtin(name, [sort], INT, _Numbering(colour).position, is_partial=True, colour=colour)
         case "col" if is_finite:
             return Builtin(name, [INT], sort, _Numbering(colour).value, is_partial=True, colour=colour)
+        case "ran" if is_finite:
+            sample = partial(any_colour, colour)
+            return Builtin(name, [], sort, lambda: current_world().draw(sample), colour=colour, effects=CHANCE)
         case "mult" if isinstance(sort, Product):
             return Builtin(name, list(map(list_of, sort.parts)), list_of(sort), _product, colour=colour)
     return None
@@ -51,7 +56,3 @@ class _Numbering:
 def _product(*lists: tuple[Value, ...]) -> Value:
     check_length(math.prod(map(len, lists)))
     return tuple(itertools.product(*lists))
-
-
-def _fail(reason: str) -> NoReturn:
-    raise FiringError(reason)

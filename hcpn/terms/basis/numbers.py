@@ -5,12 +5,18 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
+from functools import partial
 
 from hcpn.terms.basis.signatures import Builtin
 from hcpn.terms.colours import BOOL, INT, REAL, STRING, Value
 from hcpn.terms.inner_sorts import option
-from hcpn.terms.values import NONE, Raised, divisor, some
+from hcpn.terms.values import NONE, Raised, check_length, divisor, some
 
+#: The builtins for `Real.fmt` with each format, and Python's letter for it.
+FORMATS = {"StringCvt.FIX": "f", "StringCvt.SCI": "e"}
+_LEADING_REAL = re.compile(
+    r"[ \t-\r]*([+~-]?(?:(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:e[+~-]?[0-9]+)?|inf|nan))", re.IGNORECASE | re.ASCII
+)
 _LEADING_INTEGER = re.compile(r"[ \t-\r]*([+~-]?[0-9]{1,4000})")
 
 
@@ -60,6 +66,21 @@ def _real_text(real: float) -> str:
     return text.replace("-", "~")
 
 
+def _formatted(letter: str, digits: Value, real: float) -> str:
+    """`Real.fmt`, for the fixed and the scientific form."""
+    count = 6 if digits == NONE else digits[1]
+    if count < 0:
+        raise Raised("Size", f"a real cannot be shown with {count} digits")
+    check_length(count)
+    mantissa, _, exponent = f"{real:.{count}{letter}}".partition("e")
+    return (f"{mantissa}E{int(exponent)}" if exponent else mantissa).replace("-", "~")
+
+
+def _real_in(text: str) -> Value:
+    found = _LEADING_REAL.match(text)
+    return some(float(found[1].replace("~", "-"))) if found else NONE
+
+
 def _integer_in(text: str) -> Value:
     found = _LEADING_INTEGER.match(text)
     return some(int(found[1].replace("~", "-"))) if found else NONE
@@ -77,9 +98,15 @@ BUILTINS = [
     Builtin("Real.isNan", [REAL], BOOL, math.isnan),
     Builtin("Real.isFinite", [REAL], BOOL, math.isfinite),
     Builtin("Real.toString", [REAL], STRING, _real_text),
+    Builtin("Real.fromString", [STRING], option(REAL), _real_in),
+    *(
+        Builtin(name, [option(INT), REAL], STRING, partial(_formatted, f), is_partial=True)
+        for name, f in FORMATS.items()
+    ),
     _ieee("Math.sqrt", math.sqrt),
     _ieee("Math.ln", math.log, at_zero=-math.inf),
     _ieee("Math.log10", math.log10, at_zero=-math.inf),
     *(_ieee(f"Math.{name}", getattr(math, name)) for name in ("sin", "cos", "tan", "asin", "acos", "atan", "tanh")),
+    Builtin("Math.atan2", [REAL, REAL], REAL, math.atan2),
     Builtin("Math.pow", [REAL, REAL], REAL, _power),
 ]

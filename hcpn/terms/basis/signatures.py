@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Literal
 
 from hcpn.terms.colours import ColourSet, List, Product, Union, Value
-from hcpn.terms.inner_sorts import FunctionSort, Stamped, option
+from hcpn.terms.inner_sorts import FunctionSort, ReferenceSort, Stamped, option
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ def _filled(sort: ColourSet, chosen: dict[ColourSet, ColourSet]) -> ColourSet:
             return list_of(_filled(sort.element, chosen))
         case Product(name=""):
             return Product("", [_filled(part, chosen) for part in sort.parts])
-        case Stamped():
-            return Stamped("", *(_filled(part, chosen) for part in sort.parts))
+        case Stamped() | ReferenceSort():
+            return type(sort)("", *(_filled(part, chosen) for part in sort.parts))
         case Union(name=""):
             return option(_filled(sort.parts[0], chosen))
     return sort

@@ -126,12 +126,10 @@ class _Interpreter:
             return Place(node.name, colour or UNIT, port=kind)
 
     def _colour(self, node: DrawnNode, obstacles: Obstacles) -> ColourSet | None:
-        """A place's colour set, or None if it is refused. A timed one is refused but returned, to check the arcs."""
+        """A place's colour set, or None if it is refused."""
         name = node.labels["type"].text if _is_filled_in(node, "type") else "UNIT"
         with obstacles:
             return self._meaning(node, node.element, "colour set", lambda: self._scope.colour(name))
-        with suppress(MlError):
-            return self._scope.colour(name, may_be_timed=True)
         return None
 
     def _transition(self, node: DrawnNode) -> Transition | None:

@@ -1,0 +1,51 @@
+"""The names that reach outside a net, none of which is ever run.
+
+A call that only draws or logs is erased. It gets the type `unit`, as do the files and canvases that it opens, so type
+checking proves that nothing which the run computes depends on it. Any other such name is refused.
+"""
+
+from __future__ import annotations
+
+import re
+
+from hcpn.ml.meanings import LeftOut, Primitive, primitive
+from hcpn.ml.timing import after
+from hcpn.ml.types import PRIMITIVES, Unknown
+from hcpn.terms.term import Term, term
+from hcpn.terms.world import WRITES
+
+#: The types of what a call that is erased may open.
+HANDLES = dict.fromkeys(["TextIO.outstream", "MSC.msc"], PRIMITIVES["unit"])
+
+_STREAMS = ("TextIO.stdOut", "TextIO.stdErr")
+_SHOWING = re.compile(
+    r"print|TextIO\.(print|output1?|flushOut|closeOut|openOut|openAppend)|OS\.Path\.\w+|(Output|MSC|Visualize)\..*"
+)
+_REACHING = re.compile(
+    r"(TextIO|BinIO|OS|Posix|Unix|Date|Timer|\w*Sock(et)?|ConnManagementLayer|\w*(SQL|Sql|DB|Database)\w*)\..*"
+    r"|Time\.now|(open|accept|close)Connection|send|receive|canreceive|[\w']+\.input(_ms)?"
+)
+_DRIVING = re.compile(r"CPN'\w+\..*")
+
+
+def look_up(name: str) -> Primitive | LeftOut | None:
+    if name in _STREAMS:
+        return primitive([], PRIMITIVES["unit"], lambda: term(())).but(erased=[name])
+    if _SHOWING.fullmatch(name):
+        return erased_call(name)
+    if _REACHING.fullmatch(name):
+        return LeftOut(refusal_of(name))
+    return LeftOut(f"`{name}` drives CPN Tools itself") if _DRIVING.fullmatch(name) else None
+
+
+def refusal_of(name: str) -> str:
+    return f"`{name}` reaches outside the net, which hcpn never does"
+
+
+def erased_call(name: str) -> Primitive:
+    return primitive([Unknown()], PRIMITIVES["unit"], _erased).but(erased=[name])
+
+
+def _erased(argument: Term) -> Term:
+    """What is left of a call: the assignments that its argument may make."""
+    return after(argument, term(())) if argument.effects & WRITES or argument.applies else term(())
