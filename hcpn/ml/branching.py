@@ -33,7 +33,8 @@ def first_match(cases: Sequence[tuple[list[Term], Term]], partial_in: str) -> Te
     """The body of the first case whose tests hold. `partial_in` names the match, if there may be none."""
     *earlier, (tests, result) = cases
     if len(tests) == 1 and not earlier and tests[0].op is Op.IS_VARIANT:  # how these two operators are printed
-        if result.op is Op.PAYLOAD and result.args[0] is tests[0].args[0] and result.payload == tests[0].payload:
+        selects = result.op is Op.PAYLOAD and result.args[0] is tests[0].args[0] and result.payload == tests[0].payload
+        if selects and partial_in != "val":  # that raises Bind, not Match
             return result
         if result is TRUE and not partial_in:
             return tests[0]

@@ -134,6 +134,9 @@ class Elaboration:
 
     def _applied(self, node: Node, arguments: list[Operand], frame: Frame) -> Term:
         while isinstance(node, syntax.Apply | syntax.Typed):
+            if isinstance(node, syntax.Apply) and arguments and _is_identity(node.function):
+                node = node.argument
+                continue
             if isinstance(node, syntax.Apply):
                 arguments = [self._operand(node.argument, frame), *arguments]
             node = node.function if isinstance(node, syntax.Apply) else node.inner
@@ -265,6 +268,14 @@ class Elaboration:
         definition.instances[key] = Function(name, own, body) if function else _named_value(name, body)
         environment.keep(definition.instances[key])
         return definition.instances[key]
+
+
+def _is_identity(node: Node) -> bool:
+    """Whether this is a library function that returns its argument, as `Real.fmt` does with a format."""
+    match node:
+        case Name(meaning=Expansion(body=syntax.Fn(clauses=[syntax.Clause(patterns=[only], body=Name() as result)]))):
+            return isinstance(parameter := bare(only), Name) and parameter.meaning is result.meaning
+    return False
 
 
 def _named_value(name: str, body: Term) -> Function:

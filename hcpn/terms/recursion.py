@@ -98,7 +98,7 @@ class Interpreter:
 
     def _walk(self, term: Term, binding: Mapping[Variable, Value]) -> Calls:
         op, args = term.op, term.args
-        if not args:
+        if not (args or (term.effects and term.applies)):
             self._budget.spend()
             return self._evaluator(term)(binding)
         if not term.applies and op is not Op.TUPLE:  # a tuple of arguments may hide a long list

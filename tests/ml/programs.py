@@ -85,10 +85,12 @@ POLYMORPHIC = "fun swap (a, b) = (b, a); fun twice f x = f (f x);"
 class Program:
     """Names come from a small stock, so they often hide each other. Recursion is on a list's tail, so it ends."""
 
+    prelude = POLYMORPHIC
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.functions = (f"f{number}" for number in itertools.count())
-        scope, self.declarations = {}, [POLYMORPHIC]
+        scope, self.declarations = {}, [self.prelude]
         for _ in range(3):
             declaration, scope = self.declaration(scope, 2)
             self.declarations.append(declaration + ";")
@@ -161,3 +163,50 @@ class Program:
             for own in names
         ]
         return "fun " + " and ".join(recursive), scope | {own: ((own + " {}", INTS), result) for own in names}
+
+
+#: For any type, forms with effects. None stands for that type, and `#` for a number that tells the place apart.
+EFFECTS = [
+    ("note #; {}", None),
+    ("{} before ignore (note #)", None),
+    ("inc count; {}", None),
+    ("count := {} mod 5; {}", INT, None),
+    ("app (ignore o note) {}; {}", INTS, None),
+    ("let val c = ref {} val d = c in d := {}; !c end", None, None),
+    ("let val left = ref 2 in while !left > 0 do (dec left; {}); {} end", INT, None),
+    ("if {} then raise Oops else {}", BOOL, None),
+    ("if {} then raise With {} else {}", BOOL, INT, None),
+    ("{} handle Div => {} | Oops => {}", None, None, None),
+    ("{} handle Empty => {} | With _ => {}", None, None, None),
+    ("{} handle _ => {}", None, None),
+]
+EFFECTS_OF = {
+    INT: [("!count",), ("next () - 2 * next ()",), ("note {}", INT), ("(fn (a, _) => a + a) ({}, {})", INT, INT)],
+    BOOL: [("next () = next ()",)],
+    ITEM: [("{{tags = [next (), {}], key = next () + {}}}", INT, INT)],
+    STEP: [("note",), ("let val c = ref {} in fn n => (c := !c + n; !c) end", INT)],
+}
+
+
+class ProgramWithEffects(Program):
+    """Every effect leaves a mark in `log`, so a result that includes the log shows any lost, repeated or moved."""
+
+    prelude = f"""{POLYMORPHIC} exception Oops; exception With of int; val log = ref ([] : int list); val count = ref 0;
+        fun note n = (log := n :: !log; n); fun next () = (inc count; note (!count));"""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.expressions = [
+            (f"({kind}) option * int list", f"(SOME ({text}) handle _ => NONE, !count :: !log)")
+            for kind, text in self.expressions
+        ]
+
+    def expression(self, kind, scope, depth):
+        roll = self.random.random()
+        if roll < 0.2 and kind in EFFECTS_OF and depth >= 0:
+            return self.filled(self.random.choice(EFFECTS_OF[kind]), scope, depth)
+        if roll > 0.65 and depth >= 0:
+            layout, *holes = self.random.choice(EFFECTS)
+            form = (layout.replace("#", str(self.random.randrange(100))), *(hole or kind for hole in holes))
+            return self.filled(form, scope, depth)
+        return super().expression(kind, scope, depth)
