@@ -21,7 +21,7 @@ from hcpn.terms.evaluation import Binding, evaluate
 from hcpn.terms.inner_sorts import Stamped, tupled
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.operators import Op
-from hcpn.terms.term import Term, Variable, operands
+from hcpn.terms.term import Term, Variable, check_size, operands
 
 PortKind: TypeAlias = Literal["in", "out", "io"]
 ArcKind: TypeAlias = Literal["input", "output", "double", "inhibitor", "reset"]
@@ -65,6 +65,7 @@ class Place(Structural):
                 raise ColourError(f"place {self.name}: the initial marking is not a term of {self.colour}")
             if self.initial.variables:
                 raise NetError(f"place {self.name}: an initial marking cannot use variables")
+            check_size(self.initial)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -91,6 +92,7 @@ class Arc(Structural):
         if self.kind in _INSCRIBED:
             if not isinstance(self.inscription, Term):
                 raise NetError(f"the {self.kind} arc at {self.place} needs a term as its inscription")
+            check_size(self.inscription)
         elif self.kind not in get_args(ArcKind):
             raise NetError(f"an arc's kind is one of {', '.join(get_args(ArcKind))}, not {self.kind!r}")
         elif self.inscription is not None or self.delay is not None:
@@ -117,6 +119,7 @@ class Code(Structural):
         wanted = tupled([own.sort for own in self.outputs])
         if not isinstance(self.action, Term) or (self.outputs and self.action.sort != wanted):
             raise ColourError(f"the action of a code segment must be a term of {wanted}, to fit its outputs")
+        check_size(self.action)
 
     def results(self, binding: Binding) -> dict[Variable, Value]:
         """Run the action, and return the value of each output."""
@@ -165,6 +168,7 @@ class Transition(Structural):
         for item in items:
             if not isinstance(item, Term) or item.sort is not BOOL:
                 raise ColourError(f"transition {name}: the guard item {item!r} is not a term of BOOL")
+            check_size(item)
             has_conjunction |= item.op is _AND
             used |= item.variables
             effects |= item.effects
@@ -344,6 +348,7 @@ def _gives_tokens(tokens: Term, colour: ColourSet, may_stamp: bool) -> bool:
 def _check_delay(delay: object, owner: str) -> None:
     if not (isinstance(delay, Term) and delay.sort in (INT, REAL)):
         raise ColourError(f"{owner}: a delay is a term of INT or REAL, not {delay!r}")
+    check_size(delay)
 
 
 def _outputs_of(code: Code | None, guard: Sequence[Term], arcs: Sequence[Arc]) -> set[Variable]:

@@ -9,10 +9,10 @@ from __future__ import annotations
 import math
 import operator
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import chain
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from hcpn.support.errors import FiringError, LimitError
 from hcpn.terms.colours import MultisetSort, Value
@@ -20,6 +20,7 @@ from hcpn.terms.multiset import Multiset
 from hcpn.terms.operators import Op
 from hcpn.terms.recursion import Closure, Interpreter
 from hcpn.terms.term import MAX_BITS, Term, Variable
+from hcpn.terms.traversal import fold
 from hcpn.terms.values import Raised, check_length, divisor
 
 Binding: TypeAlias = Mapping[Variable, Value]
@@ -28,6 +29,8 @@ Evaluator: TypeAlias = Callable[[Binding], Value]
 _Runs: TypeAlias = tuple[tuple[Value, int], ...]
 
 _NO_BINDING: Binding = {}
+#: A larger term is evaluated with a memo, since inlining may have shared its parts many times over.
+_LARGE = 5_000
 _SINGLE = struct.Struct("<f")
 
 
@@ -55,9 +58,30 @@ def evaluator(term: Term) -> Evaluator:
     if term.compiled is None:
         if term.op in (Op.CALL, Op.ALL) and not (term.args or term.effects):
             term.compiled = _once(_compile(term, []))
+        elif term.applies:
+            term.compiled = _recursing(term)
+        elif term.size > _LARGE and term.args and not term.effects:
+            term.compiled = _memoised(term)
         else:
-            term.compiled = _recursing(term) if term.applies else _compile(term, list(map(evaluator, term.args)))
+            term.compiled = _compile(term, list(map(evaluator, term.args)))
     return term.compiled
+
+
+def _memoised(root: Term) -> Evaluator:
+    """An evaluator that computes each distinct part at most once. A copy of the binding holds their values."""
+
+    def remembering(part: Term, args: Sequence[Evaluator]) -> Evaluator:
+        if not args:
+            return evaluator(part)
+        compute = _compile(part, list(args))
+
+        def value(memo: Any) -> Value:
+            return memo[part] if part in memo else memo.setdefault(part, compute(memo))
+
+        return value
+
+    whole = fold(root, remembering, {})
+    return lambda binding: whole(dict(binding))
 
 
 def _once(closed: Evaluator) -> Evaluator:

@@ -14,7 +14,7 @@ from hcpn.terms.comparison import Comparison, comparison_in
 from hcpn.terms.evaluation import evaluate
 from hcpn.terms.inner_sorts import FunctionSort
 from hcpn.terms.operators import Op
-from hcpn.terms.term import Term, Variable, as_multiset, inscription, make, term
+from hcpn.terms.term import Term, Variable, as_multiset, check_size, inscription, make, term
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -36,6 +36,7 @@ class Function:
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "parameters", tuple(parameters))
         object.__setattr__(self, "body", term(body))
+        check_size(self.body)
         names = {parameter.name for parameter in self.parameters if isinstance(parameter, Variable)}
         if not (isinstance(name, str) and (name or self.is_local)) or len(names) != len(self.parameters):
             raise NetError(f"function {name!r} needs a name, and variables of different names as parameters")

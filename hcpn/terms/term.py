@@ -22,6 +22,7 @@ from hcpn.terms.optional import optional_real
 
 #: A term's depth and size include the bodies of the functions that it calls, so they bound the cost of evaluation.
 MAX_DEPTH = 200
+#: A shared part counts at each use. Inlining multiplies those, so this limit is only for what a net holds or prints.
 MAX_SIZE = 20_000_000
 #: Python refuses to print much longer integers.
 MAX_BITS = 13_000
@@ -92,8 +93,8 @@ class Term(Interned):
                 branches = True
         if len(args) > _FEW_ARGS:  # one union at a time would be quadratic
             variables = variables.union(*[arg.variables for arg in args])
-        if depth >= MAX_DEPTH or size > MAX_SIZE:
-            raise LimitError(f"a term is nested more than {MAX_DEPTH} deep or has more than {MAX_SIZE:,} parts")
+        if depth >= MAX_DEPTH:
+            raise LimitError(f"a term is nested more than {MAX_DEPTH} deep")
         self.op: Final = op
         self.args: Final = args
         self.payload: Final = payload
@@ -130,7 +131,7 @@ class Term(Interned):
         return make, (self.op, self.args, self.payload)
 
     def __repr__(self) -> str:
-        return as_text(self)
+        return as_text(self) if self.size <= MAX_SIZE else f"<a term of more than {MAX_SIZE:,} parts>"
 
     __hash__ = object.__hash__
 
@@ -288,6 +289,11 @@ def _share(key: object, new: Term) -> Term:
 def _forget(entry: _Entry, shared: dict[object, Any] = _shared) -> None:  # the global is gone at shutdown
     if shared.get(entry.key) is entry:
         del shared[entry.key]
+
+
+def check_size(written: Term) -> None:
+    if written.size > MAX_SIZE:
+        raise LimitError(f"a term has more than {MAX_SIZE:,} parts")
 
 
 def make(op: Op, args: tuple[Term, ...], payload: Any = None, known_sort: ColourSet | None = None) -> Term:

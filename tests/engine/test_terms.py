@@ -258,3 +258,16 @@ def test_wide_records_that_were_found_equal_are_not_compared_field_by_field_agai
     comparisons.clear()
     assert second == first == second
     assert not comparisons
+
+
+def test_a_term_with_shared_parts_is_evaluated_once_a_part_but_no_net_holds_it():
+    doubled = n
+    for _ in range(60):
+        doubled = hcpn.if_(doubled > 0, doubled + doubled, doubled // 0)
+    assert evaluate(doubled, {n: 1}) == 2**60
+    assert "20,000,000 parts" in repr(doubled)
+    for hold in (lambda: hcpn.Function("f", [n], doubled), lambda: hcpn.Arc("p", "output", doubled)):
+        with pytest.raises(hcpn.LimitError, match="20,000,000 parts"):
+            hold()
+    with pytest.raises(hcpn.LimitError, match="20,000,000 parts"):
+        hcpn.Transition("t", doubled > 0, [hcpn.Arc("p", "input", n)])
