@@ -197,6 +197,17 @@ def test_a_tuple_is_never_taken_apart_as_a_record(folder):
     assert "'field 1' is not understood" in answer(folder)
 
 
+def test_a_field_is_never_taken_by_the_name_that_another_record_gives_it(folder):
+    """To PNML both records are one product, and this operator takes its first component, not its second."""
+    other = re.search("<declaration><text>colset VEC.*", (folder / "net.pnml").read_text())[0]
+    key = re.search(r'<namedsort id="(\w+)"', other)[1]
+    other = other.replace(key, "other1").replace('"a"/><field name="b"', '"b"/><field name="a"')
+    rewrite(folder, "<declaration><text>colset VEC", other + r"\g<0>")
+    assert answer(folder) is None
+    rewrite(folder, f'(name="field b"><input><usersort declaration=)"{key}"', r'\1"other1"')
+    assert "'field b' is not understood" in answer(folder)
+
+
 def test_a_tuple_of_one_is_its_item():
     one = check.Bounds(1.0, 1.0)
     assert check.apply("tuple", [one]) is one

@@ -130,9 +130,10 @@ def compare(name: str, left: Any, right: Any) -> Test | None:
     reject("a feature is compared with something other than a constant")
 
 
-def apply(name: str, values: list[Any]) -> Any:
+def apply(name: str, values: list[Any], sort: Any = None) -> Any:
+    """An operator's value. The `sort` that it declares for its first operand says which field a name means."""
     word, _, subject = name.partition(" ")
-    match word if word in ("field", "component", "variant", "is_variant", "payload") else name, values:
+    match word if word in ("field", "variant", "is_variant", "payload") else name, values:
         case _, [Bounds()] | [Bounds(), Bounds()] if function := (BINARY if values[1:] else UNARY).get(name):
             points = product(*([low, 0.0, high] if low < 0 < high else [low, high] for low, high in values))
             return spanning([math.nan if any(map(math.isnan, point)) else function(*point) for point in points])
@@ -155,9 +156,9 @@ def apply(name: str, values: list[Any]) -> Any:
             return either(one, other)
         case "tuple", [first, *others] if not any(isinstance(value, list) for value in values):
             return list(map(defined, values)) if others else first
-        case "field", [dict(features)] if subject in features:
+        case "field", [dict(features)] if features is sort and subject in features:
             return features[subject]
-        case "component", [list(components)] if re.fullmatch("[1-9][0-9]*", subject):
+        case "field", [list(components)] if isinstance(sort, list) and re.fullmatch("[1-9][0-9]*", subject):
             return components[int(subject) - 1]
         case "is_variant", [Axis() as axis] if subject in axis.tags:
             return Test({axis: [(FIRST, MISSING) if subject == axis.tags[0] else (MISSING, MISSING + 1)]})
@@ -294,8 +295,7 @@ class Reader:  # reads one node at a time, keeps the declarations, and evaluates
                     case "arbitraryoperator", ["output"], [] if self.sort(only(node[0], "output")) == "real":
                         self.reals[key] = name
                     case "arbitraryoperator", [*_, "output"], []:
-                        is_on_tuple = isinstance(self.sort(node[0][0]), list)  # whose fields go by position
-                        self.declared["operator", key] = name.replace("field", "component") if is_on_tuple else name
+                        self.declared["operator", key] = name, self.sort(node[0][0])
                     case "namedoperator", ["parameter", "def"], []:
                         self.declared["operator", key] = self.function(node[0], only(node[1], "def"))
                         self.reals.clear()
@@ -353,9 +353,9 @@ class Reader:  # reads one node at a time, keeps the declarations, and evaluates
                 real = float(literal.replace("Real.pos", "").replace("Real.neg", "-").replace("~", "-"))
                 return Bounds(real, real)
             case "useroperator declaration" | "and" | "or" | "not" | "equality" | "addition" | "tuple", _:
-                meaning = self.find("operator", node.get("declaration")) if node.attrib else node.tag
+                meaning = self.find("operator", node.get("declaration")) if node.attrib else (node.tag, None)
                 values = [self.evaluate(only(operand, "subterm"), scope) for operand in node]
-                value = meaning(*values) if callable(meaning) else apply(meaning, values)
+                value = meaning(*values) if callable(meaning) else apply(meaning[0], values, meaning[1])
                 return reject("a rule tests a score") if self.in_rule and None in (*values, value) else value
         reject(f"the term {node.tag!r} is not understood here")
 
