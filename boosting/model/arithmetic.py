@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import math
 import sys
 from collections.abc import Callable, Sequence
 from functools import cache, reduce
@@ -12,16 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import hcpn
-from hcpn import REAL, Function, Term, Variable
-from hcpn.terms.basis import builtin
-
-_X, _R = Variable("x", REAL), Variable("r", REAL)
-
-#: glibc's `expf` is not correctly rounded. It splits x into (k + r) ln 2 / 32, and takes a cubic for the power of r.
-#: This series in r is the cubic's relative error. With it, `_EXPF` gives glibc's bits on every float32.
-_CUBIC_ERROR = (4.1148e-12, 1.899604e-09, -5.619534e-11, -9.171791e-09, 1.589417e-10, -1.434523e-12)
-#: A double of this size has no fraction, so adding it rounds to a whole number.
-_WHOLE = 1.5 * 2.0**52
+from boosting.model.routines import c_expf, log, numpy_expf, numpy_logf
+from hcpn import Term
 
 
 @cache
@@ -32,24 +23,6 @@ def c_function(name: str, number: type[ctypes.c_float | ctypes.c_double], arity:
     return function
 
 
-def _expf() -> Function:
-    steps = 32.0 / math.log(2.0) * _X
-    # The limits change no value. They let interval arithmetic see that the error is small.
-    fraction = hcpn.maximum(-0.5, hcpn.minimum(0.5, steps - (steps + _WHOLE - _WHOLE)))
-    *lower, highest = _CUBIC_ERROR
-    error = Function("cubic_error", [_R], reduce(lambda rest, own: _R * (own + rest), lower[::-1], _R * highest))
-    return Function("expf", [_X], hcpn.to_single(hcpn.exp(_X + error(fraction))))
-
-
-def _log(real: Term) -> Term:
-    return builtin("Math.ln", real)
-
-
-_EXPF = _expf()
-_NUMPY_EXPF = Function("numpy_expf", [_X], hcpn.to_single(hcpn.exp(_X)))
-_NUMPY_LOGF = Function("numpy_logf", [_X], hcpn.to_single(_log(_X)))
-
-
 class Routine(NamedTuple):
     """A library's own code for a function on singles, whose last bits may depend on the machine."""
 
@@ -58,11 +31,11 @@ class Routine(NamedTuple):
     slack: int
 
 
-#: NumPy's routines are each within four last places of the true value, so their terms are right only to that.
+#: On another processor or C library the terms are right only to rounding, so a cut-off asks the machine's own code.
 ROUTINES = {
-    _EXPF: Routine(lambda single: c_function("expf", ctypes.c_float, 1)(single), 0),
-    _NUMPY_EXPF: Routine(np.exp, 8),
-    _NUMPY_LOGF: Routine(np.log, 8),
+    c_expf(): Routine(lambda single: c_function("expf", ctypes.c_float, 1)(single), 0),
+    numpy_expf(): Routine(np.exp, 8),
+    numpy_logf(): Routine(np.log, 8),
 }
 
 
@@ -88,8 +61,8 @@ class Precision(NamedTuple):
         return self.rounded(1.0 / self.rounded(1.0 + self.c_exp(exponent)))
 
 
-DOUBLE = Precision(np.float64, hcpn.term, hcpn.exp, hcpn.exp, _log)
-SINGLE = Precision(np.float32, hcpn.to_single, _EXPF, _NUMPY_EXPF, _NUMPY_LOGF)
+DOUBLE = Precision(np.float64, hcpn.term, hcpn.exp, hcpn.exp, log)
+SINGLE = Precision(np.float32, hcpn.to_single, c_expf(), numpy_expf(), numpy_logf())
 
 
 def precision_of(dtype: Any) -> Precision:
@@ -99,7 +72,7 @@ def precision_of(dtype: Any) -> Precision:
 def numpy_sum(terms: Sequence[Term], precision: Precision = DOUBLE) -> Term:
     """The sum of a contiguous row in NumPy's order: pairwise, down to blocks that have eight running sums.
 
-    >>> numpy_sum([Variable(name, REAL) for name in "abcdefghi"])
+    >>> numpy_sum([hcpn.Variable(name, hcpn.REAL) for name in "abcdefghi"])
     a + b + (c + d) + (e + f + (g + h)) + i
     """
 
@@ -121,16 +94,3 @@ def pairwise(combine: Callable[[Term, Term], Term], terms: Sequence[Term]) -> Te
         return terms[0]
     half = (len(terms) + 1) // 2
     return combine(pairwise(combine, terms[:half]), pairwise(combine, terms[half:]))
-
-
-def piecewise(value: Term, knots: Sequence[float], pieces: Sequence[Term]) -> Term:
-    """A binary search for the piece in which a value lies. Each piece but the first starts at its knot.
-
-    >>> piecewise(Variable("s", REAL), [1.0, 2.0], [hcpn.term(label) for label in "abc"])
-    if s < 2.0 then (if s < 1.0 then "a" else "b") else "c"
-    """
-    if not knots:
-        return pieces[0]
-    half = len(knots) // 2
-    below = piecewise(value, knots[:half], pieces[: half + 1])
-    return hcpn.if_(value < knots[half], below, piecewise(value, knots[half + 1 :], pieces[half + 1 :]))

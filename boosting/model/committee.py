@@ -61,7 +61,8 @@ class Committee:
         def weight(answer: Term) -> Term:
             return Simplifier({})[hcpn.if_(answer == label, cast, withheld)]
 
-        function = activation.decision_function(self.members[member])
+        own = self.members[member]
+        function = responses.likeliest(own) if own.ties else activation.decision_function(own)
         return _applied(_composed(weight, function), "vote", self.scores[member])
 
     def function(self, name: str, body: Sequence[Term] | Term) -> Function:
@@ -84,6 +85,7 @@ class Committee:
             classes=classes,
             decide=self.function("verdict", answer),
             probability=None if probabilities is None else self.function("chances", probabilities),
+            ties=None if classes else next((own.ties for own in self.members if own.ties), None),
             link="none" if probabilities is None else "logit",
         )
 
@@ -96,7 +98,8 @@ def with_channels(ensemble: Ensemble, channels: Sequence[Channel], groups: Seque
         changes.update(learning_rate=rate, float32=is_single, joint=len(first) > 1, groups=())
     else:
         changes.update(learning_rate=1.0, float32=False, joint=False, groups=groups)
-    return replace(ensemble, channels=channels, float32_probabilities=False, margins=None, source=None, **changes)
+    defaults: dict[str, Any] = {"float32_probabilities": False, "ties": None, "margins": None, "source": None}
+    return replace(ensemble, channels=channels, **defaults | changes)
 
 
 def _applied(function: Function, name: str, scores: Sequence[Variable]) -> Term:

@@ -15,8 +15,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import hcpn
-from boosting.model.arithmetic import ROUTINES, Routine, piecewise
+from boosting.model.arithmetic import ROUTINES, Routine
 from boosting.model.ensemble import Label
+from boosting.model.routines import piecewise
 from hcpn import Term, Variable
 from hcpn.boxes.intervals import double_at, rank_of
 from hcpn.terms.evaluation import meaning

@@ -121,6 +121,10 @@ class Ensemble:
     probability: Function | None = None
     #: Whether the library's `predict_proba` computes in single precision, which matters to a threshold on it.
     float32_probabilities: bool = field(default=False, compare=False)
+    #: Whose exponential and order of additions the library's softmax has, which matters to a calibration or a vote.
+    softmax: Literal["c", "numpy", "catboost"] = field(default="c", compare=False)
+    #: The rounded ties in which the library's answer is not the one described above, as a clause.
+    ties: str | None = field(default=None, compare=False)
     #: The list that the library's `decision_function` gives, where that is not the scores themselves.
     margins: Function | None = field(default=None, compare=False)
     #: The name of the library's file that `load` read this from.

@@ -10,10 +10,13 @@ from collections.abc import Sequence
 from functools import reduce
 
 import hcpn
-from boosting.model.arithmetic import DOUBLE, SINGLE, Precision, pairwise
+from boosting.model.activation import first_greatest
+from boosting.model.arithmetic import DOUBLE, SINGLE, Precision, numpy_sum, pairwise
 from boosting.model.bindings import Bindings
-from boosting.model.ensemble import Ensemble
-from hcpn import Function, Term
+from boosting.model.cutoffs import label_by
+from boosting.model.ensemble import Ensemble, Label
+from boosting.model.routines import catboost_exp
+from hcpn import REAL, Function, Term, Variable
 from hcpn.symbolic.unrolling import called
 from hcpn.terms.operators import Op
 
@@ -31,13 +34,35 @@ def probabilities(ensemble: Ensemble, scores: Sequence[Term], bindings: Bindings
     if ensemble.probability:
         return [precision.rounded(_call(item, ensemble.probability, scores)) for item in _items(ensemble.probability)]
     if len(scores) > 1:
-        top = bindings.let(pairwise(hcpn.maximum, scores))
-        weights = [bindings.let(precision.c_exp(precision.rounded(score - top))) for score in scores]
-        total = bindings.let(precision.rounded(reduce(operator.add, weights)))
-        return [precision.rounded(weight / total) for weight in weights]
+        return softmax(scores, precision, bindings, ensemble.softmax)
     exponent = -(2.0 * scores[0] if ensemble.link == "half-logit" else scores[0])
     second = precision.logistic(hcpn.minimum(exponent, _GREATEST_EXPONENT) if precision is SINGLE else exponent)
     return [precision.rounded(1.0 - second), second]
+
+
+def softmax(scores: Sequence[Term], precision: Precision, bindings: Bindings, library: str = "numpy") -> list[Term]:
+    """The softmax with a library's exponential. NumPy adds pairwise, and the others in order and in doubles."""
+    exp = catboost_exp() if library == "catboost" else precision.numpy_exp if library == "numpy" else precision.c_exp
+    top = bindings.let(pairwise(hcpn.maximum, scores))
+    weights = [bindings.let(exp(precision.rounded(score - top))) for score in scores]
+    total = numpy_sum(weights, precision) if library == "numpy" else precision.rounded(reduce(operator.add, weights))
+    total = bindings.let(total)
+    return [precision.rounded(weight / total) for weight in weights]
+
+
+def likeliest(ensemble: Ensemble) -> Function:
+    """The function `decide` of a library that takes the first class with the greatest probability, as rounded."""
+    assert ensemble.classes is not None
+    scores, bindings = [Variable(f"s{number + 1}", REAL) for number in range(len(ensemble.channels))], Bindings()
+    chances = probabilities(ensemble, scores, bindings)
+    return Function("label_of", scores, first_likeliest(chances, ensemble.classes, bindings))
+
+
+def first_likeliest(chances: Sequence[Term], classes: Sequence[Label], bindings: Bindings) -> Term:
+    """The first class with the greatest probability, as a closed term."""
+    if len(classes) == 2:
+        return label_by(bindings.closed(chances[1] > chances[0]), classes[1], classes[0])
+    return bindings.closed(first_greatest(list(map(bindings.let, chances)), classes))
 
 
 def margins(ensemble: Ensemble, scores: Sequence[Term]) -> list[Term]:

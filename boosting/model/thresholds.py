@@ -57,7 +57,8 @@ def with_threshold(ensemble: Ensemble, threshold: Threshold) -> Ensemble:
         response, precision = margin if position else -margin, DOUBLE
     test = bindings.closed(response >= precision.cast(threshold.value))
     label = label_by(test, threshold.label, ensemble.classes[1 - position])
-    return replace(ensemble, decide=_Thresholding(scores, label, threshold._replace(value=float(threshold.value))))
+    decide = _Thresholding(scores, label, threshold._replace(value=float(threshold.value)))
+    return replace(ensemble, decide=decide, ties=None)
 
 
 def checked_cutoff(probability: Any) -> Any:

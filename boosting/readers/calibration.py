@@ -14,11 +14,10 @@ from sklearn.calibration import CalibratedClassifierCV
 
 import hcpn
 from boosting.model import responses, scoring
-from boosting.model.activation import first_greatest, probability_function
+from boosting.model.activation import probability_function
 from boosting.model.arithmetic import DOUBLE, numpy_sum
 from boosting.model.bindings import Bindings
 from boosting.model.committee import Committee
-from boosting.model.cutoffs import label_by
 from boosting.model.ensemble import Ensemble, Label, class_labels, has_probabilities
 from boosting.readers import calibrators, reader_for
 from boosting.readers.features import Framer
@@ -42,10 +41,7 @@ def read(model: Any) -> Ensemble:
     folds = zip(model.calibrated_classifiers_, committee.members, committee.scores, strict=True)
     columns = zip(*(_Fold(*fold, bindings).probabilities(classes) for fold in folds), strict=True)
     means = [own[0] if len(own) == 1 else reduce(operator.add, own) / float(len(own)) for own in columns]
-    if len(classes) == 2:
-        label = label_by(bindings.closed(means[1] > means[0]), classes[1], classes[0])
-    else:
-        label = bindings.closed(first_greatest(list(map(bindings.let, means)), classes))
+    label = responses.first_likeliest(means, classes, bindings)
     return committee.ensemble(label, classes, bindings.closed(hcpn.term(means)))
 
 

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 import hcpn
-from boosting.model.arithmetic import SINGLE, Precision, numpy_sum, pairwise, piecewise, precision_of
+from boosting.model.arithmetic import SINGLE, Precision, precision_of
 from boosting.model.bindings import Bindings
+from boosting.model.responses import softmax
+from boosting.model.routines import piecewise
 from boosting.readers.refusals import damaged
 from hcpn import REAL, Function, Term, Variable
 from hcpn.support.errors import ModelError
@@ -66,15 +68,12 @@ def temperature(calibrator: Any, logits: Sequence[Term], precision: Precision, b
     precision = precision.with_scalar(calibrator.beta_)
     rounded, beta = precision.rounded, precision.cast(_finite(calibrator.beta_))
     scaled = [rounded(beta * logit) for logit in logits]
-    if len(scaled) == 2:  # the same bits as below, in a form that has tighter bounds
-        lead = bindings.let(rounded(scaled[1] - scaled[0]))
-        lesser = bindings.let(precision.numpy_exp(-abs(lead)))
-        weights, total = [hcpn.if_(lead < 0.0, 1.0, lesser), hcpn.if_(lead < 0.0, lesser, 1.0)], rounded(1.0 + lesser)
-    else:
-        scaled = list(map(bindings.let, scaled))
-        top = bindings.let(pairwise(hcpn.maximum, scaled))
-        weights = [bindings.let(precision.numpy_exp(rounded(own - top))) for own in scaled]
-        total = bindings.let(numpy_sum(weights, precision))
+    if len(scaled) > 2:
+        return softmax(list(map(bindings.let, scaled)), precision, bindings)
+    # The same bits, in a form that has tighter bounds.
+    lead = bindings.let(rounded(scaled[1] - scaled[0]))
+    lesser = bindings.let(precision.numpy_exp(-abs(lead)))
+    weights, total = [hcpn.if_(lead < 0.0, 1.0, lesser), hcpn.if_(lead < 0.0, lesser, 1.0)], rounded(1.0 + lesser)
     return [rounded(weight / total) for weight in weights]
 
 

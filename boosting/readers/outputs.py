@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TypeAlias
 
 import hcpn
 from boosting.model import activation
@@ -15,6 +12,9 @@ from hcpn import REAL, Function, Term, Variable
 
 #: From a score to a regressor's value, or to a probability.
 Response: TypeAlias = Callable[[Term], Term]
+
+#: `Ensemble.ties`, for a library that takes the first class with the greatest probability.
+ROUNDED_PROBABILITIES = "the library rounds two different scores to the same greatest probability, and gives the first"
 
 _SCORE = Variable("s", REAL)
 
@@ -66,15 +66,6 @@ def softmax_probabilities(response: Response, ensemble: Ensemble) -> Function:
     scores = _scores(len(ensemble.channels))
     usual = Function("usual_chances", scores, activation.probabilities(ensemble, scores))
     return Function("chances", scores, usual(*map(response, scores)))
-
-
-def unless_tied(labels: NDArray[Any], scores: NDArray[Any], probabilities: NDArray[Any]) -> list[Any]:
-    """A library's labels, with None where it rounded different scores to the same greatest probability."""
-    by_class = np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
-    is_likeliest = probabilities == probabilities.max(axis=1, keepdims=True)
-    is_tied = (is_likeliest & (by_class < by_class.max(axis=1, keepdims=True))).any(axis=1)
-    is_tied &= is_likeliest.sum(axis=1) > 1
-    return [None if tied else label for label, tied in zip(labels.tolist(), is_tied, strict=True)]
 
 
 def _scores(count: int) -> list[Variable]:

@@ -108,6 +108,7 @@ def _read_boosting(model: Any) -> Ensemble:
         learning_rate=model.learning_rate,
         classes=model.classes_ if is_classifier(model) else None,
         link="half-logit" if _is_exponential(model) else "logit",
+        softmax="numpy",
         has_names=has_names(model),
     )
 

@@ -40,7 +40,7 @@ def own_predict(wrapper: Any, table: Any) -> NDArray[Any]:
 
 
 def own_answers(wrapper: Any, table: Any, inner_answers: list[Any]) -> list[Any]:
-    """What a wrapper's `predict` gives, with None where its inner model's answer is a rounded tie."""
+    """What a wrapper's `predict` gives, with None where its inner model's answer cannot be compared."""
     answers = own_predict(wrapper, table)
     if answers.size != len(inner_answers):  # XGBoost's multi:softprob gives one-hot rows for two classes
         answers = answers.argmax(axis=1)

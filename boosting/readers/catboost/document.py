@@ -79,6 +79,7 @@ def from_document(document: Document, prediction_type: str | None = None) -> Ens
         intakes=intakes,
         has_names=are_names(names),
         joint=width > 1,
+        softmax="catboost",
         decide=_decision(info, prediction_type, classes, width),
         probability=outputs.independent_probabilities(outputs.sigmoid, width) if loss == "MultiClassOneVsAll" else None,
     )

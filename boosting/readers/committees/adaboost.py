@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from boosting.model import activation
+import hcpn
+from boosting.model import responses
+from boosting.model.arithmetic import DOUBLE
+from boosting.model.bindings import Bindings
 from boosting.model.committee import Committee
 from boosting.model.ensemble import class_labels
 from boosting.readers import outputs
-from boosting.readers.committees.median import weighted_median
+from boosting.readers.committees.median import unsearched_ties, weighted_median
 from boosting.readers.committees.members import Member, Reading, members_on_columns
 from boosting.readers.committees.pooling import Pool
 from boosting.readers.refusals import damaged
@@ -41,7 +44,8 @@ def read_regressor(model: Any) -> Reading:
     members = _members(model)
     committee = Committee([member.ensemble for member in members])
     values = list(map(committee.answer, range(len(members))))
-    return Reading(committee.ensemble(weighted_median(_weights(model))(*values)), members)
+    ensemble = committee.ensemble(weighted_median(weights := _weights(model))(*values))
+    return Reading(replace(ensemble, ties=ensemble.ties or unsearched_ties(weights)), members)
 
 
 def _members(model: Any) -> list[Member]:
@@ -61,5 +65,6 @@ def _chances(count: int) -> Function:
     """The function `probability`: the softmax of the scores, which the library scales down first."""
     scores = [Variable(f"s{number}", REAL) for number in range(1, 2 if count == 2 else count + 1)]
     scaled = [-scores[0] / 2.0, scores[0] / 2.0] if count == 2 else [score / (count - 1.0) for score in scores]
-    margins = [Variable(f"m{number}", REAL) for number in range(1, count + 1)]
-    return Function("chances", scores, Function("of_margins", margins, activation.softmax(margins))(*scaled))
+    bindings = Bindings()
+    chances = responses.softmax(list(map(bindings.let, scaled)), DOUBLE, bindings)
+    return Function("chances", scores, bindings.closed(hcpn.term(chances)))

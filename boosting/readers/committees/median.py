@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import sys
+from collections import Counter
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 
@@ -13,12 +14,11 @@ import hcpn
 from boosting.model.arithmetic import pairwise
 from boosting.readers.committees.pooling import adds_exactly
 from hcpn import REAL, Function, LimitError, ModelError, Variable
-from hcpn.support.arrays import Reals
 
 #: Each value is compared with each other.
 MAX_VALUES = 100
-#: The sums of all subsets of half so many weights are listed.
-_MOST_SEARCHED = 36
+#: The most subsets to search. The sums of those of each half of the weights are listed.
+_MOST_SUBSETS = 2**36
 
 
 def weighted_median(weights: Sequence[float]) -> Function:
@@ -33,7 +33,7 @@ def weighted_median(weights: Sequence[float]) -> Function:
             f"this AdaBoostRegressor takes the weighted median of {len(weights):,} members, "
             f"and a net holds that of at most {MAX_VALUES}"
         )
-    if _may_tie(np.array(weights)):
+    if _may_tie(weights):
         raise ModelError(
             "some members of this AdaBoostRegressor have half of its weight to within rounding, so its weighted "
             "median depends on the order in which NumPy adds the weights: fit it with another number of members"
@@ -46,17 +46,33 @@ def weighted_median(weights: Sequence[float]) -> Function:
     return Function("median", values, pairwise(hcpn.minimum, [candidate(value, *values) for value in values]))
 
 
-def _may_tie(weights: Reals) -> bool:
+def unsearched_ties(weights: Sequence[float]) -> str | None:
+    """`Ensemble.ties`, for weights that have too many subsets to rule out a rounded tie."""
+    if _is_order_free(weights) or _subset_count(weights) <= _MOST_SUBSETS:
+        return None
+    return "some members of an AdaBoostRegressor have half of its weight to within rounding"
+
+
+def _may_tie(weights: Sequence[float]) -> bool:
     """Whether a subset is found whose sum is so near to half of the total that the order of additions decides.
 
     This is the meet-in-the-middle search of Horowitz and Sahni.
     """
-    if not 2 < len(weights) <= _MOST_SEARCHED or adds_exactly(list(weights)):
+    if _is_order_free(weights) or _subset_count(weights) > _MOST_SUBSETS:
         return False
-    first, second = (np.sort(_subset_sums(part)) for part in np.array_split(weights, 2))
-    wanted, margin = weights.sum() / 2 - first, 2 * len(weights) * sys.float_info.epsilon * weights.sum()
+    halves = [np.zeros(1), np.zeros(1)]
+    for weight, count in Counter(weights).most_common():
+        halves.sort(key=len)
+        halves[0] = np.add.outer(halves[0], weight * np.arange(count + 1)).ravel()
+    first, second = map(np.sort, halves)
+    wanted, margin = sum(weights) / 2 - first, 2 * len(weights) * sys.float_info.epsilon * sum(weights)
     return bool((second.searchsorted(wanted - margin) < second.searchsorted(wanted + margin, "right")).any())
 
 
-def _subset_sums(weights: Reals) -> Reals:
-    return reduce(lambda sums, weight: np.concatenate([sums, sums + weight]), weights, np.zeros(1))
+def _is_order_free(weights: Sequence[float]) -> bool:
+    return len(weights) <= 2 or adds_exactly(list(np.array(weights)))
+
+
+def _subset_count(weights: Sequence[float]) -> int:
+    """Equal weights need not be told apart."""
+    return math.prod(count + 1 for count in Counter(weights).values())

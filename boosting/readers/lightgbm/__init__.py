@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boosting.model.ensemble import Ensemble, class_labels
-from boosting.readers import outputs
 from boosting.readers.features import Framer, features_by_position, framer_for
 from boosting.readers.lightgbm.model import CLASSIFYING, Wrapper, from_text, objective_of
 from boosting.readers.lightgbm.text import parsed
@@ -43,12 +42,8 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
     with features_by_position():
         scores = library.predict(model, table, raw_score=True, num_threads=1).reshape(table.shape[0], -1)
         answers = np.asarray(model.predict(table))
-        if isinstance(model, lightgbm.LGBMClassifier):
-            probabilities = lightgbm.LGBMClassifier.predict_proba(model, table, num_threads=1)
-            return scores, outputs.unless_tied(answers, scores, np.asarray(probabilities))
     if isinstance(model, lightgbm.Booster) and _objective(model) in CLASSIFYING:
-        probabilities = answers if answers.ndim == 2 else np.column_stack([1.0 - answers, answers])
-        return scores, outputs.unless_tied(probabilities.argmax(axis=1), scores, probabilities)
+        answers = (answers if answers.ndim == 2 else np.column_stack([1.0 - answers, answers])).argmax(axis=1)
     return scores, answers.tolist()
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import hcpn
 from boosting.model.ensemble import Channel, Ensemble, Label
+from boosting.model.responses import likeliest
 from boosting.readers import outputs
 from boosting.readers.features import are_names, feature_names
 from boosting.readers.lightgbm.categories import categories_of
@@ -16,7 +17,7 @@ from boosting.readers.lightgbm.text import ModelText, parsed
 from boosting.readers.lightgbm.trees import nodes_of
 from boosting.readers.nodes import stages_of_trees
 from boosting.readers.refusals import MAX_CLASSES, MAX_FEATURES, several_outputs, unknown_objective
-from hcpn import Function, Term
+from hcpn import Term
 
 _MULTICLASS = ("multiclass", "multiclassova")
 #: A Booster with one of these objectives is a classifier.
@@ -61,8 +62,7 @@ def from_text(content: str, wrapper: Wrapper | None = None) -> Ensemble:
         has_names=are_names(header.words("feature_names")),
         conventions="lightgbm",
     )
-    decide, probability = _last_steps(text, ensemble)
-    return replace(ensemble, decide=decide, probability=probability)
+    return _with_last_steps(text, ensemble)
 
 
 def objective_of(text: ModelText) -> tuple[str, dict[str, str]]:
@@ -71,8 +71,8 @@ def objective_of(text: ModelText) -> tuple[str, dict[str, str]]:
     return name, {key: value for key, _, value in (option.partition(":") for option in options)}
 
 
-def _last_steps(text: ModelText, ensemble: Ensemble) -> tuple[Function | None, Function | None]:
-    """The ensemble's functions `decide` and `probability`. None stands for the default."""
+def _with_last_steps(text: ModelText, ensemble: Ensemble) -> Ensemble:
+    """The ensemble with its functions `decide` and `probability`, where those are not the default."""
     objective, options = objective_of(text)
     classes, width = ensemble.classes, len(ensemble.channels)
     slope = float(options.get("sigmoid", 1.0))
@@ -87,13 +87,16 @@ def _last_steps(text: ModelText, ensemble: Ensemble) -> tuple[Function | None, F
         return _RESPONSES[objective](mean if slope == 1.0 else slope * mean)
 
     if classes is None:
-        return outputs.value_by(response), None
+        return replace(ensemble, decide=outputs.value_by(response))
     if objective == "multiclass":
-        return None, None if rounds == 1 else outputs.softmax_probabilities(response, ensemble)
-    if objective == "multiclassova":
-        return None, outputs.independent_probabilities(response, width)
-    if _RESPONSES[objective] is not outputs.sigmoid:
+        chances = None if rounds == 1 else outputs.softmax_probabilities(response, ensemble)
+    elif objective == "multiclassova":
+        chances = outputs.independent_probabilities(response, width)
+    elif _RESPONSES[objective] is outputs.sigmoid:
+        chances = None if slope == rounds == 1 else outputs.binary_probabilities(response)
+    else:
         raise unknown_objective("LGBMClassifier", objective)
-    return outputs.second_class_above(0.0, classes), None if slope == rounds == 1 else outputs.binary_probabilities(
-        response
-    )
+    ensemble = replace(ensemble, probability=chances)
+    if width > 1:
+        return replace(ensemble, ties=outputs.ROUNDED_PROBABILITIES)
+    return replace(ensemble, decide=likeliest(ensemble))

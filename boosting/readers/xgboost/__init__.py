@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boosting.model.ensemble import Ensemble
-from boosting.readers import outputs
 from boosting.readers.features import Framer, framer_for
 from boosting.readers.fused import Fused, weighted_stages
 from boosting.readers.refusals import not_fitted
@@ -40,12 +39,8 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
         data = xgboost.DMatrix(table, feature_names=model.feature_names, enable_categorical=True, nthread=1)
     scores = library.predict(model, data, output_margin=True).reshape(table.shape[0], -1).astype(np.float64)
     answers = np.asarray(model.predict(data))
-    if isinstance(model, xgboost.XGBClassifier) and scores.shape[1] > 1:
-        # With two classes, multi:softprob answers with one-hot rows.
-        labels = answers if answers.ndim == 1 else answers.argmax(axis=1)
-        return scores, outputs.unless_tied(labels, scores, xgboost.XGBClassifier.predict_proba(model, table))
-    if answers.ndim == 2 and scores.shape[1] > 1:
-        return scores, outputs.unless_tied(answers.argmax(axis=1), scores, answers)
+    if answers.ndim == 2 and scores.shape[1] > 1:  # probabilities, or the one-hot rows of a wrapper with two classes
+        answers = answers.argmax(axis=1)
     if is_booster and json.loads(model.save_config())["learner"]["objective"]["name"] == "binary:logistic":
         answers = (answers > 0.5).astype(int)
     return scores, answers.ravel().tolist()

@@ -71,6 +71,8 @@ def from_document(document: Document, wrapper: Wrapper | None) -> Ensemble:
         decide=decide,
         probability=probability,
         float32_probabilities=is_classifier,
+        softmax="numpy" if objective == "multi:softmax" else "c",
+        ties=outputs.ROUNDED_PROBABILITIES if objective == "multi:softprob" else None,
     )
 
 
