@@ -10,7 +10,7 @@ from typing import Any
 import hcpn
 from boosting.model import activation, responses
 from boosting.model.bindings import Bindings
-from boosting.model.ensemble import Channel, Ensemble, Group, Label, groups_of, has_probabilities
+from boosting.model.ensemble import ROUNDED_TIES, Channel, Ensemble, Group, Label, groups_of, has_probabilities
 from boosting.model.recoding import unified
 from hcpn import REAL, Function, Term, Variable
 from hcpn.net.intakes import Intake
@@ -33,6 +33,8 @@ class Committee:
 
     def __init__(self, members: Sequence[Ensemble]) -> None:
         self.members = _with_one_convention(unified(members))
+        #: The members' exceptions, but for rounded ties, which votes and probabilities follow.
+        self.exceptions = frozenset[str]().union(*(own.exceptions for own in members)) - {ROUNDED_TIES}
         ends = list(accumulate((len(own.channels) for own in members), initial=0))
         #: For each member, its channels in the merged ensemble, and the variables for their scores.
         self.channels = [range(first, end) for first, end in pairwise(ends)]
@@ -62,7 +64,7 @@ class Committee:
             return Simplifier({})[hcpn.if_(answer == label, cast, withheld)]
 
         own = self.members[member]
-        function = responses.likeliest(own) if own.ties else activation.decision_function(own)
+        function = responses.likeliest(own) if ROUNDED_TIES in own.exceptions else activation.decision_function(own)
         return _applied(_composed(weight, function), "vote", self.scores[member])
 
     def function(self, name: str, body: Sequence[Term] | Term) -> Function:
@@ -83,9 +85,9 @@ class Committee:
             [channel for member in self.members for channel in member.channels],
             groups,
             classes=classes,
+            exceptions=self.exceptions,
             decide=self.function("verdict", answer),
             probability=None if probabilities is None else self.function("chances", probabilities),
-            ties=None if classes else next((own.ties for own in self.members if own.ties), None),
             link="none" if probabilities is None else "logit",
         )
 
@@ -98,8 +100,7 @@ def with_channels(ensemble: Ensemble, channels: Sequence[Channel], groups: Seque
         changes.update(learning_rate=rate, float32=is_single, joint=len(first) > 1, groups=())
     else:
         changes.update(learning_rate=1.0, float32=False, joint=False, groups=groups)
-    defaults: dict[str, Any] = {"float32_probabilities": False, "ties": None, "margins": None, "source": None}
-    return replace(ensemble, channels=channels, **defaults | changes)
+    return replace(ensemble, channels=channels, float32_probabilities=False, margins=None, source=None, **changes)
 
 
 def _applied(function: Function, name: str, scores: Sequence[Variable]) -> Term:

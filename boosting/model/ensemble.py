@@ -25,6 +25,9 @@ Label: TypeAlias = bool | int | float | str
 #: From scores to probabilities: the sigmoid or softmax, the sigmoid of twice the score, or no probabilities.
 Link: TypeAlias = Literal["logit", "half-logit", "none"]
 
+#: The exception of a library that takes its label from probabilities, where `decide` takes it from scores.
+ROUNDED_TIES = "two different scores round to the same greatest probability, and the library gives the first class"
+
 _NEEDS_RULES = "a channel needs one or more stages, each a list of one or more Rule objects"
 _LABEL_COLOURS: dict[type, ColourSet] = {
     bool: hcpn.Bool("LABEL"),
@@ -123,8 +126,8 @@ class Ensemble:
     float32_probabilities: bool = field(default=False, compare=False)
     #: Whose exponential and order of additions the library's softmax has, which matters to a calibration or a vote.
     softmax: Literal["c", "numpy", "catboost"] = field(default="c", compare=False)
-    #: The rounded ties in which the library's answer is not the one described above, as a clause.
-    ties: str | None = field(default=None, compare=False)
+    #: The inputs on which the library may answer otherwise, each as a clause. `verify` states them.
+    exceptions: frozenset[str] = field(default=frozenset(), compare=False)
     #: The list that the library's `decision_function` gives, where that is not the scores themselves.
     margins: Function | None = field(default=None, compare=False)
     #: The name of the library's file that `load` read this from.

@@ -13,7 +13,7 @@ from boosting.model import responses
 from boosting.model.arithmetic import DOUBLE
 from boosting.model.bindings import Bindings
 from boosting.model.cutoffs import label_by
-from boosting.model.ensemble import Ensemble, Label, has_probabilities
+from boosting.model.ensemble import ROUNDED_TIES, Ensemble, Label, has_probabilities
 from hcpn import REAL, Function, Term, Variable
 from hcpn.support.errors import ModelError
 
@@ -47,6 +47,8 @@ def threshold_of(ensemble: Ensemble) -> Threshold | None:
 def with_threshold(ensemble: Ensemble, threshold: Threshold) -> Ensemble:
     """The two-class model with this decision in place of its own. The comparison has the dtype that NumPy gives it."""
     assert ensemble.classes is not None
+    if not isinstance(value := threshold.value, float | int | np.floating | np.integer) or float(value) != value:
+        raise ModelError(f"the threshold {value!r} is not a number that a float holds")
     scores, bindings = [Variable(f"s{number + 1}", REAL) for number in range(len(ensemble.channels))], Bindings()
     position = ensemble.classes.index(threshold.label)
     if threshold.response == "probability":
@@ -58,7 +60,7 @@ def with_threshold(ensemble: Ensemble, threshold: Threshold) -> Ensemble:
     test = bindings.closed(response >= precision.cast(threshold.value))
     label = label_by(test, threshold.label, ensemble.classes[1 - position])
     decide = _Thresholding(scores, label, threshold._replace(value=float(threshold.value)))
-    return replace(ensemble, decide=decide, ties=None)
+    return replace(ensemble, decide=decide, exceptions=ensemble.exceptions - {ROUNDED_TIES})
 
 
 def checked_cutoff(probability: Any) -> Any:

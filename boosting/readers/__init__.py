@@ -39,7 +39,7 @@ class Reader(Protocol):
     def predictions(self, model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
         """The library's raw scores, a column a channel, and what the object's own `predict` answers.
 
-        An answer is None if it cannot be compared. The table is an array of codes, or a frame from `framer`.
+        The table is an array of codes, or a frame from `framer`.
         """
 
     def framer(self, model: Any, ensemble: Ensemble) -> Framer | None:

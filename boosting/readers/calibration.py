@@ -28,6 +28,12 @@ from hcpn import Term
 from hcpn.support.errors import ModelError
 
 _MAPS = {"sigmoid": calibrators.sigmoid, "isotonic": calibrators.isotonic}
+#: The name of the class that calibrates, for each method.
+_CALIBRATORS = {
+    "sigmoid": "_SigmoidCalibration",
+    "isotonic": "IsotonicRegression",
+    "temperature": "_TemperatureScaling",
+}
 
 
 def supports(model: object) -> bool:
@@ -79,6 +85,9 @@ class _Fold:
         self._has_margins = hasattr(fold.estimator, "decision_function")
         if ensemble.classes is None or not (self._has_margins or has_probabilities(ensemble)):
             raise ModelError(f"a {type(fold.estimator).__name__} without scores for its classes cannot be calibrated")
+        for kind in map(type, fold.calibrators):
+            if _CALIBRATORS.get(fold.method) not in [base.__name__ for base in kind.__mro__]:
+                raise ModelError(f"calibration by a {kind.__name__}, with method={fold.method!r}, is not supported")
         self._classes = ensemble.classes
         if self._has_margins:
             self._responses, self._precision = responses.margins(ensemble, scores), DOUBLE
@@ -89,6 +98,8 @@ class _Fold:
 
     def probabilities(self, classes: Sequence[Label]) -> list[Term]:
         """The fold's probability of each class of the whole model, some of which its own data may have lacked."""
+        if len(self._fold.classes) != len(classes) or not self._fold.calibrators:
+            raise damaged("a fold has other classes than the whole model, or no calibrator")
         if self._fold.method == "temperature":
             return self._scaled(len(classes))
         mapped = self._mapped()
@@ -102,8 +113,6 @@ class _Fold:
         return [hcpn.if_(total > 0.0, weight / total, 1 / len(classes)) for weight in weights]
 
     def _mapped(self) -> list[Term]:
-        if self._fold.method not in _MAPS:
-            raise ModelError(f"the calibration method {self._fold.method!r} is not supported")
         if len(self._fold.calibrators) != len(self._responses):
             raise damaged("a fold has not one calibrator for each response of its model")
         pairs = zip(self._fold.calibrators, self._responses, strict=True)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import interp1d
 
 import hcpn
 from boosting.model.arithmetic import SINGLE, Precision, precision_of
@@ -32,12 +33,23 @@ def sigmoid(calibrator: Any, response: Term, precision: Precision) -> Term:
 def isotonic(calibrator: Any, response: Term, precision: Precision) -> Term:
     """Linear interpolation between the knots, and the value at the nearer end beyond them."""
     knots, values = _finite(calibrator.X_thresholds_), _finite(calibrator.y_thresholds_)
-    if calibrator.out_of_bounds != "clip" or knots.dtype != values.dtype:
-        raise ModelError("this IsotonicRegression is not set up as CalibratedClassifierCV fits it")
     if knots.ndim != 1 or knots.shape != values.shape or not len(knots) or (np.diff(knots) <= 0).any():
         raise damaged("the knots of an isotonic map are not in order, each with a value")
+    if knots.dtype != values.dtype or not _follows_its_knots(calibrator, knots, values):
+        raise ModelError("this IsotonicRegression is not set up as CalibratedClassifierCV fits it")
     own = precision_of(knots.dtype)
     return _interpolation(knots, values, own)(response if own is precision else own.rounded(response))
+
+
+def _follows_its_knots(calibrator: Any, knots: Any, values: Any) -> bool:
+    """The library predicts with limits and a function `f_` that it made from the knots, and any can be changed."""
+    own = calibrator.f_
+    if (calibrator.out_of_bounds, calibrator.X_min_, calibrator.X_max_) != ("clip", knots[0], knots[-1]):
+        return False
+    if len(knots) == 1:
+        return own.__module__ == "sklearn.isotonic" and np.array_equal(own(knots), values)
+    is_linear = type(own) is interp1d and own._kind == "linear"
+    return is_linear and np.array_equal(own.x, knots) and np.array_equal(own.y, values)
 
 
 def _interpolation(knots: Any, values: Any, precision: Precision) -> Function:

@@ -52,6 +52,12 @@ def has_preprocessing(model: object) -> bool:
     return any(any(pipeline._iter(with_final=False)) for pipeline in parts if hasattr(pipeline, "_iter"))
 
 
+def wraps_an_encoder(model: object) -> bool:
+    """Whether a `HistGradientBoosting` inside a model encodes its own categories, and so takes no codes for text."""
+    parts = chain.from_iterable(parts_by_class(model).values())
+    return any(part is not model and getattr(part, "__dict__", {}).get("_preprocessor") for part in parts)
+
+
 def estimator_features(model: Any) -> list[str]:
     """The names of a scikit-learn estimator's features."""
     if model.n_features_in_ > MAX_FEATURES:

@@ -13,9 +13,6 @@ from hcpn import REAL, Function, Term, Variable
 #: From a score to a regressor's value, or to a probability.
 Response: TypeAlias = Callable[[Term], Term]
 
-#: `Ensemble.ties`, for a library that takes the first class with the greatest probability.
-ROUNDED_PROBABILITIES = "the library rounds two different scores to the same greatest probability, and gives the first"
-
 _SCORE = Variable("s", REAL)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,7 +19,7 @@ _HARMLESS = re.compile(
     r"|_sklearn_auto_wrap_output_keys|fit_transform|inverse_transform"
     r"|save|save_model|load_model|staged_\w+|_more_tags|_fit\w*|_(make|validate)_estimator|\w+_oob_\w+"
 )
-#: The methods of a library's own classes that are checked for a patch.
+#: In a library's own classes, any stand-in for one of these is a patch, even one that is no function.
 _PREDICTING = re.compile(r"\w*predict\w*|decision_function|transform")
 #: The attributes in which the libraries keep other objects that take part in a prediction.
 _PARTS = (
@@ -89,9 +90,17 @@ def _class_override(kind: type) -> str | None:
             return f"{owner.__name__} overrides {name}"
     for base in inherited:
         for name, method in vars(base).items():
-            if _PREDICTING.fullmatch(name) and not _is_library(_defining_module(method) or base.__module__):
+            if _is_patched(name, method):
                 return f"{base.__name__}.{name} has been replaced"
     return None
+
+
+def _is_patched(name: str, attribute: object) -> bool:
+    """Whether other code stands in for a library's method. The standard library's decorators wrap some helpers."""
+    if (module := _defining_module(attribute)) is None or _is_library(module):
+        return False
+    is_helper = inspect.isfunction(attribute) and not _HARMLESS.fullmatch(name)
+    return bool(_PREDICTING.fullmatch(name)) or (is_helper and module.partition(".")[0] not in sys.stdlib_module_names)
 
 
 def _defining_module(attribute: object) -> str | None:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import is_outlier_detector
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 from boosting.model.ensemble import Ensemble
@@ -30,7 +29,7 @@ def read(model: Any) -> Ensemble:
     inner, kind = _inner(model), type(model).__name__
     ensemble = reader_for(inner).read(inner)
     classes = ensemble.classes
-    if classes is None or len(classes) != 2:
+    if classes is None or len(classes) != 2 or is_outlier_detector(inner):
         raise ModelError(f"this {kind} holds a {type(inner).__name__} that is no classifier of two classes")
     is_on_probability = _method(model, inner) == "predict_proba"
     if isinstance(model, TunedThresholdClassifierCV):
@@ -39,8 +38,6 @@ def read(model: Any) -> Ensemble:
         value, label = model.threshold, model.pos_label
     if isinstance(value, str) and value == "auto":
         value = 0.5 if is_on_probability else 0.0
-    if not isinstance(value, Real) or math.isnan(value):
-        raise ModelError(f"the threshold of this {kind} is {value!r}, which is no number")
     if label is not None and label not in classes:
         raise ModelError(f"the pos_label of this {kind} is {label!r}, and its classes are {list(classes)}")
     label = classes[1 if label is None else classes.index(label)]

@@ -40,11 +40,11 @@ def own_predict(wrapper: Any, table: Any) -> NDArray[Any]:
 
 
 def own_answers(wrapper: Any, table: Any, inner_answers: list[Any]) -> list[Any]:
-    """What a wrapper's `predict` gives, with None where its inner model's answer cannot be compared."""
+    """What a wrapper's `predict` gives, in the form of its inner model's answers."""
     answers = own_predict(wrapper, table)
     if answers.size != len(inner_answers):  # XGBoost's multi:softprob gives one-hot rows for two classes
         answers = answers.argmax(axis=1)
-    return [None if inner is None else own for inner, own in zip(inner_answers, answers.ravel().tolist(), strict=True)]
+    return list(answers.ravel().tolist())
 
 
 def framer(model: Any, ensemble: Ensemble) -> Framer | None:

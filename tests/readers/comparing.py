@@ -85,10 +85,7 @@ def assert_same(model, ensemble=None, *, infinite=False):
     if ensemble.classes is None:
         np.testing.assert_allclose(answers, their_answers, rtol=1e-6)
         return ensemble
-    assert their_answers.count(None) < len(rows) / 20
-    assert [
-        None if theirs is None else own for own, theirs in zip(answers, their_answers, strict=True)
-    ] == their_answers
+    assert answers == their_answers
     if hasattr(model, "predict_proba") and not hasattr(model, "feature_names_in_"):
         np.testing.assert_allclose(probabilities(ensemble, scores[:30]), model.predict_proba(rows[:30]), atol=1e-6)
     return ensemble

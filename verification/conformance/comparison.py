@@ -28,8 +28,9 @@ def compare_with_model(proof: Proof, model: object, ensemble: Ensemble, max_stat
                 f"{MATCHES_MODEL} trusts that {ensemble.source} was read correctly. That was not probed: "
                 "in Python, give the library's own object for that."
             )
-        if ensemble.ties:
-            proof.notes.append(f"{MATCHES_MODEL} is about the scores alone on an input where {ensemble.ties}.")
+        proof.notes += [
+            f"{MATCHES_MODEL} leaves out the answer on any input where {own}." for own in sorted(ensemble.exceptions)
+        ]
         if not overridden(model):  # otherwise a net could rightly differ from the object's trees
             matching = Matching(subject, ensemble, proof.symbols, proof.solver, findings, allowance)
             matching.check(proof.obligations.ends, timeout)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from boosting import Ensemble
 from boosting.model import scoring
 from boosting.readers import reader_for
-from boosting.readers.features import Framer, has_preprocessing
+from boosting.readers.features import Framer, has_preprocessing, wraps_an_encoder
 from boosting.readers.overrides import override_in
 from hcpn import ColourError, FiringError, ModelError, Multiset, simulate
 from hcpn.support.budget import Undecided
@@ -66,8 +66,9 @@ def probe(subject: Subject, model: object, ensemble: Ensemble, findings: Finding
 def _trials(model: object, ensemble: Ensemble, rows: NDArray[np.float64]) -> dict[str, _Trial]:
     """A trial for each form of rows that the object takes. With preprocessing or hashed labels, they must be raw."""
     is_raw = bool(ensemble.intakes) or has_preprocessing(model)
-    trials = {} if is_raw else {"an array": _Trial(model, ensemble, rows, np.copy)}
-    can_frame = find_spec("pandas") if ensemble.has_names else is_raw
+    takes_codes = not (is_raw or (ensemble.categories and wraps_an_encoder(model)))
+    trials = {"an array": _Trial(model, ensemble, rows, np.copy)} if takes_codes else {}
+    can_frame = find_spec("pandas") if ensemble.has_names else not takes_codes
     if can_frame and (framer := reader_for(model).framer(model, ensemble)):
         rows = (with_known_cases if is_raw else with_known_codes)(ensemble, rows)
         trial = (_RawTrial if is_raw else _Trial)(model, ensemble, rows, framer)
@@ -114,7 +115,7 @@ class _Trial:
         return scores, [own if self._agrees(theirs, wanted) else theirs for theirs, wanted, own in triples]
 
     def _agrees(self, theirs: Any, wanted: Any) -> bool:
-        if theirs is None or theirs == wanted:  # None is an answer that cannot be compared
+        if theirs == wanted:
             return True
         is_value = self.ensemble.classes is None and isinstance(theirs, float) and wanted is not None
         return is_value and math.isclose(wanted, theirs, rel_tol=_ANSWER_TOLERANCE)

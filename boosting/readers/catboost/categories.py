@@ -1,7 +1,7 @@
 """Finding the labels of CatBoost's categorical features, of which a model keeps only hashes.
 
 The candidates are the user's labels, those of a file that was saved with a pool, the small integers and the empty text.
-Each hash in the model must be explained by a candidate. Then any other label is one that the model has not seen.
+Each hash in the model must be explained by a candidate. Then any other label is unseen, unless hashes collide.
 """
 
 from __future__ import annotations

@@ -35,6 +35,7 @@ _PLAIN = (
     *("RMSE", "MAE", "MAPE", "Quantile", "LogLinQuantile", "Expectile", "Huber", "Lq", "LogCosh", "Cox", "SurvivalAft"),
     *("YetiRank", "YetiRankPairwise", "PairLogit", "PairLogitPairwise", "QueryRMSE", "QuerySoftMax", "LambdaMart"),
 )
+_COLLISIONS = "a label that was not given has the same 32-bit hash as a known one, which CatBoost takes it for"
 _LABEL_TYPES: dict[str, type[Label]] = {"Integer": int, "Float": float, "Boolean": bool, "String": str}
 
 
@@ -80,6 +81,7 @@ def from_document(document: Document, prediction_type: str | None = None) -> Ens
         has_names=are_names(names),
         joint=width > 1,
         softmax="catboost",
+        exceptions=frozenset([_COLLISIONS] if any(own.takes_unseen for own in intakes.values()) else []),
         decide=_decision(info, prediction_type, classes, width),
         probability=outputs.independent_probabilities(outputs.sigmoid, width) if loss == "MultiClassOneVsAll" else None,
     )

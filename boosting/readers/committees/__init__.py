@@ -42,7 +42,7 @@ def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]
     reading = _reading(model)
     # Threads share the members out as processes would, and cost nothing to start. Warnings are of our odd rows.
     with parallel_config("threading"), warnings.catch_warnings(action="ignore"):
-        answers = _answers(model, reading.ensemble, table)
+        answers = np.asarray(model.predict(table)).tolist()
         if reading.scores_of:
             return np.reshape(reading.scores_of(table), (len(answers), -1)).astype(np.float64), answers
         return np.hstack([member.scores(table) for member in reading.members]), answers
@@ -70,19 +70,6 @@ def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | 
     with warnings.catch_warnings(action="ignore"):  # of unseen categories, which are meant
         found = [member.fused(table) for member in reading.members]
     return Fused(np.hstack([own.scores for own in found]), max(own.bound for own in found))
-
-
-def _answers(model: Any, ensemble: Ensemble, table: Any) -> list[Any]:
-    """The object's answers. Some members take labels and no codes, so a code that has no label has no answer."""
-    if not (isinstance(table, np.ndarray) and table.dtype.kind == "f" and any(ensemble.categories.values())):
-        return list(np.asarray(model.predict(table)).tolist())
-    rows, has_labels = table.copy(), np.ones(len(table), np.bool_)
-    for column, feature in zip(rows.T, ensemble.features, strict=True):
-        if labels := ensemble.categories.get(feature):
-            is_stray = ~(np.isin(column, range(len(labels))) | np.isnan(column))
-            column[is_stray], has_labels[is_stray] = 0, False
-    answers = model.predict(framer(model, ensemble)(rows))
-    return [answer if counts else None for answer, counts in zip(answers.tolist(), has_labels, strict=True)]
 
 
 def _reading(model: Any) -> Reading:

@@ -45,7 +45,7 @@ def read_regressor(model: Any) -> Reading:
     committee = Committee([member.ensemble for member in members])
     values = list(map(committee.answer, range(len(members))))
     ensemble = committee.ensemble(weighted_median(weights := _weights(model))(*values))
-    return Reading(replace(ensemble, ties=ensemble.ties or unsearched_ties(weights)), members)
+    return Reading(replace(ensemble, exceptions=ensemble.exceptions | unsearched_ties(weights)), members)
 
 
 def _members(model: Any) -> list[Member]:
@@ -66,5 +66,5 @@ def _chances(count: int) -> Function:
     scores = [Variable(f"s{number}", REAL) for number in range(1, 2 if count == 2 else count + 1)]
     scaled = [-scores[0] / 2.0, scores[0] / 2.0] if count == 2 else [score / (count - 1.0) for score in scores]
     bindings = Bindings()
-    chances = responses.softmax(list(map(bindings.let, scaled)), DOUBLE, bindings)
+    chances = responses.softmax(list(map(bindings.let, scaled)), DOUBLE, bindings, "c")  # NumPy adds by columns here
     return Function("chances", scores, bindings.closed(hcpn.term(chances)))

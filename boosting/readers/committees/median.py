@@ -46,11 +46,11 @@ def weighted_median(weights: Sequence[float]) -> Function:
     return Function("median", values, pairwise(hcpn.minimum, [candidate(value, *values) for value in values]))
 
 
-def unsearched_ties(weights: Sequence[float]) -> str | None:
-    """`Ensemble.ties`, for weights that have too many subsets to rule out a rounded tie."""
+def unsearched_ties(weights: Sequence[float]) -> set[str]:
+    """The exception for weights that have too many subsets to rule out a rounded tie."""
     if _is_order_free(weights) or _subset_count(weights) <= _MOST_SUBSETS:
-        return None
-    return "some members of an AdaBoostRegressor have half of its weight to within rounding"
+        return set()
+    return {"the lowest members of an AdaBoostRegressor have half of its weight to within rounding"}
 
 
 def _may_tie(weights: Sequence[float]) -> bool:

@@ -95,7 +95,13 @@ class Pool:
             Channel(0.0, [replace(stage, values=leaves[total]) for stage, leaves in trees], finish=finish)
             for total in range(len(self.addends[0]))
         ]
-        fields = {"classes": None, "probability": None, "link": "none", **fields}
+        fields = {
+            "classes": None,
+            "probability": None,
+            "link": "none",
+            "exceptions": self.committee.exceptions,
+            **fields,
+        }
         return with_channels(self.committee.members[0], channels, [Group(range(len(channels)), 1.0, False)], **fields)
 
     @cached_property

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import hcpn
-from boosting.model.ensemble import Channel, Ensemble, Label
+from boosting.model.ensemble import ROUNDED_TIES, Channel, Ensemble, Label
 from boosting.model.responses import likeliest
 from boosting.readers import outputs
 from boosting.readers.features import are_names, feature_names
@@ -98,5 +98,5 @@ def _with_last_steps(text: ModelText, ensemble: Ensemble) -> Ensemble:
         raise unknown_objective("LGBMClassifier", objective)
     ensemble = replace(ensemble, probability=chances)
     if width > 1:
-        return replace(ensemble, ties=outputs.ROUNDED_PROBABILITIES)
+        return replace(ensemble, exceptions=frozenset([ROUNDED_TIES]))
     return replace(ensemble, decide=likeliest(ensemble))

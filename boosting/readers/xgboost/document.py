@@ -11,7 +11,7 @@ from msgspec import UNSET
 
 import hcpn
 from boosting.model.documents import damaged_at, require
-from boosting.model.ensemble import Channel, Ensemble
+from boosting.model.ensemble import ROUNDED_TIES, Channel, Ensemble
 from boosting.model.rules import Stage
 from boosting.readers import outputs
 from boosting.readers.features import are_names, feature_names
@@ -72,7 +72,7 @@ def from_document(document: Document, wrapper: Wrapper | None) -> Ensemble:
         probability=probability,
         float32_probabilities=is_classifier,
         softmax="numpy" if objective == "multi:softmax" else "c",
-        ties=outputs.ROUNDED_PROBABILITIES if objective == "multi:softprob" else None,
+        exceptions=frozenset([ROUNDED_TIES] if objective == "multi:softprob" else []),
     )
 
 
