@@ -1,16 +1,24 @@
 """Whatever is wrong with the cache of kernels costs a compile, and never an error or a wrong number."""
 
 import errno
+import runpy
 
 import numba
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
-from hcpn.jit.kernels import kernel
+from hcpn.jit.kernels import kernel, part
 
 
 def tripled(number):
     return 3 * number
+
+
+times = tripled
+
+
+def through_a_part(number):
+    return times(number)
 
 
 @pytest.fixture
@@ -52,3 +60,10 @@ def test_a_full_disk_does_not_leave_the_code_of_another_signature(cache, monkeyp
     next(cache.rglob("*.nbi")).unlink()
     monkeypatch.setattr(IndexDataCacheFile, "_save_data", fail)
     assert [called(0.5), called(0.5)] == [(1.5, "compiled")] * 2
+
+
+def test_a_change_to_a_part_in_another_file_is_not_missed(cache, monkeypatch):
+    for factor in (2, 10):
+        (file := cache / "parts.py").write_text(f"def times(number):\n    return {factor} * number\n")
+        monkeypatch.setitem(globals(), "times", part(runpy.run_path(str(file))["times"]))
+        assert kernel(through_a_part)(5) == 5 * factor

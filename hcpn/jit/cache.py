@@ -5,6 +5,9 @@ from __future__ import annotations
 import hashlib
 import pickle
 from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -16,9 +19,20 @@ def cache_on_disk(kernel: Any) -> None:
     """Do what `cache=True` does, with checked files."""
     with suppress(RuntimeError, OSError):  # numba has no folder to write to, as in a read-only container
         cache = FunctionCache(kernel.py_func)
-        cache._cache_file = _CheckedFiles(cache._cache_file, cache._impl.locator.get_source_stamp())
+        cache._cache_file = _CheckedFiles(cache._cache_file, kernel.py_func)
         cache._guard_against_spurious_io_errors = lambda: suppress(OSError)
         kernel._cache = cache
+
+
+def _files_of(kernel: FunctionType) -> set[str]:
+    """Return the files of a kernel and of the functions that it calls by name, directly or not."""
+    functions = [kernel]
+    for function in functions:
+        for name in function.__code__.co_names:
+            called = getattr(own := function.__globals__.get(name), "py_func", own)
+            if isinstance(called, FunctionType) and called not in functions:
+                functions.append(called)
+    return {function.__code__.co_filename for function in functions}
 
 
 class _CheckedFiles:
@@ -28,8 +42,14 @@ class _CheckedFiles:
     point to the code of another signature or an older source.
     """
 
-    def __init__(self, files: Any, source_stamp: object) -> None:
-        self._files, self._origin = files, (numba.__version__, source_stamp)
+    def __init__(self, files: Any, function: FunctionType) -> None:
+        self._files, self._function = files, function
+
+    @cached_property
+    def _origin(self) -> object:
+        """numba watches only the kernel's own file, although the code of its parts is compiled into it."""
+        sources = [Path(file).read_bytes() for file in sorted(_files_of(self._function))]
+        return numba.__version__, hashlib.sha256(b"".join(sources)).digest()
 
     def load(self, key: object) -> object:
         """Return the cached entry, or None if it is missing, damaged or for another signature or source."""
