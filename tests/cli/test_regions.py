@@ -63,6 +63,12 @@ def test_the_smallest_change_is_in_units_of_eps(command):
     assert [row["distance"] for row in rows] == pytest.approx([3.5, 0.1, 1.5, "inf"])
 
 
+def test_the_smallest_change_has_a_cost_and_a_wanted_label(command):
+    output = command("robust net.cpn patients.csv --smallest --cost count --label yes")[1]
+    assert "The smallest number of features whose moves change the label to 'yes'" in output
+    assert [line for line in output.splitlines() if "moved" in line] == [f"  Features moved: {n}" for n in (1, 1, 0, 0)]
+
+
 def test_the_target_is_no_feature_of_a_model_without_names(command):
     stump = [Rule([("x1", "<", 5)], -1.0), Rule([("x1", ">=", 5)], 1.0)]
     hcpn.write(boosting.to_net(Ensemble(["x1"], [Channel(0.0, [stump])], classes=[0, 1], has_names=False)), "net.pnml")
@@ -87,6 +93,7 @@ def test_the_target_may_spell_classes_that_are_text(command, classes):
         ("robust net.cpn patients.csv --eps agee=1", "did you mean 'age'"),
         ("robust net.cpn patients.csv --eps 1 --target outcome", "has no column 'outcome'"),
         ("robust net.cpn patients.csv --smallest --target ill", "does not go with --smallest"),
+        ("robust net.cpn patients.csv --eps 1 --cost sum", "go with --smallest"),
         ("labels net.cpn --never maybe", "no label 'maybe', only 'no', 'yes'"),
         ("range net.cpn --where 9<age<3", "no input lies in the region"),
         ("monotone net.cpn ward", "have no order"),

@@ -126,19 +126,26 @@ class Enumeration:
             assert len(self.checked_examples(answer, bounds)) == (not holds)
         return answer.status
 
-    def check_smallest_change(self, row, scales, wanted=None):
-        (label,) = self.predict(np.array([row]))[1]
+    def check_smallest_change(self, row, scales, **options):
+        """The options are `label` or `tolerance`."""
+        (own_scores,), (own_label,) = self.predict(np.array([row]))
         axes = [[x] + own * (x == x and scale > 0) for x, own, scale in zip(row, self.values, scales, strict=True)]
+
+        def changes(rows):
+            scores, labels = self.predict(rows)
+            if "tolerance" in options:
+                return np.abs(scores - own_scores).max(axis=1) > options["tolerance"]
+            return np.array(labels, object) == options["label"] if options else np.array(labels, object) != own_label
+
         rows = np.array(list(product(*axes)))
-        labels = np.array(self.predict(rows)[1], object)
-        others = rows[labels != label if wanted is None else labels == wanted]
+        others = rows[changes(rows)]
         for cost in ("max", "sum", "count"):
             nearest = costs_of(others, row, scales, cost).min(initial=math.inf)
-            (answer,) = verification.smallest_change(self.net, [row], scales, 60, cost=cost, label=wanted)
+            (answer,) = verification.smallest_change(self.net, [row], scales, 60, cost=cost, **options)
             assert (answer.status, answer.distance, answer.at_least) == ("proved", nearest, nearest), answer
             assert len(answer.examples) == (nearest < math.inf)
             for example in self.checked_examples(answer, [None] * len(row)):
-                assert example.prediction != label if wanted is None else example.prediction == wanted
+                assert changes(np.array([example.row, answer.rounded.row])).all()
                 assert costs_of(example.row[None], row, scales, cost) == nearest
 
 

@@ -87,6 +87,10 @@ def test_every_answer_is_that_of_the_library_on_the_whole_domain(model, seed):
             *verification.robust(net, row, 1.5, domain=domain),
         ]
         assert (around[0].distance, around[1].ok) == (nearest, nearest > 1.5)
+        around += verification.smallest_change(net, row, domain=domain, cost="sum")
+        around += verification.smallest_change(net, row, domain=domain, cost="count")
+        assert around[2].distance == np.abs(others - row).sum(axis=1).min(initial=math.inf)
+        assert around[3].distance == (others != row).sum(axis=1, dtype=float).min(initial=math.inf)
         assert all(own.witness is None or own.witness.tolist() in others.tolist() for own in around)
         answers += around
     for answer in answers:

@@ -89,11 +89,12 @@ def test_bounds_allow_for_where_the_score_starts(start):
     assert start - 1.01 < answer.least <= start - 1 < start + 1 <= answer.greatest < start + 1.01
 
 
-def test_the_smallest_change_lies_between_its_bounds_whenever_time_runs_out(ticking):
+@pytest.mark.parametrize("cost", ["max", "sum", "count"])
+def test_the_smallest_change_lies_between_its_bounds_whenever_time_runs_out(cost, ticking):
     net, rows = enumeration_of("xgboost classes").net, list(product([0.3, 2.6], [1.1, 4.2], [3.4], [0.7]))
-    exact = [answer.distance for answer in verification.smallest_change(net, rows, timeout=10**6)]
-    for timeout in (0, 2, 4, 8):
-        answers = verification.smallest_change(net, rows, timeout=timeout)
+    exact = [answer.distance for answer in verification.smallest_change(net, rows, timeout=10**6, cost=cost)]
+    for timeout in (0, 2, 4, 8, 16):
+        answers = verification.smallest_change(net, rows, timeout=timeout, cost=cost)
         assert all(own.at_least <= distance <= own.distance for own, distance in zip(answers, exact, strict=True))
         assert timeout > 2 or answers.status == "unknown"
 

@@ -20,7 +20,7 @@ from verification.regions.search import PointCheck, search_for
 #: The effort, in visits of nodes, that a search which proves nothing may take. It is a few milliseconds.
 _BRIEF = 2**20
 #: A budget grows by the first factor while its searches take less than the effort below, and then by the second.
-_FAST, _SLOW, _SLIGHT = 2.0, 1.25, 2**18
+_FAST, _SLOW, _SLIGHT = 2.0, 1.5, 2**18
 
 
 class Cheapest:

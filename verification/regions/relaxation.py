@@ -4,7 +4,8 @@ Each tree picks its own best leaf, less a multiplier for each branch on the way.
 whose price is the sum of the multipliers of all branches that it would take. At a real input the prices make up for at
 least what the trees lose, so any multipliers give a valid bound. A deflected subgradient method raises them where trees
 and axes disagree, which lowers the bound towards that of the linear programme. The goal's rows are combined into one,
-with more weight on those that fall short.
+with more weight on those that fall short. A budget has a multiplier too, the toll: each cell's price is less by the
+toll on its share of the budget, and the bound is greater by the toll on all of it.
 """
 
 from __future__ import annotations
@@ -37,7 +38,8 @@ from verification.regions.pruning import MISSING_CELL, NODE, NODES, ORIGIN, SPLI
 
 #: The share of the last direction that is kept, how far a row's weight moves in a round, and the least total weight.
 _DEFLECTION, _WEIGHT_STEP, _LEAST_WEIGHT = 0.65, 0.2, 0.001
-_TOLL = 10.0
+#: The budget is one constraint against many trees, so its multiplier takes steps that are so many times as long.
+_TOLL_STEP = 30.0
 
 
 class Relaxation(NamedTuple):
@@ -206,7 +208,7 @@ def subgradient(forest: Forest, goal: Goal, live: LiveForest, relaxation: Relaxa
         for pick in picks:
             excess += live.shares[cells[pick]]
         relaxation.toll[1] = direction = _DEFLECTION * relaxation.toll[1] + excess
-        length += _TOLL * direction * direction if relaxation.toll[0] > 0 or direction > 0 else 0.0
+        length += _TOLL_STEP * direction * direction if relaxation.toll[0] > 0 or direction > 0 else 0.0
     for split in range(live.counts[SPLITS]):
         for side in range(2):
             direction = directions[split, side]
@@ -221,7 +223,7 @@ def take_step(relaxation: Relaxation, split_count: int, step: float) -> None:
     for split in range(split_count):
         for side in range(2):
             multipliers[split, side] = max(0.0, multipliers[split, side] + step * relaxation.directions[split, side])
-    relaxation.toll[0] = max(0.0, relaxation.toll[0] + _TOLL * step * relaxation.toll[1])
+    relaxation.toll[0] = max(0.0, relaxation.toll[0] + _TOLL_STEP * step * relaxation.toll[1])
     spread, total, row_count = EPSILON, 0.0, len(weights)
     for row in range(row_count):
         spread = max(spread, abs(slacks[row]))

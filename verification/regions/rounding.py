@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from hcpn.support.arrays import Flags, Reals
@@ -10,23 +12,23 @@ from verification.regions.grid import CellSet, rounded_inwards
 
 #: A round number may overshoot by this share of the move, or by that share of its own size.
 _OF_THE_MOVE, _OF_THE_SIZE = 0.1, 0.001
-#: A threshold nearer to zero than this stands for zero, as LightGBM's 1e-35 does, and says nothing of the scale.
-_ZERO = 1e-30
+#: How near to a whole or half number a threshold between whole numbers lies. LightGBM has 1e-35 for zero.
+_NEAR = {"rel_tol": 1e-5, "abs_tol": 1e-30}
 
 
 def round_number(low: float, high: float, own: float) -> float:
     """Return a number with few digits at the end of an interval that faces `own`, which lies outside it.
 
-    If it can, it stays in the interval when it is rounded to single precision.
+    If it can, it stays in the interval when it is rounded to single precision, and is whole if the feature seems to be.
 
-    >>> round_number(3972.50012207, 4100.0, 3500.0), round_number(-1.0, 0.4279999, 0.43), round_number(1e-35, 2.5, 0.0)
-    (3973.0, 0.4279, 1.0)
+    >>> round_number(3972.3001, 4100.0, 3500.0), round_number(-1.0, 0.4279999, 0.43), round_number(0.0, 25.5, 26.0)
+    (3973.0, 0.4279, 25.0)
     """
     lows, highs = _for_singles(np.array(low), np.array(high))
     if lows <= highs:
         low, high = float(lows), float(highs)
     end = min(max(own, low), high)
-    if max(abs(end), abs(own)) > _ZERO:
+    if not (own.is_integer() and math.isclose(end, end - math.remainder(end, 0.5), **_NEAR)):
         reach = max(_OF_THE_MOVE * abs(end - own), _OF_THE_SIZE * abs(end))
         low, high = max(low, end - reach), min(high, end + reach)
     return readable(low, high, np.nextafter(end, own).item())
