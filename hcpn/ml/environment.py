@@ -23,6 +23,8 @@ from hcpn.terms.functions import Function
 from hcpn.terms.inner_sorts import unnamed
 from hcpn.terms.term import Term, Variable
 
+ASSIGNING = frozenset({":=", "inc", "dec", "Array.update", "Array.modify"})
+
 
 class Environment:
     """The colour sets, values and variables in scope.
@@ -112,7 +114,7 @@ class Environment:
             reached += new
         entries = (self.values.get(name) for name in found)
         references = (own for own in entries if isinstance(own, Definition) and not own.function and own.effects)
-        return not found.isdisjoint((":=", "inc", "dec")) and any(references)
+        return not found.isdisjoint(ASSIGNING) and any(references)
 
     def has(self, declaration: Declaration) -> bool:
         known = self.declared.get((isinstance(declaration, ColourSet), declaration.name))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from hcpn.ml.types import Scheme, Type, Unknown, could_be, list_type
 from hcpn.terms.colours import ColourSet, MultisetSort
 from hcpn.terms.inner_sorts import Stamped
 from hcpn.terms.term import Term, to_list, to_multiset
+
+LOOKS_PLURAL = re.compile(r"\bempty\b|`")
 
 
 class Tokens(NamedTuple):

@@ -3,24 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import TypeAlias
 
 from hcpn.ml import library, syntax, types
-from hcpn.ml.environment import Environment
+from hcpn.ml.environment import ASSIGNING, Environment
+from hcpn.ml.handlers import caught_by, raised_by
 from hcpn.ml.meanings import DeclaredException, Definition, Expansion, LeftOut, Local, Primitive
 from hcpn.ml.parser import parse_expression
-from hcpn.ml.spellings import EXCEPTIONS
 from hcpn.ml.syntax import Fault, Name, Node, Unsupported
 from hcpn.ml.types import Known, Scheme, Type, Unknown, function_type, list_type, resolved, spelled, unify, unknowns
-from hcpn.terms.basis.control import ANY_EXCEPTION, exception_of
-from hcpn.terms.colours import STRING, ColourSet
+from hcpn.terms.colours import UNIT, ColourSet
 
 #: The names that `let`, `fn` and clauses have bound around an expression.
 Locals: TypeAlias = Mapping[str, Local | Definition | DeclaredException | LeftOut]
 
 #: `bool with` and `unit with` give these other names, which are values and no constructors.
 _BUILT_IN_LABELS = ("true", "false", "()")
-_TYPE_FUNCTIONS = {"list": "list", "ms": "list", "option": "option", "->": "->", "ref": "ref", "timed": "timed"}
+_LISTS_OF = {"tms": "timed", "array": "ref"}
+_TYPE_FUNCTIONS = {
+    "list": "list",
+    "ms": "list",
+    "vector": "list",
+    "option": "option",
+    "->": "->",
+    "ref": "ref",
+    "timed": "timed",
+}
 
 
 class Inference:
@@ -83,9 +92,7 @@ class Inference:
                 self.infer(node.body, names)
                 return types.PRIMITIVES["unit"]
             case syntax.Raise():
-                if isinstance(self._look_up(node.exception.text, names), Local | Definition | LeftOut):
-                    raise Unsupported(node.exception.at, "hcpn raises an exception only by its declared name")
-                node.label = self._exception(node.exception, names) or node.exception.text
+                node.label = raised_by(node.exception, partial(self._look_up, names=names))
                 if node.carried is not None:
                     self.check(node.carried, types.STRING if node.label == "Fail" else Unknown(), names)
                 elif node.label == "Fail":
@@ -95,39 +102,12 @@ class Inference:
             case syntax.Handle():
                 result, node.labels, node.messages = self.infer(node.body, names), [], []
                 for clause in node.clauses:
-                    label, bound = self._caught(clause.patterns[0], names)
+                    label, bound = caught_by(clause.patterns[0], partial(self._look_up, names=names))
                     node.labels.append(label)
                     node.messages.append(next((own for own in bound.values() if isinstance(own, Local)), None))
                     self.check(clause.body, result, {**names, **bound})
                 return result
         return None
-
-    def _exception(self, name: Name, names: Locals) -> str | None:
-        if isinstance(known := self._look_up(name.text, names), DeclaredException):
-            return known.label
-        if isinstance(known, LeftOut) and known.is_constructor:
-            raise Unsupported(name.at, known.reason)
-        return plain if (plain := name.text.rpartition(".")[2]) in EXCEPTIONS else None
-
-    def _caught(self, pattern: Node, names: Locals) -> tuple[str, Locals]:
-        """The exception that a handler's pattern catches, and the names that it binds."""
-        match pattern:
-            case syntax.Wildcard():
-                return ANY_EXCEPTION, {}
-            case Name() if label := self._exception(pattern, names):
-                return label, {}
-            case Name(text=text) if "." not in text and not text[0].isupper():
-                return ANY_EXCEPTION, {text: LeftOut(f"hcpn does not keep the exception {text} as a value")}
-            case syntax.Apply(function=Name() as name, argument=carried) if label := self._exception(name, names):
-                if isinstance(carried, syntax.Wildcard):
-                    return label, {}
-                if label == "Fail" and isinstance(carried, syntax.Literal) and carried.sort is STRING:
-                    if (meant := exception_of(carried.value)) != "Fail":  # as hcpn writes a handler
-                        return meant, {}
-                elif isinstance(carried, Name):
-                    lost = LeftOut(f"hcpn does not keep what the exception {name.text} carries")
-                    return label, {carried.text: Local(carried.text, Scheme(types.STRING)) if label == "Fail" else lost}
-        raise Unsupported(pattern.at, "hcpn catches by `_`, or by the name of an exception that it can raise")
 
     def _data(self, node: Node, names: Locals) -> Type:
         match node:
@@ -203,8 +183,24 @@ class Inference:
                 raise Fault(node.argument.at, f"what stands before this is {spelled(given)}, and takes no argument")
         if isinstance(node.function, Name) and node.function.text == "@" and _joins_lists(node.argument):
             raise Fault(node.function.at, "`@` gives a token a time stamp; `^^` joins lists")
-        self.check(node.argument, function.arguments[0], names)
+        depth = len(self._enclosing)
+        try:
+            self.check(node.argument, function.arguments[0], names)
+        except Fault:
+            if not self._is_only_shown(node, names):
+                raise
+            node.argument = syntax.Literal(node.argument.at, (), UNIT)
+            del self._enclosing[depth:]
         return function.arguments[1]
+
+    def _is_only_shown(self, call: syntax.Apply, names: Locals) -> bool:
+        """Whether a call is erased and its argument cannot assign, so that hcpn need not understand that either."""
+        match call.function:
+            case Name(meaning=Primitive(erased=[_])):
+                mentioned = {part.text for part in syntax.nodes_in(call.argument) if isinstance(part, Name)}
+                are_data = all(_is_data(names[own]) for own in mentioned & set(names))
+                return are_data and mentioned.isdisjoint(ASSIGNING) and not self._environment.may_assign(mentioned)
+        return False
 
     def _clauses(self, function: syntax.Fn, arguments: Sequence[Type], result: Type, names: Locals) -> Type:
         self._enclosing += arguments
@@ -306,8 +302,8 @@ class Inference:
             return types.tuple_type(arguments)
         if node.name == "{}":
             return types.record_type(dict(zip(node.labels, arguments, strict=True)))
-        if node.name.rpartition(".")[2] == "tms" and arguments:
-            return list_type(Known("timed", arguments))
+        if arguments and (element := _LISTS_OF.get(node.name.rpartition(".")[2])):
+            return list_type(Known(element, arguments))
         if arguments:
             if (kind := _TYPE_FUNCTIONS.get(node.name.rpartition(".")[2])) is None:
                 raise Unsupported(node.at, f"hcpn does not know the type `{node.name}`")
@@ -323,6 +319,16 @@ def require(node: Node, found: Type, wanted: Type) -> None:
         given, needed = spelled(found), spelled(wanted)
         mend = "; write reals with a point, or use Real.fromInt" if {given, needed} == {"int", "real"} else ""
         raise Fault(node.at, f"this is {given}, where {needed} is needed{mend}")
+
+
+def _is_data(variable: object) -> bool:
+    """Whether a local name certainly holds no function and no reference."""
+    pending: list[Type] = [variable.scheme.type] if isinstance(variable, Local) else [Unknown()]
+    for part in map(resolved, pending):  # grows as it is read
+        if isinstance(part, Unknown) or part.kind in ("->", "ref"):
+            return False
+        pending += part.arguments
+    return True
 
 
 def _joins_lists(operands: Node) -> bool:

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
 from hcpn.ml.cpn_tools import TO_SINGLE
 from hcpn.ml.declaring import declare, defined_names
+from hcpn.ml.delays import Delays, first_delay
 from hcpn.ml.environment import Environment
-from hcpn.ml.expressions import closed_term, tokens_term, value_term
-from hcpn.ml.inscriptions import DELAYS, Delayed, code_segment, delay_term, first_delay, timed_summands
-from hcpn.ml.library import constructors
+from hcpn.ml.expressions import LOOKS_PLURAL, closed_term, tokens_term, value_term
 from hcpn.ml.outside import refusal_of
 from hcpn.ml.parser import parse_declarations, parse_expression
 from hcpn.ml.recovery import evaluated_words, possible_names, words_in
 from hcpn.ml.respelling import Respelling
+from hcpn.ml.segments import call_of, code_segment
 from hcpn.ml.spellings import structure_of
-from hcpn.ml.syntax import Apply, Fault, Let, List, Literal, Name, Node, Tuple, is_blank, without_comments
+from hcpn.ml.syntax import Fault, List, Name, Node, is_blank, without_comments
 from hcpn.ml.templates import TemplateCache, listed_items
-from hcpn.ml.timing import as_time, from_now, stamped, statistics
+from hcpn.ml.timing import statistics
 from hcpn.net.declarations import Declaration
 from hcpn.net.modules import Code
 from hcpn.support.errors import HcpnError, MlError
@@ -28,9 +27,7 @@ from hcpn.terms.basis import builtin
 from hcpn.terms.colours import BOOL, INT, REAL, UNIT, ColourSet, Product, Union, Value
 from hcpn.terms.evaluation import evaluate
 from hcpn.terms.inner_sorts import BUILT_IN, Stamped
-from hcpn.terms.term import FALSE, Term, Variable, as_multiset, multiset_sum
-
-_MULTISET_NOTATION = re.compile(r"\bempty\b|`")
+from hcpn.terms.term import FALSE, Term, Variable
 
 
 class Scope:
@@ -56,6 +53,7 @@ class Scope:
         self._respelling = Respelling(names or {})
         self._environment = Environment(self._respelling, REAL if real_time else INT)
         self._is_file = is_file
+        self._delays = Delays(self._environment, self._parsed, is_file)
         self._forget_texts()
         self._foreseen: dict[str, list[Node]] = {}
         self._spares: dict[tuple[ColourSet, int], Variable] = {}
@@ -145,11 +143,12 @@ class Scope:
 
     def arc(self, text: str, colour: ColourSet, is_input: bool = False) -> tuple[Term | None, Term | None]:
         """An arc's inscription and its delay. As in CPN Tools, the first `@+` delays all that stands before it."""
-        with self._reading(text):
-            at = first_delay(text)
-            tokens, delay = (None, None) if at is None else self._delayed(text, at, colour)
-        if at is None:
-            tokens = self.tokens(text, colour)
+        tokens, delay = None, None
+        if "@+" in text:
+            with self._reading(text):
+                if (at := first_delay(text)) is not None:
+                    tokens, delay = self._delays.of_arc(text, at, colour)
+        tokens = self.tokens(text, colour) if tokens is None else tokens
         if is_input and tokens is not None and isinstance(tokens.token_sort, Stamped):
             raise MlError("an input arc takes no time stamp, and one delay at most")
         return tokens, delay
@@ -158,26 +157,13 @@ class Scope:
         """An initial marking, in which a delay counts from time 0. None if the text is blank."""
         with self._reading(text):
             if (at := first_delay(text)) is not None:
-                tokens, delay = self._delayed(text, at, colour, at_start=True)
-                time = self._environment.sorts.time
-                return tokens if delay is None else stamped(as_multiset(tokens), as_time(time, delay))
+                return self._delays.of_marking(text, at, colour)
         return self.tokens(text, colour)
 
     def delay(self, text: str) -> Term | None:
         """A transition's delay, `@+e` or `@++e`. None if the text is blank, or is the editor's bare `@+`."""
         with self._reading(text):
-            code = without_comments(text)
-            if code.strip() in ("", *DELAYS):
-                return None
-            if not code.lstrip().startswith("@+"):
-                raise Fault(len(code) - len(code.lstrip()), "a transition's delay starts with @+ or @++")
-            try:
-                match self._parsed(f"x{code}"):
-                    case Apply(function=Name(text="@+" | "@++") as operator, argument=Tuple(items=[Name(), delay])):
-                        return delay_term(operator, delay, self._environment, self._is_file)
-                raise Fault(1, "@+ binds as tightly as *, so put this delay in brackets")
-            except Fault as fault:
-                raise type(fault)(max(fault.at - 1, 0), str(fault)) from None
+            return self._delays.of_transition(text)
 
     def code(self, text: str) -> Code | None:
         """A transition's code segment. None if it does nothing, or only draws or logs."""
@@ -203,18 +189,9 @@ class Scope:
 
         The text may use the constructors of the arguments' sorts. `colour` is that of the result, if it is known.
         """
-        environment, outer = self._environment, dict(self._environment.values)
-        parameters = {f"argument {position}": own for position, own in enumerate(arguments)}
-        given: list[Node] = [Name(0, own) for own in parameters]
-        argument = Tuple(0, given) if given[1:] else given[0] if given else Literal(0, (), UNIT)
-        for own in arguments:
-            environment.values.update(constructors(own.sort, environment.sorts))
-        try:
-            with self._reading(text):
-                call = Let(0, self._respelling.with_fields(parse_declarations(text)), Apply(0, Name(0, name), argument))
-                return closed_term(call, colour, environment, parameters)
-        finally:
-            environment.values = outer
+        with self._reading(text):
+            declarations = self._respelling.with_fields(parse_declarations(text))
+            return call_of(name, declarations, arguments, colour, self._environment)
 
     def guard(self, text: str) -> tuple[Term, ...]:
         """The items of a guard, which is a condition or a list of them."""
@@ -224,40 +201,10 @@ class Scope:
         with self._reading(text):
             return () if is_blank(text) else self._guard(text)
 
-    def _delayed(self, text: str, at: int, colour: ColourSet, at_start: bool = False) -> tuple[Term, Term | None]:
-        """The tokens and the delay of a text that has one at an offset. Tokens of several delays get stamps instead."""
-        if not colour.timed:
-            raise Fault(at, f"{colour} is not a timed colour set, so its tokens take no delay")
-        environment, (first, *others) = self._environment, timed_summands(text, at, self._parsed)
-        if not isinstance(first, Delayed):
-            return tokens_term(first, colour, environment, prefers_one=True).term, None
-        tokens = self._node_tokens(first.tokens, text[:at], colour)
-        delay = delay_term(first.operator, first.delay, environment, self._is_file)
-        if isinstance(tokens.token_sort, Stamped):
-            raise Fault(at, "these tokens have time stamps already")
-        if not others:
-            return tokens, delay
-        time = environment.sorts.time
-        now = partial(as_time, time) if at_start else partial(from_now, time)
-        summands = [stamped(as_multiset(tokens), now(delay))]
-        for other in others:
-            own = tokens_term(other.tokens if isinstance(other, Delayed) else other, colour, environment, False).term
-            if isinstance(other, Delayed) == isinstance(own.token_sort, Stamped):
-                raise Fault(at, "each part of this sum needs either time stamps or a delay")
-            if isinstance(other, Delayed):
-                own = stamped(
-                    as_multiset(own), now(delay_term(other.operator, other.delay, environment, self._is_file))
-                )
-            summands.append(own)
-        return multiset_sum(summands, summands[0].token_sort), None
-
     def _tokens(self, text: str, colour: ColourSet) -> Term:
+        looks_plural = LOOKS_PLURAL.search(text) is not None
         with self._reading(text):
-            return self._node_tokens(self._parsed(text), text, colour)
-
-    def _node_tokens(self, node: Node, text: str, colour: ColourSet) -> Term:
-        looks_plural = _MULTISET_NOTATION.search(text) is not None
-        made = tokens_term(node, colour, self._environment, self._is_file or not looks_plural)
+            made = tokens_term(self._parsed(text), colour, self._environment, self._is_file or not looks_plural)
         if made.could_be_either and looks_plural and self._is_file:
             self._ambiguities.append(
                 f"on a place of {colour}, CPN Tools takes {text[:40]!r} for one token, a list, and so does hcpn; "
@@ -293,7 +240,5 @@ class Scope:
             raise MlError(str(fault), before.count("\n") + 1, len(before) - before.rfind("\n")) from None
         except RecursionError:
             raise MlError("this is nested too deeply") from None
-        except MlError:
-            raise
         except HcpnError as error:
             raise MlError(str(error)) from None

@@ -10,7 +10,7 @@ from hcpn.terms.basis import builtin
 from hcpn.terms.colours import ColourSet
 from hcpn.terms.evaluation import evaluate
 from hcpn.terms.functions import Function, if_
-from hcpn.terms.inner_sorts import option
+from hcpn.terms.inner_sorts import ReferenceSort, Stamped, option
 from hcpn.terms.term import Term, term, to_list
 from hcpn.terms.traversal import subterms
 from hcpn.terms.world import WRITES
@@ -62,6 +62,18 @@ def start_run(declarations: Iterable[object]) -> None:
                 evaluate(declared())
             except FiringError as error:
                 raise FiringError(f"the declaration of {declared.name}: {error}") from None
+
+
+def belongs_to_a_run(declaration: object) -> bool:
+    """Whether this is a function or a value with effects, or on references or stamped tokens."""
+    if not isinstance(declaration, Function):
+        return False
+    parts = subterms([declaration.body, *declaration.parameters])
+    return bool(declaration.body.effects) or any(_is_of_a_run(part.sort) for part in parts)
+
+
+def _is_of_a_run(sort: ColourSet) -> bool:
+    return isinstance(sort, ReferenceSort | Stamped) or (not sort.name and any(map(_is_of_a_run, sort.parts)))
 
 
 def affects(terms: Iterable[Term], others: Iterable[Term]) -> bool:

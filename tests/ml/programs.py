@@ -174,6 +174,7 @@ EFFECTS = [
     ("app (ignore o note) {}; {}", INTS, None),
     ("let val c = ref {} val d = c in d := {}; !c end", None, None),
     ("let val left = ref 2 in while !left > 0 do (dec left; {}); {} end", INT, None),
+    ("let val a = Array.array (2, {}) in Array.update (a, 1, {}); Array.sub (a, {} mod 3) end", None, None, INT),
     ("if {} then raise Oops else {}", BOOL, None),
     ("if {} then raise With {} else {}", BOOL, INT, None),
     ("{} handle Div => {} | Oops => {}", None, None, None),

@@ -102,6 +102,7 @@ def test_cpn_tools_gets_its_own_type_for_time():
     ("read", "cause"),
     [
         (lambda scope: scope.delay("@+2+3"), "brackets"),
+        (lambda scope: scope.delay("@+2@+3"), "brackets"),
         (lambda scope: scope.delay("5"), "starts with"),
         (lambda scope: scope.delay("@+0.5"), "column 3: this is real"),
         (lambda scope: scope.arc("x@+1", scope.colour("I")), "not a timed"),
@@ -169,6 +170,8 @@ def test_a_monitor_reads_binding_elements_markings_and_statistics():
         assert evaluate(observer, dict(zip(operands, [("P'Idle", (1, ())), ()], strict=True))) == -1.0
     assert len(scope.declarations) == len(declared)
     assert not scope.declares("P'T")
+    with pytest.raises(hcpn.MlError, match="depends on the run"):
+        scope.applied("val calls = ref 0; fun obs () = (inc calls; !calls)", "obs", [])
 
 
 def test_a_datatype_is_a_union():
@@ -186,6 +189,7 @@ def test_what_only_draws_or_logs_is_erased_with_one_warning(tmp_path):
     scope = scope_of(LOGGING)
     assert scope.code("input (x); action if x > 0 then say (I.mkstr x) else Visualize.Clear canvas") is None
     assert scope.code(f'action I.output (TextIO.openOut "{tmp_path}/log", 1)') is None
+    assert scope.code("input (x); action print (Date.toString (now x) ^ Output.getModelDir ())") is None
     kept = scope.code("input (x); output (y); action (print (Int.toString (inc total; x)); x + !total)")
     assert run(scope, kept.action) == 12
     (warning,) = scope.warnings
@@ -202,6 +206,7 @@ def test_what_only_draws_or_logs_is_erased_with_one_warning(tmp_path):
         ("output (y); action MSC.startEvent 1", "MSC.startEvent"),
         ('action total := size (OS.Path.concat ("a", "b"))', "OS.Path.concat"),
         ('action total := I.input (TextIO.openIn "f")', "I.input"),
+        ("action print (inc total; Date.now ())", "Date.now"),
         ('action OS.Process.system "ls"', "OS.Process.system"),
         ('action acceptConnection ("c", 9000)', "acceptConnection"),
     ],
@@ -223,3 +228,7 @@ def test_a_declaration_that_could_assign_is_never_left_out():
         scope.declare("val _ = load ();")
     assert not scope.leave_out("val _ = load () +", "a syntax error")
     assert scope.leave_out("fun other () = load () +", "a syntax error")
+
+
+def test_reals_are_scaled_to_integers_and_back():
+    assert evaluate(Scope().term("(RealToIntInf 2 ~3.146, IntInfToReal 2 315)")) == (-315, 3.15)

@@ -1,74 +1,28 @@
-"""The inscriptions that are more than an expression: delays, timed arcs and markings, and code segments."""
+"""The texts that see only the values that they are given: code segments, and monitors' functions."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 
 from hcpn.ml import syntax
 from hcpn.ml.environment import Environment
-from hcpn.ml.expressions import closed_term, value_term
+from hcpn.ml.expressions import closed_term
+from hcpn.ml.inference import Inference
+from hcpn.ml.library import constructors
 from hcpn.ml.syntax import Fault, Name, Node, Unsupported, without_comments
 from hcpn.net.modules import Code
-from hcpn.terms.colours import INT, REAL
+from hcpn.terms.colours import UNIT, ColourSet
 from hcpn.terms.inner_sorts import tupled
 from hcpn.terms.term import Term, Variable
 from hcpn.terms.world import PYTHON, WRITES
 
 Parse = Callable[[str], Node]
 
-DELAYS = ("@+", "@++")
-_STRING_OR_DELAY = re.compile(r'"(?:[^"\\]|\\.)*+"|(?<!@)(@\+)', re.DOTALL)
 _NAMES = r"(?![\w'])([^;]*);\s*"
 _SEGMENT = re.compile(rf"\s*(?:input{_NAMES})?(?:output{_NAMES})?(?:action(?![\w'])|\Z)")
 _NAME_LIST = re.compile(r"\s*(?:\(\s*(?:[\w']+\s*(?:,\s*[\w']+\s*)*)?\)|[\w']+)\s*")
-
-
-class Delayed(NamedTuple):
-    tokens: Node
-    operator: Name
-    delay: Node
-
-
-def first_delay(text: str) -> int | None:
-    """The offset of the first `@+` or `@++`."""
-    if "@+" not in text:
-        return None
-    return next((found.start() for found in _STRING_OR_DELAY.finditer(without_comments(text)) if found[1]), None)
-
-
-def timed_summands(text: str, at: int, parse: Parse) -> list[Delayed | Node]:
-    """Parse a text as CPN Tools does, with brackets round all that precedes the delay at an offset, and split it."""
-    try:
-        parsed = parse(f"({text[:at]}){text[at:]}")
-    except Fault as fault:
-        raise Fault(_unbracketed(fault.at, at), f"{fault}; the first @+ delays all that stands before it") from None
-    for node in syntax.nodes_in(parsed):
-        node.at = _unbracketed(node.at, at)
-    summands = parsed.items if isinstance(parsed, syntax.Chain) and "+" in parsed.operator else [parsed]
-    return list(map(_as_delayed, summands))
-
-
-def _unbracketed(offset: int, delay: int) -> int:
-    return max(offset - 1 - (offset > delay + 1), 0)
-
-
-def _as_delayed(node: Node) -> Delayed | Node:
-    match node:
-        case syntax.Apply(function=Name(text="@+" | "@++") as operator, argument=syntax.Tuple(items=[tokens, delay])):
-            return Delayed(tokens, operator, delay)
-    return node
-
-
-def delay_term(operator: Name, delay: Node, environment: Environment, is_file: bool) -> Term:
-    """In a file, `@+` takes an integer and `@++` the net's time. In a program, a real delay makes time real."""
-    if is_file:
-        return value_term(delay, INT if operator.text == "@+" else environment.sorts.time, environment)
-    made = value_term(delay, None, environment)
-    if made.sort not in (INT, REAL):
-        raise Fault(delay.at, f"a delay is an int or a real, not {made.sort}")
-    return made
 
 
 def code_segment(text: str, parse: Parse, environment: Environment) -> Code | None:
@@ -87,6 +41,33 @@ def code_segment(text: str, parse: Parse, environment: Environment) -> Code | No
     made = closed_term(node, sort, environment, inputs)
     only_shows = len(environment.erased) > erased and not made.effects & (WRITES | PYTHON)
     return None if not outputs and (only_shows or not made.may_fail) else Code(made, tuple(outputs.values()))
+
+
+def call_of(
+    name: str, declarations: list[Node], arguments: Sequence[Term], colour: ColourSet | None, environment: Environment
+) -> Term:
+    """The call of a function of some local declarations, which may use the constructors of the arguments' sorts."""
+    parameters = {f"argument {position}": own for position, own in enumerate(arguments)}
+    given: list[Node] = [Name(0, own) for own in parameters]
+    argument = syntax.Tuple(0, given) if given[1:] else given[0] if given else syntax.Literal(0, (), UNIT)
+    outer = dict(environment.values)
+    try:
+        for own in arguments:
+            environment.values.update(constructors(own.sort, environment.sorts))
+        _check_values(declarations, environment)
+        call = syntax.Let(0, declarations, syntax.Apply(0, Name(0, name), argument))
+        return closed_term(call, colour, environment, parameters)
+    finally:
+        environment.values = outer
+
+
+def _check_values(declarations: list[Node], environment: Environment) -> None:
+    """Refuse a `val` with effects. CPN Tools evaluates it once, and a local one is evaluated on each call."""
+    if values := [position for position, own in enumerate(declarations) if isinstance(own, syntax.Val)]:
+        trial = Inference(environment)
+        trial.infer(syntax.Let(0, deepcopy(declarations[: values[-1] + 1]), syntax.Literal(0, (), UNIT)), {})
+        if trial.effects:
+            raise Unsupported(declarations[values[-1]].at, "declare a value that depends on the run with the net's own")
 
 
 def _variables(parts: re.Match[str], group: int, environment: Environment) -> dict[str, Variable]:
