@@ -60,9 +60,9 @@ from hcpn.terms.functions import (
     times,
     to_real,
     to_single,
-    val,
 )
 from hcpn.terms.multiset import Multiset
+from hcpn.terms.references import val
 from hcpn.terms.term import Term, Variable, term
 
 __all__ = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from hcpn.ml.printed import Binds, Printed
 from hcpn.terms.basis.clock import CLOCKS
@@ -14,14 +14,22 @@ from hcpn.terms.basis.statistics import STATISTICS
 from hcpn.terms.colours import INT, REAL
 from hcpn.terms.term import Term, term
 
-if TYPE_CHECKING:
-    from hcpn.ml.printer import Printer
-
 #: The exceptions that the library raises, and so ML knows without a declaration.
 EXCEPTIONS = frozenset(
     """Bind Chr Div Domain Empty Fail Match Option Overflow Size Subscript Subtract no_singleton Bernoulli Beta Binomial
     Chisq Discrete Erlang Exponential Gamma Normal Poisson Rayleigh Student Uniform Weibull""".split()  # noqa: SIM905
 )
+
+
+class Printer(Protocol):
+    """What these spellings ask of a printer."""
+
+    def term(self, root: Term) -> str: ...
+    def body_of(self, closure: Term) -> Printed: ...
+    def as_time(self, number: Term, printed: Printed) -> Printed: ...
+    def of_time(self, number: Term, printed: Printed) -> Printed: ...
+    def of_int(self, printed: Printed) -> Printed: ...
+    def check_handler(self, exception: str) -> None: ...
 
 
 def structure_of(monitor: str) -> str:

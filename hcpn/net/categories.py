@@ -9,7 +9,8 @@ from typing import TypeAlias
 from hcpn.net.net import Net
 from hcpn.terms.colours import BOOL, INT, REAL, STRING, UNIT, ColourSet, List, Product, Value
 from hcpn.terms.evaluation import evaluate
-from hcpn.terms.functions import Function, val
+from hcpn.terms.functions import Function
+from hcpn.terms.references import val
 from hcpn.terms.term import Term
 
 Labels: TypeAlias = tuple[Value, ...]

@@ -16,7 +16,7 @@ from hcpn.net.net import Net
 from hcpn.support.errors import ModelError
 from hcpn.support.wording import abridged
 from hcpn.terms.colours import Value
-from hcpn.terms.functions import val
+from hcpn.terms.references import val
 from hcpn.terms.term import Term
 
 #: What Python's None is to a model: the same as NaN, an unseen category, a category of its own, or an error.

@@ -122,20 +122,6 @@ class Subset(Derived):
         return True
 
 
-def val(name: str, value: object, colour: ColourSet | None = None) -> Term:
-    """A named value: a function without parameters, declared as `val name = value`.
-
-    A value that draws, or reads a reference, does so once in each run.
-
-    >>> val("eta", 0.1) * Variable("v", REAL)
-    eta * v
-    """
-    from hcpn.terms.references import RunValue  # a subclass
-
-    made = term(value, colour)
-    return (RunValue(name, made) if made.effects else Function(name, (), made))()
-
-
 def if_(test: object, then: object, otherwise: object) -> Term:
     """A conditional. If one branch is a multiset, the other may be a single token.
 

@@ -1,4 +1,4 @@
-"""Declarations that belong to a run: references, and values that are drawn or read when it starts."""
+"""Named values, and those that belong to a run: references, and values that are drawn or read when it starts."""
 
 from __future__ import annotations
 
@@ -52,6 +52,19 @@ class Reference(RunValue):
     def assign(self, value: object) -> Term:
         """The term that gives it new content, for the action of a code segment."""
         return builtin(":=", self(), term(value, self.definition.sort))
+
+
+def val(name: str, value: object, colour: ColourSet | None = None) -> Term:
+    """A named value: a function without parameters, declared as `val name = value`.
+
+    A value that draws, or reads a reference, does so once in each run.
+
+    >>> from hcpn import REAL, Variable
+    >>> val("eta", 0.1) * Variable("v", REAL)
+    eta * v
+    """
+    made = term(value, colour)
+    return (RunValue(name, made) if made.effects else Function(name, (), made))()
 
 
 def start_run(declarations: Iterable[object]) -> None:

@@ -18,14 +18,17 @@ NONE = ("NONE", ())
 
 
 class Raised(FiringError):
-    """An exception of ML, which `handle` can catch by its name. Any other error stops the run."""
+    """An exception of ML, which `handle` can catch by its name. Any other error stops the run.
 
-    def __init__(self, name: str, message: str) -> None:
-        super().__init__(message)
-        self.name = name
+    It takes the name and a message. Like any error, it can be raised again with a longer message alone.
+    """
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return Raised, (self.name, str(self))
+    @property
+    def name(self) -> str:
+        return str(self.args[0]) if self.args[1:] else ""
+
+    def __str__(self) -> str:
+        return str(self.args[-1])
 
 
 def some(value: Value) -> Value:

@@ -232,3 +232,12 @@ def test_a_declaration_that_could_assign_is_never_left_out():
 
 def test_reals_are_scaled_to_integers_and_back():
     assert evaluate(Scope().term("(RealToIntInf 2 ~3.146, IntInfToReal 2 315)")) == (-315, 3.15)
+
+
+def test_an_exception_that_nothing_catches_names_its_transition():
+    builder = hcpn.Builder()
+    shop = builder.module("Shop")
+    shop.transition("divide", outputs={shop.place("p", "INT"): "1 div 0 handle Empty => 0"})
+    with pytest.raises(hcpn.FiringError, match=r"divide.*divided by zero") as caught:
+        hcpn.simulate(builder.build())
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
