@@ -6,7 +6,8 @@ from functools import reduce
 
 import hcpn
 from boosting import Channel, Ensemble, Rule
-from boosting.model.arithmetic import DOUBLE, SINGLE, piecewise
+from boosting.model.arithmetic import DOUBLE, SINGLE
+from boosting.model.routines import piecewise
 
 CONSTANTS = [0.0, 1.0, -1.0, 0.5, 2.0, -3.0, 0.1, 1e-7, -1e-4, 40.0]
 EXTREMES = [1e-300, 1e-40, 700.0, -1e20, 1e39, 1e300, math.inf]
