@@ -9,7 +9,8 @@ from regions.sampling import SUMS, Sample
 
 import hcpn
 from boosting.model import activation
-from boosting.model.arithmetic import DOUBLE, SINGLE, piecewise
+from boosting.model.arithmetic import DOUBLE, SINGLE
+from boosting.model.routines import piecewise
 from hcpn.symbolic.simplify import Simplifier
 from verification.regions.nonlinear import curves, differences, enclosures, envelopes, patterns, trends
 
