@@ -187,16 +187,16 @@ class Inference:
         try:
             self.check(node.argument, function.arguments[0], names)
         except Fault:
-            if not self._is_only_shown(node, names):
+            if not self._is_ignored(node, names):
                 raise
             node.argument = syntax.Literal(node.argument.at, (), UNIT)
             del self._enclosing[depth:]
         return function.arguments[1]
 
-    def _is_only_shown(self, call: syntax.Apply, names: Locals) -> bool:
-        """Whether a call is erased and its argument cannot assign, so that hcpn need not understand that either."""
+    def _is_ignored(self, call: syntax.Apply, names: Locals) -> bool:
+        """Whether a call ignores an argument that cannot assign, so that hcpn need not understand it."""
         match call.function:
-            case Name(meaning=Primitive(erased=[_])):
+            case Name(meaning=Primitive(ignores_argument=True)):
                 mentioned = {part.text for part in syntax.nodes_in(call.argument) if isinstance(part, Name)}
                 are_data = all(_is_data(names[own]) for own in mentioned & set(names))
                 return are_data and mentioned.isdisjoint(ASSIGNING) and not self._environment.may_assign(mentioned)

@@ -146,6 +146,7 @@ _OPERATORS: dict[str, Primitive] = {
     "`": primitive([INT, _A], _LIST, _operator(Op.TIMES)),
     ":=": primitive([Known("ref", [_A]), _A], PRIMITIVES["unit"], _assignment).but(effects=WRITES),
     **{name: _format(name) for name in FORMATS},
+    **dict.fromkeys(["Random.rand", "RandomValues.init"], outside.IGNORING),  # a run has one seed
     "list_to_ms": primitive([_LIST], _LIST, to_list),
     "size": primitive([Unknown(("list", "string"))], INT, _size),
     "not": primitive([BOOL], BOOL, _operator(Op.NOT)),

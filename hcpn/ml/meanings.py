@@ -42,6 +42,8 @@ class Primitive(Meaning):
     effects: int = 0
     #: Its name, if it only draws or logs and so is erased.
     erased: Sequence[str] = ()
+    #: Whether its argument matters only for the assignments that it makes.
+    ignores_argument: bool = False
 
     def but(self, **changes: Any) -> Primitive:
         return replace(self, **changes)

@@ -43,9 +43,13 @@ def refusal_of(name: str) -> str:
 
 
 def erased_call(name: str) -> Primitive:
-    return primitive([Unknown()], PRIMITIVES["unit"], _erased).but(erased=[name])
+    return IGNORING.but(erased=[name])
 
 
 def _erased(argument: Term) -> Term:
     """What is left of a call: the assignments that its argument may make."""
     return after(argument, term(())) if argument.effects & WRITES or argument.applies else term(())
+
+
+#: A function that takes anything and does nothing.
+IGNORING = primitive([Unknown()], PRIMITIVES["unit"], _erased).but(ignores_argument=True)

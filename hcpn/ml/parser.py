@@ -250,10 +250,11 @@ class _Expressions(Transformer[Token, Any]):
 
 
 class _Builder(_Expressions):
-    def declarations(self, children: list[Node | None]) -> list[Node]:
-        return _given(children)
+    def declarations(self, children: list[Node]) -> list[Node]:
+        return children
 
-    program = declarations
+    def program(self, children: list[list[Node]]) -> list[Node]:
+        return [declaration for phrase in children for declaration in phrase]
 
     def statement(self, children: list[Node]) -> list[Node]:
         if isinstance(call := children[0], Apply) and isinstance(call.function, Name) and call.function.text == "use":

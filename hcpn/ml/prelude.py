@@ -97,19 +97,18 @@ PRELUDE = {
         f"Array.{name}": f"fn f => fn start => fn cells => {name} (fn (cell, result) => f (!cell, result)) start cells"
         for name in ("foldl", "foldr")
     },
+    "TMS.tcf": "fn (colour, tokens) => cf (colour, TMS.ms tokens)",
     "List.getItem": "fn [] => NONE | first :: rest => SOME (first, rest)",
     "RealToIntInf": "fn digits => fn real => if digits < 0 then raise RealToIntInfExn else "
     'valOf (Int.fromString (implode (rm #"." (explode (Real.fmt (StringCvt.FIX (SOME digits)) real)))))',
     "IntInfToReal": "fn digits => fn whole => if digits < 0 then raise IntInfToRealExn else "
     'valOf (Real.fromString (Int.toString whole ^ "E~" ^ Int.toString digits))',
-    # Every generator draws from the run's one seed, so it has no state, and its own seed has no effect.
-    "Random.rand": "fn (_ : int, _ : int) => ()",
+    # Every generator draws from the run's one seed, so it has no state, and is `()`.
     "Random.randReal": "fn () => uniform (0.0, 1.0)",
     "Random.randNat": "fn () => discrete (0, 1073741823)",
     "Random.randInt": "fn () => discrete (~1073741824, 1073741823)",
     "Random.randRange": "fn (low, high) => "
     'if high < low then raise Fail "Random.randRange: hi < lo" else fn () => discrete (low, high)',
-    "RandomValues.init": "fn _ => ()",
     "RandomValues.int": "fn bound => discrete (0, bound - 1)",
     "RandomValues.real": "fn bound => bound * uniform (0.0, 1.0)",
 }

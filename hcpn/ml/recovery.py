@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from hcpn.ml.meanings import DeclaredNames
 from hcpn.ml.syntax import Fault, without_comments
 
 _WORD = re.compile(r'"(?:[^"\\]|\\.)*+"|[^\W\d_][\w\']*|[-!%&$#+/:<=>?@\\~`^|*]+|\S', re.DOTALL)
+_FIRST_FUNCTION = re.compile(r"(?:\s|\(\*(?:(?!\*\)).)*+\*\))*+fun\b", re.DOTALL)
 _NESTING = {"let", "struct", "sig"}
 _KEYWORDS = {"val", "fun", "var", "msvar", "globref", "colset", "type", "structure", "signature", "functor"}
 _CONSTRUCTING = {"colset", "datatype", "abstype", "exception"}
@@ -43,8 +44,15 @@ def possible_names(text: str) -> DeclaredNames | None:
 
 def evaluated_words(text: str) -> set[str]:
     """The words of a text that may be evaluated when it is declared: all, unless it declares only functions."""
-    keywords = {keyword for keyword, _ in _declarations(text)}
-    return set() if keywords == {"fun"} and text.lstrip().startswith(("fun", "(*")) else words_in(text)
+    found = _declarations(text)
+    are_functions = all(keyword == "fun" and not _has_statement(words) for keyword, words in found)
+    return set() if are_functions and _FIRST_FUNCTION.match(text) else words_in(text)
+
+
+def _has_statement(words: list[str]) -> bool:
+    """Whether an expression follows a declaration, after a semicolon."""
+    depths = accumulate((word == "(") - (word == ")") for word in words)
+    return any(word == ";" != then and depth <= 0 for (word, then), depth in zip(pairwise(words), depths, strict=False))
 
 
 def words_in(text: str) -> set[str]:

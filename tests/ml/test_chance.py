@@ -16,7 +16,7 @@ DRAWS = 2000
 DECLARED = """colset DIE = int with 1..6; colset SPAN = real with 1.0..3.0; colset BIT = bool;
 colset HUGE = int with 0..999999999; colset WIDE = product HUGE * SPAN; colset BITS = list BIT with 1..2;
 colset WORD = string with "a".."b" and 0..1; colset EITHER = union Bit : BIT + Neither;
-colset ODD = subset DIE by (fn n => n mod 2 = 1); val generator = Random.rand (1, 2);"""
+colset ODD = subset DIE by (fn n => n mod 2 = 1); val generator = Random.rand (Time.toSeconds (Time.now ()), 2);"""
 
 
 def sample(text, seed=0, count=DRAWS):

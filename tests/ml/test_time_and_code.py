@@ -134,7 +134,7 @@ def test_a_code_segment_keeps_its_results_when_written():
 
 
 def test_a_val_is_evaluated_once_a_run_in_order_and_a_fun_on_each_call():
-    scope = scope_of("""val (first, second) = (inc total; (!total, uniform (0.0, 1.0))); val _ = total := 50;
+    scope = scope_of("""val (first, second) = (inc total; (!total, uniform (0.0, 1.0))); total := 50;
         fun fresh () = uniform (0.0, 1.0);""")
     term, seen = scope.term("(first, !total before inc total, second, second, fresh (), fresh ())"), set()
     for seed in range(2):
@@ -227,6 +227,7 @@ def test_a_declaration_that_could_assign_is_never_left_out():
     with pytest.raises(hcpn.MlError, match=r"I\.input"):
         scope.declare("val _ = load ();")
     assert not scope.leave_out("val _ = load () +", "a syntax error")
+    assert not scope.leave_out("fun other () = 1 +; load ();", "a syntax error")
     assert scope.leave_out("fun other () = load () +", "a syntax error")
 
 
