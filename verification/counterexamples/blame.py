@@ -8,6 +8,8 @@ from itertools import islice
 
 from hcpn import REAL, Term, Trace
 from hcpn.boxes.box import BoxReader
+from hcpn.boxes.intervals import outside
+from hcpn.boxes.spans import as_threshold
 from hcpn.net.flattening import FlatNet, FlatTransition
 from hcpn.semantics.firing import token_matches
 from hcpn.stages.roles import Roles
@@ -32,18 +34,29 @@ def first_idle(flat: FlatNet, trace: Trace) -> Sequence[FlatTransition]:
 
 
 def blamed(disabled: Sequence[FlatTransition], trace: Trace) -> list[str]:
-    """The transitions to blame for these being disabled: the two nearest to firing, or those that took their tokens."""
-    distances = {
-        flat.name: sum(_distance(item, binding) for item in flat.transition.guard)
-        for flat in disabled
-        for binding, _ in islice(token_matches(flat, trace.final.tokens), 1)
-    }
-    if distances:
-        return sorted(distances, key=distances.__getitem__)[:2]
+    """The transitions to blame for these being disabled: the two nearest to firing, or those that took their tokens.
+
+    First come those that fail only thresholds of which no rule has the other side, as every split of a tree would.
+    """
+    ranks, lone = {}, _lone_thresholds(disabled)
+    for flat in disabled:
+        for binding, _ in islice(token_matches(flat, trace.final.tokens), 1):
+            distances = {item: _distance(item, binding) for item in flat.transition.guard}
+            ranks[flat.name] = any(own and item not in lone for item, own in distances.items()), sum(distances.values())
+    if ranks:
+        return sorted(ranks, key=ranks.__getitem__)[:2]
     names = list(trace.final)
     needed = dict.fromkeys(names[t.instance.places[take.place]] for t in disabled for take in t.transition.plan.takes)
     starvers = [name for place in needed if not trace.final[place] for name in writers(trace, place)[-1:]]
     return starvers or [flat.name for flat in disabled[:2]]
+
+
+def _lone_thresholds(rules: Sequence[FlatTransition]) -> set[Term]:
+    reader: BoxReader[Term] = BoxReader(lambda value: value)
+    bounds = ((item, reader.bound(item)) for flat in rules for item in flat.transition.guard)
+    sides = {item: (bound[0], bound[1][0]) for item, bound in bounds if bound and as_threshold(bound[1][0])}
+    known = set(sides.values())
+    return {item for item, (axis, intervals) in sides.items() if (axis, outside(intervals)) not in known}
 
 
 def _distance(item: Term, binding: Binding) -> float:
