@@ -12,7 +12,8 @@ from sklearn.ensemble import GradientBoostingClassifier
 import verification
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.browser import chromium, open_report
+from support.browser import chromium
+from support.report_page import ReportPage
 
 NOISY = make_classification(1000, 10, flip_y=0.3, random_state=0)
 CASES = {
@@ -40,15 +41,15 @@ def seconds(job, *arguments):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
-        print(f"{machine()}, Chromium {browser.capabilities['browserVersion']}")
+        print(f"{machine()}, {browser.name}")
         path = Path(folder) / "report.html"
         for case, (data, stages, depth) in CASES.items():
             model = GradientBoostingClassifier(n_estimators=stages, max_depth=depth, random_state=0).fit(*data)
             report, verifying = seconds(verification.verify, model)
             _, writing = seconds(report.save, path)
-            browser.get("about:blank")
-            _, opening = seconds(open_report, browser, path)
-            *steps, jump = browser.execute_script(_CLICKS, ["next"] * 200 + ["last"])
+            browser.open("about:blank")
+            _, opening = seconds(ReportPage, browser, path)
+            *steps, jump = browser.run(_CLICKS, ["next"] * 200 + ["last"])
             print(
                 f"{case}, {rule_count(model):,} rules: verify {verifying:.1f} s, write {writing:.1f} s, "
                 f"{path.stat().st_size / 1e6:.2f} MB, open {opening:.2f} s, "

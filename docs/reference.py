@@ -28,7 +28,7 @@ INTERNAL = {
 #: Only their operators are public.
 OPAQUE = {"Term"}
 #: Base classes that are not public themselves. Their members are shown on their subclasses.
-MERGED = {"Verdicts"}
+MERGED = {"AuditVerdicts", "Verdicts"}
 #: Calls return or raise these, and their constructors are not public.
 RETURNED = {
     *("ColourSet", "Figure", "Marking", "MlError", "ModuleBuilder", "Step", "Term", "Trace", "Explanation", "Firing"),

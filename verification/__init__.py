@@ -22,14 +22,15 @@ if TYPE_CHECKING:
     from verification.regions.ranges import score_range
     from verification.regions.reasons import reasons
     from verification.regions.robustness import robust, smallest_change
-    from verification.report.audit import Audit, Requirement
+    from verification.report.audit import Audit
+    from verification.report.audit_verdicts import Requirement
 else:  # the questions about regions need numba, which is slow to import
     __getattr__, __dir__ = on_first_use(
         __name__,
         {
             "audit": "verification.auditing.auditor",
             "Audit": "verification.report.audit",
-            "Requirement": "verification.report.audit",
+            "Requirement": "verification.report.audit_verdicts",
             "RegionAnswer": "verification.regions.answers",
             "RowAnswers": "verification.regions.answers",
             "never": "verification.regions.labels",

@@ -43,18 +43,6 @@ def counter():
     return builder.build()
 
 
-@pytest.fixture
-def text_of(tmp_path):
-    """Writes a report, and gives a function from an element's id to its text."""
-
-    def write(report):
-        report.save(tmp_path / "report.html")
-        page = parsed(tmp_path / "report.html")
-        return lambda name: " ".join(page.get_element_by_id(name).itertext())
-
-    return write
-
-
 def test_the_record_keeps_the_keys_values_and_digests_of_format_version_1(tmp_path):
     net = net_with_gap()
     as_sampled = hcpn.Net(net.modules, [each for each in net.declarations if each.name != "has_feature_names"])

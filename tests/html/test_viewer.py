@@ -1,4 +1,4 @@
-"""The report in Chromium. What it shows of a run is held against the Simulator."""
+"""The report in Chromium and Firefox. What it shows of a run is held against the Simulator."""
 
 import json
 import re
@@ -6,10 +6,8 @@ import re
 import pytest
 from philosophers import philosophers
 from protocol import protocol
-from selenium.webdriver import Keys
-from support.browser import wait_for
-from support.report_page import complaints
-from worked_example import ROW, worked_example
+from support.browser import ENTER, LEFT, RIGHT
+from support.reported import MARKUP, stumps
 
 import boosting
 import hcpn
@@ -19,13 +17,6 @@ from verification import verify
 from verification.report.html import figures, runs
 
 n = hcpn.Variable("n", hcpn.INT)
-
-
-def stumps(count, gap_at=None):
-    def stage(k):
-        return [Rule([("x", "<=", k)], 0.5), Rule([("x", ">", k + (k == gap_at))], -0.25)]
-
-    return Ensemble(["x"], [Channel(0.0, map(stage, range(1, count + 1)))])
 
 
 def minus(text):
@@ -89,7 +80,7 @@ def test_a_counterexample_starts_from_its_own_input_and_leads_to_the_faulty_rule
     page = opened(report)
     assert_all_runs_are_shown(page, report)
     page.click("#violated-rules_exhaustive button")
-    assert page.find("#run").get_attribute("value") == "rules_exhaustive-1"
+    assert page.run("return run.value") == "rules_exhaustive-1"
     page.click("#about button")
     assert page.view()["breadcrumb"] == ["s_GBDT", "t_ch_1", "t_stage_2"]
     assert page.texts("#transitions .items") == ["[kappa = 2, x.x <= 2.0]", "[kappa = 2, x.x > 3.0]"]
@@ -122,22 +113,26 @@ def test_pages_open_by_mouse_and_by_keyboard_and_lead_back(opened):
     page = opened(verify(stumps(30)))
     page.click("[aria-label='Open t_ch_1']")
     assert page.view()["breadcrumb"] == ["s_GBDT", "t_ch_1"]
-    page.find("[aria-label='Open t_stage_30']").send_keys(Keys.ENTER)
+    page.run("document.querySelector(arguments[0]).focus()", "[aria-label='Open t_stage_30']")
+    page.type(ENTER)
     assert page.view()["breadcrumb"] == ["s_GBDT", "t_ch_1", "t_stage_30"]
     page.click("#breadcrumb button")
     assert page.view()["breadcrumb"] == ["s_GBDT"]
-    assert [view["breadcrumb"][-1] for view in page.views("back", 4)[1:]] == ["t_stage_30", "t_ch_1", *["s_GBDT"] * 2]
+    for name in ("t_stage_30", "t_ch_1", "s_GBDT"):
+        page.go_back("back.click()")
+        assert page.view()["breadcrumb"][-1] == name
+    assert page.run("return back.ariaDisabled") == "true"
 
-    page.find("#pages input").send_keys("dt_1_17")
+    page.search("pages", "dt_1_17")
     page.click("#pages tbody button")
     assert page.texts("#transitions button.link") == ["r_17_1", "r_17_2"]
-    page.click("#back")
+    page.go_back()
     page.click("[aria-label='Open t_ch_1']")
     page.click("[data-fold]")
-    page.browser.switch_to.active_element.send_keys("stage_21")
+    page.type("stage_21")
     page.click("#transitions tbody button")
     assert page.view()["breadcrumb"][-1] == "t_stage_21"
-    page.browser.switch_to.active_element.send_keys(Keys.ARROW_RIGHT, Keys.ARROW_RIGHT, Keys.ARROW_LEFT)
+    page.type(RIGHT + RIGHT + LEFT)
     assert page.view()["fired"] == ["t_ch_1/t_stage_1/r_1_1"]
 
 
@@ -197,9 +192,12 @@ def test_play_runs_to_the_end_and_stops(opened):
     page = opened(verify(stumps(1)))
     page.click("#next")
     page.click("#play")
-    assert page.find("#play").text == "Pause"
-    wait_for(page.browser, "document.querySelector('#progress em')")
-    assert (page.find("#play").text, page.texts("#progress em")) == ("Play", ["Nothing is enabled."])
+    assert page.text("#play") == "Pause"
+    page.browser.wait_for("document.querySelector('#progress em')")
+    assert (page.text("#play"), page.texts("#progress em")) == (
+        "Play",
+        ["The run is complete, with the answer 0.5 in P_out."],
+    )
 
 
 def test_past_the_budget_only_blamed_trees_are_drawn_and_all_can_be_stepped(opened, monkeypatch):
@@ -209,7 +207,7 @@ def test_past_the_budget_only_blamed_trees_are_drawn_and_all_can_be_stepped(open
     assert [view["closeup"] for view in views] == [[f"r_{k}_1"] for k in range(1, 12)]
     assert [bool(view["highlighted"]) for view in views] == [False] * 10 + [True]
     page.click("#previous")
-    assert "too many pages" in page.find("#caption").text
+    assert "too many pages" in page.text("#caption")
 
 
 def test_a_page_too_large_to_draw_says_so_and_its_tokens_still_move(opened):
@@ -219,10 +217,10 @@ def test_a_page_too_large_to_draw_says_so_and_its_tokens_still_move(opened):
     for k in range(299):
         module.transition(f"t{k}", inputs={places[k]: ()}, outputs={places[k + 1]: ()})
     page = opened(verify(builder.build()))
-    assert "too large to draw" in page.find("#caption").text
+    assert "too large to draw" in page.text("#caption")
     assert page.run("document.getElementById('next').click(); return document.getAnimations().length") == 2
     page.click("#last")
-    page.find("#places input").send_keys("p299")
+    page.search("places", "p299")
     assert (page.view()["closeup"], page.view()["places"]) == (["t298"], [["p299", "1`()"]])
 
 
@@ -236,22 +234,9 @@ def test_a_run_that_fails_or_swells_ends_with_the_reason(opened, monkeypatch):
 
     page = opened(counter(2, n - 1 + 0 // n))
     page.click("#last")
-    assert re.fullmatch(r"Step 2 of 2 t The next step fails: .*divided by zero", page.texts("#progress")[0])
+    assert re.fullmatch(r"Step 2 of 2 t The next step fails: .*divided by zero Link", page.texts("#progress")[0])
     monkeypatch.setattr(runs, "_MAX_WEIGHT", 5)
     assert opened(counter(0, n + 1)).texts("#progress strong") == ["Step 0 of 6"]
-
-
-MARKUP = [
-    "</script><script>alert(1)</script>",
-    "<img src=x onerror=alert(1)>",
-    "<!--<script>",
-    "\"'`&amp; $style",
-    "]]></svg>",
-    "a\u2028b",
-    "__proto__",
-    "a->b/fold",
-    "#1",
-]
 
 
 def assert_is_inert(page):
@@ -269,14 +254,14 @@ def test_markup_in_the_names_of_a_net_stays_text(opened):
         top.substitution(f"{name}!", module, {entry: source, leave: target})
     page = opened(verify(builder.build(), max_states=50))
     shown = [name.replace("\u2028", "\\u2028") for name in MARKUP]
-    assert page.browser.title == f"Verification report: {MARKUP[0]} top"
+    assert page.run("return document.title") == f"Verification report: {MARKUP[0]} top"
     assert [name for name, _ in page.view()["places"]] == shown
     assert page.view()["places"][0][1] == f'1`"{MARKUP[0]}"'
     for number, name in enumerate(shown[1:]):
         page.click(f"[data-node=t{number}]")
         assert page.view()["breadcrumb"][-1] == f"{name}!"
         assert page.texts("#caption code") == page.texts("#closeup .transition") == [name]
-        page.run("document.getElementById('back').click()")
+        page.go_back()
     first = page.views("next", 8)[1]
     assert (first["binding"], first["row"]) == ([["__proto__", f'"{MARKUP[0]}"']], [MARKUP[1]])
     assert_is_inert(page)
@@ -287,7 +272,7 @@ def test_markup_in_features_classes_and_the_file_name_stays_text(opened, tmp_pat
     model = Ensemble(MARKUP, [Channel(0.0, [rules])], classes=MARKUP[:2])
     hcpn.write(boosting.to_net(model), file := tmp_path / "<img src=x onerror=alert(1)><!--\"'.pnml")
     page = opened(verify(file, model))
-    assert page.find("#subject").text == file.name
+    assert page.text("#subject") == file.name
     inputs = page.texts("#violated-rules_exhaustive li")[-len(MARKUP) :]
     assert [item.rpartition(" = ")[0] for item in inputs] == [name.replace("\u2028", "\\u2028") for name in MARKUP]
     assert page.views("next", 3)[-1]["places"][-1] == ["P_out", f'1`"{MARKUP[1]}"']
@@ -298,19 +283,15 @@ def test_markup_in_features_classes_and_the_file_name_stays_text(opened, tmp_pat
 
 def test_the_policy_stops_what_was_not_written_and_the_tests_would_notice(opened, browser, tmp_path):
     verify(philosophers(2)).save(path := tmp_path / "edited.html")
-    planted = "<img src='missing.png'><script>document.title = 'ran'</script><main>"
+    planted = "<style>main { display: none }</style><script>document.title = 'ran'</script><main>"
     path.write_text(path.read_text("utf-8").replace("<main>", planted), "utf-8")
-    opened(path)
-    assert browser.title != "ran"
-    assert sum("Content Security Policy" in complaint for complaint in complaints(browser)) == 2
-
-
-def test_nothing_is_wider_than_a_phone(opened, browser):
-    size = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-    try:
-        page = opened(verify(boosting.to_net(worked_example(3), sample=ROW), worked_example(2)))
-        page.views("next", 3)
-        assert page.run("return document.documentElement.scrollWidth") <= 360
-    finally:
-        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    page = opened(path)
+    assert page.run("return document.title") != "ran"
+    page.run("""
+    document.body.appendChild(new Image()).src = "data:image/gif;base64,R0lGODlhAQABAAAAACw=";
+    await new Promise((resume) => addEventListener("securitypolicyviolation", resume));
+    """)
+    breaches = browser.complaints()
+    assert {"img-src", "style-src-elem", "script-src-elem"} <= {
+        own.removeprefix("Content Security Policy: ") for own in breaches
+    }, breaches

@@ -3,10 +3,6 @@
 import json
 
 import lxml.html
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.select import Select
-
-from support.browser import open_report
 
 
 def parsed(path):
@@ -38,24 +34,40 @@ const view = () => ({
 
 
 class ReportPage:
-    def __init__(self, browser, path):
+    def __init__(self, browser, path, place=""):
         self.browser, self.path = browser, path
-        self.run = browser.execute_script
-        open_report(browser, path)
+        self.run, self.click, self.type = browser.run, browser.click, browser.type
+        browser.open(path.resolve().as_uri() + place)
+        self._wait_for_the_viewer()
 
-    def find(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
+    def reload(self):
+        self.browser.reload()
+        self._wait_for_the_viewer()
 
-    def click(self, selector):
-        element = self.find(selector)
-        self.run("arguments[0].scrollIntoView({block: 'center'})", element)
-        element.click()
+    def go_back(self, script="history.back()"):
+        self.run(f"await new Promise((resume) => (addEventListener('popstate', resume, {{once: true}}), {script}))")
 
     def texts(self, selector):
         return self.run("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
 
+    def text(self, selector):
+        (text,) = self.texts(selector)
+        return text
+
+    def search(self, listing, words):
+        script = "const field = document.querySelector(arguments[0]); field.focus(); field.value = arguments[1]"
+        self.run(f"{script}; field.dispatchEvent(new Event('input'))", f"#{listing} input", words)
+
     def choose_run(self, key):
-        Select(self.find("#run")).select_by_value(key)
+        self.run("const {run} = window; run.value = arguments[0]; run.dispatchEvent(new Event('change'))", key)
+
+    def is_in_sight(self, selector):
+        """Whether all of an element is in the window, and its top is not under the player."""
+        script = """
+        const element = document.querySelector(arguments[0]), box = element.getBoundingClientRect();
+        return box.bottom <= innerHeight && element.contains(document.elementFromPoint(box.x + 9, box.y + 9));
+        """
+        return self.run(script, selector)
 
     def view(self):
         return self.run(_VIEW + "return view()")
@@ -65,11 +77,5 @@ class ReportPage:
         loop = "Array.from({length: arguments[1]}, () => (document.getElementById(arguments[0]).click(), view()))"
         return self.run(_VIEW + f"return [view(), ...{loop}]", button, count)
 
-
-def complaints(browser):
-    """What the console got, and what was asked for besides a report itself, since the last call."""
-    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
-    requests = [event["params"] for event in events if event["method"] == "Network.requestWillBeSent"]
-    urls = [r["request"]["url"] for r in requests if r["documentURL"].startswith("file:")]
-    pages = {r["documentURL"] for r in requests if r.get("type") == "Document"}
-    return [entry["message"] for entry in browser.get_log("browser")] + [url for url in urls if url not in pages]
+    def _wait_for_the_viewer(self):
+        self.browser.wait_for("document.getElementById('progress').textContent")

@@ -14,7 +14,8 @@ from verification.auditing.calls import Call
 from verification.auditing.requirements import Requirements
 from verification.regions.domain import Domain
 from verification.regions.subject import Subject
-from verification.report.audit import Audit, Requirement
+from verification.report.audit import Audit
+from verification.report.audit_verdicts import Requirement
 from verification.verifier import verify, with_files
 
 

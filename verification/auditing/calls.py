@@ -15,7 +15,7 @@ from verification.auditing.requirements import Entry
 from verification.regions.domain import Domain
 from verification.regions.options import columns_of, label_among, sizes_of
 from verification.regions.subject import Subject
-from verification.report.audit import Requirement
+from verification.report.audit_verdicts import Requirement
 from verification.results.provenance import source_file
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from hcpn.drawing.tables import Table, Tabulated
 from hcpn.support.files import PathLike, atomic_output, check_destination
 from verification.counterexamples.verdicts import Verdicts
+from verification.report.audit_verdicts import AuditVerdicts
 from verification.report.text import report_table, report_text
 from verification.results.provenance import Provenance
 
@@ -42,7 +42,7 @@ class Report(Verdicts, Tabulated):
         ...     "All 9 properties are proved" in path.read_text("utf-8")
         True
         """
-        save_report(path, self, self.to_dict)
+        save_report(path, self)
 
     def __repr__(self) -> str:
         return report_text(self)
@@ -52,13 +52,15 @@ class Report(Verdicts, Tabulated):
 
 
 def save_report(
-    path: PathLike, report: Report, as_dict: Callable[[], dict[str, Any]], inputs: Sequence[Path] = ()
+    path: PathLike, report: Report, audit: AuditVerdicts | None = None, inputs: Sequence[Path] = ()
 ) -> None:
-    """Write a report's page, or else the JSON, but never over what it was made from."""
+    """Write the page of a report and its audit, or else the JSON, but never over what they were made from."""
     from verification.report.html.document import document
 
     check_destination(path, [*report._provenance.paths, *inputs], REPORT_SUFFIXES)
-    is_json = Path(path).suffix.lower() == ".json"
-    text = json.dumps(as_dict(), indent=2, allow_nan=False) + "\n" if is_json else document(report, report._provenance)
+    if Path(path).suffix.lower() == ".json":
+        text = json.dumps((report if audit is None else audit).to_dict(), indent=2, allow_nan=False) + "\n"
+    else:
+        text = document(report, report._provenance, audit)
     with atomic_output(path) as stream:
         stream.write(text.encode())

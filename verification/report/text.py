@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hcpn import Net
 from hcpn.drawing.tables import Column, Table
@@ -12,8 +13,9 @@ from hcpn.net.categories import Labels, label_of
 from hcpn.support.wording import abridged, ends_of
 from verification.counterexamples.evidence import Counterexample, Run, features_of
 from verification.counterexamples.verdicts import Verdict, Verdicts
-from verification.results.status import starting_values, warning_lines
+from verification.results.status import Status, starting_values, warning_lines
 
+WORST_FIRST: tuple[Status, ...] = ("violated", "unknown", "proved")
 _WIDTH = 100
 _FEATURES_SHOWN = 12
 #: At the start of a run, and at its end.
@@ -60,6 +62,12 @@ def report_table(report: Verdicts) -> Table:
         notes.append(f"All are certifiable{' but ' * bool(others)}{', '.join(others)}.")
     rows = [(verdict.name, verdict.status, verdict.method) for verdict in report.properties]
     return Table(_COLUMNS, rows, [*notes, *_notes(report)])
+
+
+def status_counts(statuses: Iterable[Status]) -> str:
+    """Count the statuses, the worst first."""
+    counts = Counter(statuses)
+    return ", ".join(f"{counts[own]:,} {own}" for own in WORST_FIRST if counts[own])
 
 
 def scope_text(report: Verdicts) -> str:
@@ -134,7 +142,7 @@ def input_items(net: Net, counterexample: Counterexample, run: Run) -> list[str]
     if counterexample.input_place is None:
         return []
     value, features = counterexample.input_of(run), features_of(net, counterexample.input_place)
-    return _fields(value, features.categories if features else {}) if isinstance(value, dict) else [_written(value)]
+    return _fields(value, features.categories if features else {}) if isinstance(value, dict) else [written(value)]
 
 
 def _fields(record: Mapping[str, object], labels: Mapping[str, Labels]) -> list[str]:
@@ -143,12 +151,12 @@ def _fields(record: Mapping[str, object], labels: Mapping[str, Labels]) -> list[
 
 def _labelled(value: object, labels: Labels | None) -> str:
     if labels is None or not isinstance(value, float) or math.isnan(value):
-        return _written(value)
+        return written(value)
     label = label_of(value, labels)
     return f"{value!r} (the code of no category)" if label is None else f"{label!r} (code {value:.0f})"
 
 
-def _written(value: object) -> str:
+def written(value: object) -> str:
     """A value as `repr` gives it, but with the word "missing" for NaN."""
     match value:
         case float() if math.isnan(value):
@@ -156,9 +164,9 @@ def _written(value: object) -> str:
         case dict():
             return "{" + ", ".join(_fields(value, {})) + "}"
         case tuple():
-            return "(" + ", ".join(map(_written, value)) + ")"
+            return "(" + ", ".join(map(written, value)) + ")"
         case list():
-            return "[" + ", ".join(map(_written, value)) + "]"
+            return "[" + ", ".join(map(written, value)) + "]"
     return repr(value)
 
 

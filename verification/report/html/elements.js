@@ -12,6 +12,7 @@ function filled(element, attributes, content) {
 const html = (name, attributes = {}, ...content) => filled(document.createElement(name), attributes, content);
 const svg = (name, attributes = {}, ...content) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, content);
+const bracketed = (text) => (text ? ` (${text})` : "");
 const code = (text) => html("code", {}, text);
 
 function button(label, action, attributes = {}) {

@@ -42,10 +42,12 @@ class Figure {
     this.overlay.replaceChildren(...counts);
   }
 
-  highlight(fired, chosen) {
-    for (const element of this.root.querySelectorAll(".fired, .chosen")) element.classList.remove("fired", "chosen");
-    if (fired) this.#mark(fired, "fired");
-    if (chosen) this.#mark(chosen, "chosen");
+  // `marks` has the nodes for each class. The last one is scrolled to.
+  highlight(marks) {
+    for (const [kind, nodes] of Object.entries(marks)) {
+      for (const element of this.root.querySelectorAll(`.${kind}`)) element.classList.remove(kind);
+      for (const node of nodes.filter(Boolean)) this.#mark(node, kind);
+    }
   }
 
   #mark(node, kind) {

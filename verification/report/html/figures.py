@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, fromstring
 
-from hcpn import LimitError, Module, Net, Substitution, Transition
+from hcpn import LimitError, Module, Multiset, Net, Substitution, Transition
 from hcpn.drawing.output.rendering import render
+from hcpn.drawing.views.moments import Moment
 from hcpn.drawing.views.notation import page_graph
 from hcpn.drawing.views.page import PageView, describe
 from hcpn.support.progress import track
 from hcpn.support.wording import visible
-from verification.counterexamples.verdicts import Verdicts
+from verification.report.html.faults import Faults
 
 FOLD = 8
 #: The nodes and arcs of all figures together. Drawing 1,000 trees would take most of a minute.
@@ -22,15 +24,20 @@ _TOO_MANY = "It has no figure, since the net has too many pages to draw them all
 _NODE_CLASSES = {"place", "port", "transition", "substitution"}
 
 
-def figures_data(report: Verdicts) -> list[object]:
+def figures_data(net: Net, faults: Faults) -> list[object]:
     """For each module, its figure or the reason why it has none."""
-    net, left = report.net, BUDGET
+    blamed: dict[str, set[str]] = {}
+    for suspect in (suspect for scenes in faults.values() for scene in scenes for suspect in scene.suspects):
+        blamed.setdefault(suspect.transition.instance.module.name, set()).add(suspect.transition.transition.name)
+    left = BUDGET
     figures: dict[str, object] = {}
-    for module in track(_worth_drawing(report), "Drawing pages"):
+    for module in track(_worth_drawing(net, blamed), "Drawing pages"):
         if left <= 0:
             break
         try:
-            page = describe(net, module, FOLD)
+            # A moment keeps the blamed transitions from being folded away.
+            moment = Moment(defaultdict(Multiset), (), blamed[module.name]) if module.name in blamed else None
+            page = describe(net, module, FOLD, moment)
             figures[module.name] = _figure(module, page)
         except LimitError:
             figures[module.name] = _TOO_LARGE
@@ -39,18 +46,12 @@ def figures_data(report: Verdicts) -> list[object]:
     return [figures.get(module.name, _TOO_MANY) for module in net.modules]
 
 
-def _worth_drawing(report: Verdicts) -> list[Module]:
+def _worth_drawing(net: Net, blamed: Iterable[str]) -> list[Module]:
     """The modules to draw, in order: the top ones, those blamed, those with subpages, and the rest if all fit."""
-    net = report.net
-    rules = (rule for verdict in report.properties if verdict.counterexample for rule in verdict.counterexample.rules)
-    wanted = [*net.tops, *_modules_of(net, set(rules)), *(module for module in net.modules if module.substitutions)]
+    wanted = [*net.tops, *map(net.module, blamed), *(module for module in net.modules if module.substitutions)]
     if sum(map(_folded_size, net.modules)) <= BUDGET:
         wanted += net.modules
     return list({module.name: module for module in wanted}.values())
-
-
-def _modules_of(net: Net, rules: set[str]) -> list[Module]:
-    return [at.module for at in net.flat.instances if not rules.isdisjoint(map(at.path_to, at.module.transition_names))]
 
 
 def _folded_size(module: Module) -> int:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from verification.counterexamples.verdicts import Verdicts
@@ -24,21 +23,17 @@ _MEANINGS = {
     "is the model's.",
 }
 
+OF_REQUIREMENTS = (
+    "Each is about this same net, and only about the inputs that its claim names. A proof trusts hcpn's search by "
+    "branch and bound, for which there is no certificate. Each witness was checked against its question, and fired "
+    "on the net."
+)
+
 
 def meaning(report: Verdicts, name: str) -> str:
     if name == "terminates" and report.output_place is None and report.scope == "initial marking":
         return "Every run ends, without an error, with one token in all, in a place that nothing takes from."
     return _MEANINGS[name]
-
-
-def summary(report: Verdicts) -> str:
-    total = len(report.properties)
-    if report.ok:
-        extent = "for every input" if report.scope == "all inputs" else "from the initial marking, and from no other"
-        return f"All {total} properties are proved {extent}."
-    counts = Counter(verdict.status for verdict in report.properties)
-    parts = [f"{counts[status]} {status}" for status in ("violated", "unknown", "proved") if counts[status]]
-    return f"Of {total} properties: {', '.join(parts)}."
 
 
 def assumptions(report: Verdicts) -> Iterator[tuple[str, str]]:
@@ -51,7 +46,7 @@ def assumptions(report: Verdicts) -> Iterator[tuple[str, str]]:
     )
     statuses = {verdict.status for verdict in report.properties}
     if "proved" in statuses:
-        yield "Proved", _proof(report)
+        yield "Proved", f"The property holds in every order of steps. That trusts {prover(report)}."
         yield "Certificate", _certificate(report)
     if "violated" in statuses:
         yield "Violated", "Each counterexample was replayed with the plain firing rule, and showed the fault."
@@ -79,13 +74,12 @@ def _scope(report: Verdicts) -> str:
     )
 
 
-def _proof(report: Verdicts) -> str:
+def prover(report: Verdicts) -> str:
+    """Name what a proved property trusts."""
     if report.scope == "initial marking":
-        trusted = "hcpn's search of the state space"
-    else:
-        used_z3 = any(verdict.ok and "z3" in verdict.method for verdict in report.properties)
-        trusted = "hcpn's prover" + ", and z3 where the method names it" * used_z3
-    return f"The property holds in every order of steps. That trusts {trusted}."
+        return "hcpn's search of the state space"
+    used_z3 = any(verdict.ok and "z3" in verdict.method for verdict in report.properties)
+    return "hcpn's prover" + " (with z3, where the method names it)" * used_z3
 
 
 def _certificate(report: Verdicts) -> str:

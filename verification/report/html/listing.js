@@ -34,9 +34,13 @@ class Listing {
     this.#draw();
   }
 
+  // The items that have the very phrase, so that "tree 7" is not "tree 73"; failing that, those with all its words.
   #filter() {
-    const query = this.search.value.trim().toLowerCase();
-    this.#matches = this.#items.filter((item) => this.words(item).toLowerCase().includes(query));
+    const spaced = (text) => ` ${text.toLowerCase().replace(/[\s,]+/g, " ").trim()} `;
+    const [phrase, texts] = [spaced(this.search.value), this.#items.map((item) => spaced(this.words(item)))];
+    const having = (parts) => this.#items.filter((_, index) => parts.every((part) => texts[index].includes(part)));
+    const exact = having([phrase]);
+    this.#matches = exact.length ? exact : having(phrase.split(" "));
     this.#first = 0;
     this.#draw();
   }

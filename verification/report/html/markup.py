@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 from xml.etree.ElementTree import Element, tostring
 
 from hcpn.support.wording import visible
+from verification.results.status import Status
 
 Content: TypeAlias = Element | str
+
+#: A longer list is folded.
+MOST_LISTED = 12
+_SIGNS: dict[Status, str] = {"proved": "✓", "violated": "✗", "unknown": "?"}
 
 
 def tag(name: str, *content: Content, **attributes: str) -> Element:
@@ -27,6 +32,24 @@ def tag(name: str, *content: Content, **attributes: str) -> Element:
 
 def facts(pairs: Iterable[tuple[str, Content]]) -> Element:
     return tag("dl", *(tag("div", tag("dt", name), tag("dd", value)) for name, value in pairs), class_="facts")
+
+
+def listed(items: Sequence[str], summary: str, most: int = MOST_LISTED) -> Element:
+    listing = tag("ul", *(tag("li", tag("code", item)) for item in items), class_="inline")
+    return listing if len(items) <= most else folded(summary, listing)
+
+
+def folded(summary: str, *content: Content) -> Element:
+    return tag("details", tag("summary", summary), *content)
+
+
+def table(columns: Iterable[str], rows: Iterable[Element], kind: str) -> Element:
+    head = tag("tr", *(tag("th", name, scope="col") for name in columns))
+    return tag("table", tag("thead", head), tag("tbody", *rows), class_=kind)
+
+
+def badge(status: Status) -> Element:
+    return tag("span", tag("span", _SIGNS[status], aria_hidden="true"), f" {status}", class_=f"badge {status}")
 
 
 def serialised(elements: Iterable[Element]) -> str:

@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from hcpn import Module, Net, Substitution, Transition
 from hcpn.net.modules import NORMAL_PRIORITY, PORT_TAGS, SOCKET_ARCS
+from verification.report.html.captions import Captions
+from verification.report.html.spelling import ExactPrinter
 from verification.report.html.texts import Texts
 
 
-def net_data(net: Net, texts: Texts) -> dict[str, object]:
+def net_data(net: Net, texts: Texts, captions: Captions) -> dict[str, object]:
     modules = {module.name: number for number, module in enumerate(net.modules)}
     instances = {instance: number for number, instance in enumerate(net.flat.instances)}
+    of_places, of_pages = captions.of_places(), captions.of_pages()
     return {
-        "declarations": [texts.of(texts.printer.declaration(declared)) for declared in net.declarations],
+        "declarations": list(map(texts.of, map(ExactPrinter().declaration, net.declarations))),
         "modules": [_module(net, module, texts) for module in net.modules],
-        "places": [texts.of(place.name) for place in net.flat.places],
+        "places": [[texts.of(own.name), texts.of(of_places.get(n, ""))] for n, own in enumerate(net.flat.places)],
         "pages": [
             [
                 texts.of(instance.name),
                 modules[instance.module.name],
                 instance.parent and instances[instance.parent],
                 [instance.places[place.name] for place in instance.module.places],
+                texts.of(of_pages.get(instance, "")),
             ]
             for instance in net.flat.instances
         ],

@@ -1,20 +1,25 @@
-// A position in a run, and the marking there.
+// A position in a run, and the marking there. A counterexample has one more position after its last step: the fault.
 
 class Playback {
   position = 0;
+  #fired = 0;
 
   constructor(run) {
     const { initial, steps } = run.trace();
-    Object.assign(this, { run, steps, marking: [...initial] });
+    Object.assign(this, { run, steps, marking: [...initial], end: steps.length + (run.suspects.length > 0) });
   }
 
-  // The step that led to the marking. There is none at the start.
+  // The step that led to the marking. There is none at the start, or at the fault.
   get step() {
     return this.steps[this.position - 1];
   }
 
   get isAtEnd() {
-    return this.position === this.steps.length;
+    return this.position === this.end;
+  }
+
+  get isAtFault() {
+    return this.position > this.steps.length;
   }
 
   isInLoop(step) {
@@ -22,11 +27,12 @@ class Playback {
   }
 
   seek(position) {
-    while (this.position < position) {
-      for (const { place, after } of this.steps[this.position++].changes) this.marking[place] = after;
+    this.position = position;
+    while (this.#fired < Math.min(position, this.steps.length)) {
+      for (const { place, after } of this.steps[this.#fired++].changes) this.marking[place] = after;
     }
-    while (this.position > position) {
-      for (const { place, before } of this.steps[--this.position].changes) this.marking[place] = before;
+    while (this.#fired > position) {
+      for (const { place, before } of this.steps[--this.#fired].changes) this.marking[place] = before;
     }
   }
 }

@@ -8,6 +8,7 @@ from typing import Any
 
 import hcpn
 from verification.counterexamples.verdicts import Verdicts
+from verification.report.audit_verdicts import AuditVerdicts
 from verification.report.html.digests import model_digest, net_digest
 from verification.results.documents import as_json
 from verification.results.provenance import Provenance
@@ -18,7 +19,7 @@ FORMAT_VERSION = 1
 _DEPENDENCIES = ("z3-solver", "numpy", "numba", "pygraphviz")
 
 
-def record_of(report: Verdicts, made_from: Provenance) -> dict[str, Any]:
+def record_of(report: Verdicts, made_from: Provenance, audit: AuditVerdicts | None) -> dict[str, Any]:
     return {
         "format": "hcpn-report",
         "format_version": FORMAT_VERSION,
@@ -34,4 +35,16 @@ def record_of(report: Verdicts, made_from: Provenance) -> dict[str, Any]:
             **{name: version(name) for name in _DEPENDENCIES},
         },
         "report": report.to_dict(),
+        **({} if audit is None else {"audit": _audit(audit)}),
     }
+
+
+def _audit(audit: AuditVerdicts) -> dict[str, Any]:
+    """Return the audit without its structure, which is under `report`, and without the answer for each row of a table.
+
+    A page is passed on, and must not carry people's data where nobody sees it.
+    """
+    content = {key: value for key, value in audit.to_dict().items() if key != "structure"}
+    for requirement in content["requirements"]:
+        requirement["answer"].pop("rows", None)
+    return content

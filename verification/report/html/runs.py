@@ -2,105 +2,132 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from hcpn import FiringError, LimitError, Marking, Multiset, Net, Simulator, Step
-from hcpn.terms.evaluation import evaluate_tokens
+from hcpn import FiringError, LimitError, Multiset, Net, Simulator, Step, Trace
+from hcpn.net.flattening import FlatTransition
+from hcpn.terms.evaluation import Binding, evaluate_tokens
 from hcpn.terms.multiset import EMPTY
 from hcpn.terms.values import weight_of
-from verification.counterexamples.evidence import Counterexample, Run
 from verification.counterexamples.verdicts import Verdicts
+from verification.report.html.captions import Captions
+from verification.report.html.counterexamples import OUTCOMES, readings
+from verification.report.html.faults import Faults, Scene, Suspect
 from verification.report.html.texts import Texts
 
 #: A net that does not stop is run for so many steps more than it has transitions, or until its tokens weigh so much.
 EXTRA_STEPS = 200
 _MAX_WEIGHT = 1_000_000
-_MOST_BLAMED = 8
+
+_ILLUSTRATION = "The run is an illustration, and no part of any verdict."
+_PLACEHOLDER = (
+    "The input is a placeholder and no real case: every feature is 0, or its first category. "
+    "To follow a real one, give the net a sample."
+)
 
 
-def runs_data(report: Verdicts, texts: Texts) -> dict[str, object]:
+def runs_data(report: Verdicts, faults: Faults, texts: Texts, captions: Captions) -> dict[str, object]:
     writer = _RunWriter(report.net, texts)
-    writer.add_illustration("A random run" if report.input_place is None else "The sample's run")
+    trace, obstacle = _random_run(report.net)
+    title, about = "The sample's run", "It starts from the net's initial marking."
+    if report.input_place is None:
+        title = "A random run"
+    elif captions.is_placeholder(trace.initial):
+        title, about = "A run on a placeholder", _PLACEHOLDER
+    ending = obstacle or captions.of_result(trace) or _without_result(report)
+    writer.add("sample", title, f"{_ILLUSTRATION} {about}", ending, trace)
     for verdict in report.properties:
         if verdict.counterexample:
-            writer.add_counterexample(verdict.name, verdict.counterexample)
+            writer.add_counterexample(verdict.name, verdict.counterexample.message, faults[verdict.name])
     return {"runs": writer.runs, "traces": writer.traces}
 
 
-def _random_run(net: Net) -> tuple[Marking, list[Step], str]:
-    """The run of `hcpn.simulate`, or its start, and why it ends."""
+def _random_run(net: Net) -> tuple[Trace, str | None]:
+    """Return the run of `hcpn.simulate`, or else its start and why it goes no further."""
     simulator, weight = Simulator(net), 0
-    initial = simulator.marking
-    steps: list[Step] = []
-    while len(steps) < EXTRA_STEPS + net.flat.transition_count and weight <= _MAX_WEIGHT:
+    for _ in range(EXTRA_STEPS + net.flat.transition_count):
         try:
             step = simulator.step()
         except (FiringError, LimitError) as error:
-            return initial, steps, f"The next step fails: {error}"
+            return simulator.trace, f"The next step fails: {error}"
         if step is None:
-            return initial, steps, "Nothing is enabled."
-        steps.append(step)
+            return simulator.trace, None
         weight += sum(weight_of(token) for tokens in step.changes.values() for token in tokens)
-    return initial, steps, "The run is cut here."
+        if weight > _MAX_WEIGHT:
+            break
+    return simulator.trace, "The run is cut here."
+
+
+def _without_result(report: Verdicts) -> str:
+    if report["terminates"].ok:
+        return "The run is complete."
+    lack = f", and {report.output_place} does not hold exactly one token" if report.output_place else ""
+    return f"The run ends in a dead marking{lack}."
 
 
 class _RunWriter:
     """Collects runs as data. Counterexamples often share their runs, so a run refers to a trace by its number."""
 
     def __init__(self, net: Net, texts: Texts) -> None:
-        self._net, self._flat, self._texts = net, net.flat, texts
+        self._flat, self._texts = net.flat, texts
         self._pages = {instance: number for number, instance in enumerate(net.flat.instances)}
-        self._replayed: list[Run | None] = []
+        self._numbers: dict[int, int] = {}
         self.runs: list[dict[str, object]] = []
         self.traces: list[dict[str, object]] = []
 
-    def add_illustration(self, title: str) -> None:
-        initial, steps, ending = _random_run(self._net)
-        about = "One run from the net's initial marking. It is an illustration, and no part of any verdict."
-        self._replayed.append(None)
-        self.traces.append(self._trace(initial, steps))
-        self._add("sample", title, about, ending, None)
+    def add_counterexample(self, name: str, message: str, scenes: list[Scene]) -> None:
+        for number, (run, trace, suspects) in enumerate(scenes, start=1):
+            title = f"Counterexample to {name}" + f", run {number} of {len(scenes)}" * (len(scenes) > 1)
+            ending = "" if run.loop_start is None else "The loop can be repeated for ever."
+            self.add(f"{name}-{number}", title, f"Fault: {message}.", ending, trace, run.loop_start, suspects)
 
-    def add_counterexample(self, name: str, found: Counterexample) -> None:
-        if any(run not in self._replayed for run in found.runs):
-            self._replayed += found.runs
-            self.traces += (self._trace(trace.initial, trace.steps) for trace in found.replay())
-        for number, run in enumerate(found.runs, start=1):
-            title = f"Counterexample to {name}"
-            if len(found.runs) > 1:
-                title += f", run {number} of {len(found.runs)}"
-            ending = "The counterexample ends here." if run.loop_start is None else "The loop can be repeated for ever."
-            self._add(f"{name}-{number}", title, f"Fault: {found.message}.", ending, run, found.rules)
-
-    def _add(self, key: str, title: str, about: str, ending: str, run: Run | None, rules: Sequence[str] = ()) -> None:
+    def add(
+        self,
+        key: str,
+        title: str,
+        about: str,
+        ending: str,
+        trace: Trace,
+        loop_start: int | None = None,
+        suspects: Iterable[Suspect] = (),
+    ) -> None:
+        if id(trace) not in self._numbers:
+            self._numbers[id(trace)] = len(self.traces)
+            marking = [self._tokens(place, tokens) for place, tokens in enumerate(trace.initial.tokens)]
+            self.traces.append({"initial": marking, "steps": list(map(self._step, trace.steps))})
         self.runs.append(
             {
                 "key": key,
                 "title": title,
                 "about": self._texts.of(about),
                 "ending": self._texts.of(ending),
-                "trace": self._replayed.index(run),
-                "loopStart": run and run.loop_start,
-                "blamed": list(map(self._transition, rules[:_MOST_BLAMED])),
+                "trace": self._numbers[id(trace)],
+                "loopStart": loop_start,
+                "suspects": list(map(self._suspect, suspects)),
             }
         )
 
-    def _transition(self, name: str) -> tuple[int, int, int]:
-        """A transition as the numbers of its name, of its page, and of its position among the nodes there."""
-        transition = self._flat.transition(name)
-        page = transition.instance
-        node = len(page.module.substitutions) + page.transitions.index(transition)
-        return self._texts.of(name), self._pages[page], node
+    def _suspect(self, suspect: Suspect) -> list[object]:
+        texts = self._texts
+        tests = [
+            (texts.term(test.item), *OUTCOMES[test.holds], texts.of(readings(test, texts.printer)))
+            for test in suspect.tests
+        ]
+        return [self._element(suspect.transition, suspect.binding), suspect.state, tests]
 
-    def _trace(self, initial: Marking, steps: Sequence[Step]) -> dict[str, object]:
-        marking = [self._tokens(place, tokens) for place, tokens in enumerate(initial.tokens)]
-        return {"initial": marking, "steps": list(map(self._step, steps))}
+    def _element(self, transition: FlatTransition, binding: Binding) -> list[object]:
+        """Return the numbers of a transition's name, page and position among the nodes there, and its binding."""
+        page, texts = transition.instance, self._texts
+        node = len(page.module.substitutions) + page.transitions.index(transition)
+        variables = (variable for variable in transition.transition.plan.variables if variable in binding)
+        values = [(texts.of(own.name), texts.value(binding[own], own.colour)) for own in variables]
+        return [texts.of(transition.name), self._pages[page], node, values]
 
     def _tokens(self, place: int, tokens: Multiset) -> object:
         return self._texts.tokens(tokens, self._flat.places[place].colour)
 
     def _step(self, step: Step) -> list[object]:
-        fired, texts = self._flat.transition(step.transition), self._texts
+        fired = self._flat.transition(step.transition)
         binding = {variable: step.binding[variable.name] for variable in fired.transition.plan.variables}
         changed = {self._flat.place_position(name): tokens for name, tokens in step.changes.items()}
         carried = [
@@ -111,8 +138,7 @@ class _RunWriter:
             for a in fired.transition.arcs
         ]
         return [
-            *self._transition(step.transition),
-            [(texts.of(variable.name), texts.value(value, variable.colour)) for variable, value in binding.items()],
+            self._element(fired, binding),
             [(place, self._tokens(place, tokens)) for place, tokens in changed.items()],
             [self._tokens(place, tokens) for place, tokens in carried],
         ]

@@ -1,22 +1,29 @@
 // What each of the viewer's tables shows.
 
+const pageWords = (page) => (page ? `${page.module.name} ${page.caption}` : "");
+
 function tablesOf(viewer) {
   const tokensIn = (place) => tokenCell(viewer.playback.marking[place]);
   const changed = (place) => (viewer.playback.step?.changes.some((change) => change.place === place) ? "changed" : "");
-  const hasFired = (node) => node === viewer.nodeOf(viewer.playback.step);
+  const captioned = (content, caption) => html("div", {}, content, html("small", {}, caption));
   const local = (index) => viewer.page.module.places[index];
 
   function details(node) {
     const subpage = viewer.page.children[node.index];
-    if (subpage) return [code(`subpage ${subpage.module.name}`)];
+    if (subpage) return [code(`subpage ${subpage.module.name}${bracketed(subpage.caption)}`)];
     const outputs = node.arcs.filter(({ kind }) => kind === "output");
     return [guardOf(node), ...outputs.map(({ place, inscription }) => code(`${local(place).name}: ${inscription}`))];
   }
 
+  function markOf(node) {
+    if (node === viewer.nodeOf(viewer.playback.step)) return "fired";
+    return viewer.suspected.includes(node) ? "suspect" : node === viewer.chosen ? "current" : "";
+  }
+
   function placeCell(index) {
     const { name, colour, port, fusion } = local(index);
-    const tags = [colour, port, fusion && `fusion ${fusion}`].filter(Boolean).join(" · ");
-    return html("div", {}, code(name), html("small", {}, tags));
+    const { caption } = viewer.net.places[viewer.page.places[index]];
+    return captioned(code(name), [caption, colour, port, fusion && `fusion ${fusion}`].filter(Boolean).join(" · "));
   }
 
   return {
@@ -25,14 +32,14 @@ function tablesOf(viewer) {
       head: ["Name", "Guard and outputs, or subpage"],
       size: 8,
       cells: (node) => [link(node.name, () => viewer.choose(node)), html("div", {}, ...details(node))],
-      words: (node) => [node.name, ...node.guard, viewer.page.children[node.index]?.module.name].join(" "),
-      mark: (node) => (hasFired(node) ? "fired" : node === viewer.chosen ? "current" : ""),
+      words: (node) => [node.name, ...node.guard, pageWords(viewer.page.children[node.index])].join(" "),
+      mark: markOf,
     }),
     binding: new Listing("binding", {
       noun: "variables",
       title: "Binding",
       head: ["Variable", "Value"],
-      cells: ([name, value]) => [code(name), valueCell(value)],
+      cells: ([name, value, caption]) => [captioned(code(name), caption), valueCell(value)],
       words: (pair) => pair.join(" "),
     }),
     places: new Listing("places", {
@@ -46,25 +53,25 @@ function tablesOf(viewer) {
     pages: new Listing("pages", {
       head: ["Page", "Module"],
       size: 8,
-      cells: (page) => [link(page.path, () => viewer.open(page)), code(page.module.name)],
-      words: (page) => `${page.path} ${page.module.name}`,
+      cells: (page) => [link(page.path, () => viewer.open(page)), captioned(code(page.module.name), page.caption)],
+      words: (page) => `${page.path} ${pageWords(page)}`,
       mark: (page) => (page === viewer.page ? "current" : ""),
     }),
     steps: new Listing("steps", {
       head: ["Step", "Transition"],
       cells: (step) => [
         formatted(step.number) + (viewer.playback.isInLoop(step) ? " (loop)" : ""),
-        link(step.name, () => viewer.jump(step.number)),
+        html("a", { href: placeText({ run: viewer.playback.run.key, step: step.number }) }, step.name),
       ],
-      words: (step) => step.name,
+      words: (step) => `step ${step.number} ${step.name} ${step.page.caption}`,
       mark: (step) => (step === viewer.playback.step ? "fired" : ""),
     }),
     marking: new Listing("marking", {
       noun: "places",
       head: ["Place", "Tokens"],
       size: 25,
-      cells: (place) => [code(viewer.net.places[place]), tokensIn(place)],
-      words: (place) => viewer.net.places[place],
+      cells: (place) => [captioned(code(viewer.net.places[place].name), viewer.net.places[place].caption), tokensIn(place)],
+      words: (place) => Object.values(viewer.net.places[place]).join(" "),
       mark: changed,
     }),
     declarations: new Listing("declarations", {

@@ -9,13 +9,13 @@ async function unpacked(base64) {
   const pages = pagesOf(data, text);
   return {
     pages,
-    places: data.places.map(text),
+    places: data.places.map(([name, caption]) => ({ name: text(name), caption: text(caption) })),
     declarations: data.declarations.map(text),
     runs: data.runs.map((run) => ({
       ...run,
       about: text(run.about),
       ending: text(run.ending),
-      blamed: run.blamed.map(([name, page, node]) => ({ name: text(name), page: pages[page], node })),
+      suspects: run.suspects.map((suspect) => suspectOf(suspect, pages, text)),
       trace: once(() => traceOf(data.traces[run.trace], pages, text)),
     })),
   };
@@ -37,11 +37,11 @@ function pagesOf(data, text) {
     nodes: once(() => nodes.map((node, index) => nodeOf(node, index, text))),
   }));
   const pages = [];
-  for (const [path, moduleNumber, parentNumber, places] of data.pages) {
+  for (const [path, moduleNumber, parentNumber, places, caption] of data.pages) {
     const [module, parent] = [modules[moduleNumber], pages[parentNumber]];
     const index = parent?.children.length;
     const name = parent ? parent.module.nodeName(index) : module.name;
-    pages.push({ path: text(path), name, module, parent, index, places, children: [] });
+    pages.push({ path: text(path), caption: text(caption), name, module, parent, index, places, children: [] });
     parent?.children.push(pages.at(-1));
   }
   return pages;
@@ -61,6 +61,15 @@ function nodeOf([name, arcs, guard, priority], index, text) {
   };
 }
 
+function elementOf([name, page, node, binding], pages, text) {
+  return { name: text(name), page: pages[page], node, binding: binding.map((pair) => pair.map(text)) };
+}
+
+function suspectOf([element, state, tests], pages, text) {
+  const testOf = ([item, outcome, sign, readings]) => ({ text: text(item), outcome, sign, readings: text(readings) });
+  return { ...elementOf(element, pages, text), state, tests: tests.map(testOf) };
+}
+
 function traceOf(trace, pages, text) {
   const tokens = (counted) => counted.map(([count, colour]) => ({ count: text(count), colour: text(colour) }));
   const initial = trace.initial.map(tokens);
@@ -70,12 +79,9 @@ function traceOf(trace, pages, text) {
     marking[place] = tokens(after);
     return { place, before, after: marking[place] };
   }
-  const steps = trace.steps.map(([name, page, node, binding, changes, carried], index) => ({
+  const steps = trace.steps.map(([element, changes, carried], index) => ({
+    ...elementOf(element, pages, text),
     number: index + 1,
-    page: pages[page],
-    node,
-    name: text(name),
-    binding: binding.map((pair) => pair.map(text)),
     carried: carried.map(tokens),
     changes: changes.map(changeOf),
   }));

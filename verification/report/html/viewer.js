@@ -1,11 +1,10 @@
-// The controls, and what is shown for a page and a step.
+// What is shown for a page and a position in a run.
 
 const PLAY_MILLISECONDS = 2 * TRAVEL_MILLISECONDS + 300;
 
 const ancestry = (page) => (page ? [...ancestry(page.parent), page] : []);
 
 class Viewer {
-  #visited = [];
   #timer = null;
 
   constructor(net) {
@@ -13,70 +12,27 @@ class Viewer {
     this.allPlaces = [...net.places.keys()];
     this.tables = tablesOf(this);
     this.tables.declarations.show(net.declarations);
-    this.#connect();
-    this.start(net.runs[0]);
+    this.address = new Address(placeText({ run: net.runs[0].key }), (place, isLinked) => {
+      this.#restore(place);
+      if (isLinked) byId("net").scrollIntoView();
+    });
   }
 
-  start(run) {
-    this.#pause();
-    this.playback = new Playback(run);
-    byId("run").value = run.key;
-    const blamed = run.blamed.flatMap(({ name, page, node }) => [" ", link(name, () => this.open(page, node))]);
-    byId("about").replaceChildren(run.about, blamed.length ? " Look at:" : "", ...blamed);
-    byId("position").max = this.playback.steps.length;
-    this.#turnTo(this.page && !byId("follow").checked ? this.page : this.net.pages[0]);
-    this.#draw();
+  start(run, step) {
+    const page = byId("follow").checked ? {} : { page: this.page.path, follow: "no" };
+    this.#restore({ run, step, ...page });
+    this.remember(true);
   }
 
   open(page, nodeIndex) {
+    const isOther = page !== this.page;
     this.#pause();
-    if (page !== this.page) this.#visited.push(this.page);
     this.#turnTo(page);
     this.chosen = page.module.nodes()[nodeIndex];
     this.#draw();
+    this.remember(isOther);
     byId("breadcrumb").focus();
-  }
-
-  back() {
-    if (!this.#visited.length) return;
-    this.#pause();
-    this.#turnTo(this.#visited.pop());
-    this.#draw();
-  }
-
-  seek(position) {
-    const { playback } = this;
-    if (position < 0 || position > playback.steps.length || position === playback.position) return;
-    const [distance, undone] = [position - playback.position, playback.step];
-    playback.seek(position);
-    this.chosen = undefined;
-    if (byId("follow").checked) this.#turnTo(playback.step?.page ?? this.net.pages[0]);
-    this.#draw();
-    if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
-    if (distance === 1) this.#animate(playback.step, false);
-    if (distance === -1) this.#animate(undone, true);
-  }
-
-  jump(position) {
-    this.#pause();
-    this.seek(position);
-  }
-
-  #play() {
-    const advance = () => {
-      this.seek(this.playback.position + 1);
-      if (this.playback.isAtEnd) this.#pause();
-    };
-    if (this.playback.isAtEnd) this.seek(0);
-    this.#timer = setInterval(advance, PLAY_MILLISECONDS);
-    byId("play").textContent = "Pause";
-    advance();
-  }
-
-  #pause() {
-    clearInterval(this.#timer);
-    this.#timer = null;
-    byId("play").textContent = "Play";
+    if (this.chosen) this.closeup.reveal();
   }
 
   choose(node) {
@@ -84,42 +40,103 @@ class Viewer {
     this.#pause();
     this.chosen = node;
     this.#draw();
+    this.remember();
+    this.closeup.reveal();
   }
 
-  #connect() {
-    const on = (id, event, action) => byId(id).addEventListener(event, action);
-    const runNamed = (key) => this.net.runs.find((run) => run.key === key);
-    const by = (distance) => this.jump(this.playback.position + distance);
-    byId("run").append(...this.net.runs.map(({ key, title }) => html("option", { value: key }, title)));
-    on("run", "change", () => this.start(runNamed(byId("run").value)));
-    on("first", "click", () => this.jump(0));
-    on("previous", "click", () => by(-1));
-    on("next", "click", () => by(1));
-    on("last", "click", () => this.jump(this.playback.steps.length));
-    on("play", "click", () => (this.#timer ? this.#pause() : this.#play()));
-    on("position", "input", () => this.jump(byId("position").valueAsNumber));
-    on("back", "click", () => this.back());
-    on("fit", "change", () => byId("figure").classList.toggle("fitted", byId("fit").checked));
-    on("viewer", "keydown", (event) => {
-      const distance = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (!distance || event.altKey || event.metaKey || event.target.matches("input, select, #figure")) return;
-      event.preventDefault();
-      by(distance);
-    });
-    for (const element of document.querySelectorAll("[data-run]")) {
-      element.hidden = false;
-      element.addEventListener("click", () => {
-        this.start(runNamed(element.dataset.run));
-        byId("net").scrollIntoView();
-        byId("next").focus({ preventScroll: true });
-      });
-    }
+  jump(position) {
+    this.slide(position);
+    this.remember();
   }
 
-  // The node of this page that fired in a step: the transition, or the substitution transition above it.
+  slide(position) {
+    this.#pause();
+    this.#seek(position);
+  }
+
+  playOrPause() {
+    if (this.#timer) return this.#pause();
+    const advance = () => {
+      this.#seek(this.playback.position + 1);
+      this.remember();
+      if (this.playback.isAtEnd) this.#pause();
+    };
+    if (this.playback.isAtEnd) this.#seek(0);
+    this.#timer = setInterval(advance, PLAY_MILLISECONDS);
+    byId("play").textContent = "Pause";
+    advance();
+  }
+
+  remember(isNewEntry = false) {
+    this.address.keep(this.#place(), isNewEntry);
+    allow(byId("back"), this.address.canGoBack);
+  }
+
+  // The node of this page that stands for a step or a suspect: the transition, or the substitution above it.
   nodeOf(step) {
     const below = ancestry(step?.page).find((page) => page.parent === this.page);
     return this.page.module.nodes()[step?.page === this.page ? step.node : below?.index];
+  }
+
+  // The nodes of this page that are blamed, once the run has come to its fault.
+  get suspected() {
+    const { isAtFault, run } = this.playback;
+    return isAtFault ? run.suspects.map((suspect) => this.nodeOf(suspect)).filter(Boolean) : [];
+  }
+
+  #place() {
+    const { run, position, isAtFault } = this.playback;
+    const parts = { run: run.key, step: isAtFault ? "fault" : position, page: this.page.path };
+    if (this.chosen) parts.transition = this.chosen.name;
+    if (!byId("follow").checked) parts.follow = "no";
+    return placeText(parts);
+  }
+
+  // An address may have been typed, or be of another report, so a part that names nothing is passed over.
+  #restore({ run: key, step, page, transition, follow }) {
+    const run = this.net.runs.find((own) => own.key === key) ?? this.net.runs[0];
+    this.#pause();
+    this.playback = new Playback(run);
+    const { end } = this.playback;
+    this.playback.seek(step === "fault" ? end : Math.max(0, Math.min(parseInt(step) || 0, end)));
+    const suspects = run.suspects.flatMap((own) => [" ", link(own.name, () => this.#showSuspect(own))]);
+    byId("about").replaceChildren(run.about, suspects.length ? " Look at:" : "", ...suspects);
+    byId("run").value = run.key;
+    byId("position").max = end;
+    byId("follow").checked = follow !== "no";
+    this.#turnTo(this.net.pages.find(({ path }) => path === page) ?? this.#pageOfRun());
+    this.chosen = this.page.module.nodes().find(({ name }) => name === transition);
+    this.#draw();
+    allow(byId("back"), this.address.canGoBack);
+  }
+
+  #showSuspect({ page, node }) {
+    this.playback.seek(this.playback.end);
+    this.open(page, node);
+  }
+
+  #pageOfRun() {
+    const { isAtFault, run, step } = this.playback;
+    return (isAtFault ? run.suspects[0] : step)?.page ?? this.net.pages[0];
+  }
+
+  #seek(position) {
+    const { playback } = this;
+    if (position < 0 || position > playback.end || position === playback.position) return;
+    const [distance, undone] = [position - playback.position, playback.step];
+    playback.seek(position);
+    this.#turnTo(byId("follow").checked ? this.#pageOfRun() : this.page);
+    this.#draw();
+    if (byId("closeup").getBoundingClientRect().top > innerHeight) byId("net").scrollIntoView();
+    if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+    if (distance === 1 && playback.step) this.#animate(playback.step, false);
+    if (distance === -1 && undone) this.#animate(undone, true);
+  }
+
+  #pause() {
+    clearInterval(this.#timer);
+    this.#timer = null;
+    byId("play").textContent = "Play";
   }
 
   #turnTo(page) {
@@ -139,46 +156,54 @@ class Viewer {
     const advice = isDrawn
       ? `${opening}The figure rounds numbers; the tables are exact.`
       : `${page.module.figure} Choose a transition below to see it with its arcs.`;
-    byId("caption").replaceChildren("Module ", code(page.module.name), `. ${advice}`);
+    byId("caption").replaceChildren("Module ", code(page.module.name), `${bracketed(page.caption)}. ${advice}`);
   }
 
   #draw() {
     const { page, playback } = this;
     const { step, marking, position } = playback;
-    const [nodes, fired] = [page.module.nodes(), this.nodeOf(step)];
+    const [fired, suspected, shown] = [this.nodeOf(step), this.suspected, this.#inCloseup()];
     this.figure?.showMarking(marking);
-    this.figure?.highlight(fired, this.chosen);
-    const [home, node] =
-      step && !this.chosen && (fired || !byId("follow").checked)
-        ? [step.page, step.page.module.nodes()[step.node]]
-        : [page, this.chosen ?? nodes[page.children.length]];
-    const hasFired = home === step?.page && node.index === step.node;
+    this.figure?.highlight({ fired: [fired], suspect: suspected.toReversed(), chosen: [this.chosen] });
     byId("closeup").replaceChildren();
-    this.closeup = node && new Closeup(byId("closeup"), home, node, marking, hasFired ? step.carried : undefined);
-    this.tables.transitions.show(nodes, this.chosen ?? fired);
-    this.tables.binding.show(hasFired ? step.binding : []);
+    this.closeup = shown && new Closeup(byId("closeup"), shown, marking, this.net);
+    this.tables.transitions.show(page.module.nodes(), this.chosen ?? fired ?? suspected[0]);
+    this.tables.binding.show(shown?.binding?.map((pair) => [...pair, captionOf(pair[0], shown, this.net)]) ?? []);
     this.tables.places.show(this.ownPlaces);
     this.tables.pages.show(this.net.pages, page);
     this.tables.steps.show(playback.steps, step);
     this.tables.marking.show(this.allPlaces);
     byId("position").value = position;
+    const hadFocus = byId("progress").contains(document.activeElement);
     byId("progress").replaceChildren(...this.#progress());
+    if (hadFocus) byId("next").focus({ preventScroll: true });
     for (const id of ["first", "previous"]) allow(byId(id), position > 0);
     for (const id of ["next", "last"]) allow(byId(id), !playback.isAtEnd);
-    allow(byId("back"), this.#visited.length > 0);
+  }
+
+  // The transition that was chosen, or else the step's or a suspect, or else the page's first.
+  #inCloseup() {
+    const { page, chosen, playback } = this;
+    const current = playback.isAtFault ? playback.run.suspects : playback.step ? [playback.step] : [];
+    const isChosen = (own) => own.page === page && own.node === chosen.index;
+    if (chosen) return current.find(isChosen) ?? { page, node: chosen.index };
+    const wanted = current.find((own) => this.nodeOf(own)) ?? (byId("follow").checked ? undefined : current[0]);
+    return wanted ?? (page.module.nodes()[page.children.length] && { page, node: page.children.length });
   }
 
   #progress() {
     const { playback } = this;
-    const { step, steps, run, position } = playback;
-    const parts = [html("strong", {}, `Step ${formatted(position)} of ${formatted(steps.length)}`), " "];
-    parts.push(step ? code(step.name) : "The initial marking.");
+    const { step, steps, run, position, isAtFault } = playback;
+    const count = formatted(steps.length);
+    const marking = isAtFault && steps.length ? `The marking after step ${count}.` : "The initial marking.";
+    const title = isAtFault ? "The fault" : `Step ${formatted(position)} of ${count}`;
+    const parts = [html("strong", {}, title), " ", step ? code(step.name) : marking];
     if (step && playback.isInLoop(step)) parts.push(" ", html("span", { class: "tag" }, "in the loop"));
-    if (playback.isAtEnd) parts.push(" ", html("em", {}, run.ending));
-    if (playback.isAtEnd && run.loopStart !== null) {
+    if (position >= steps.length && run.ending) parts.push(" ", html("em", {}, run.ending));
+    if (position >= steps.length && run.loopStart !== null) {
       parts.push(" ", link("Return to its start", () => this.jump(run.loopStart)));
     }
-    return parts;
+    return [...parts, " ", html("a", { href: this.#place(), id: "link" }, "Link")];
   }
 
   #animate(step, isBackwards) {
@@ -191,13 +216,3 @@ class Viewer {
     }
   }
 }
-
-// Open every folded section before printing.
-addEventListener("beforeprint", () => {
-  for (const folded of document.querySelectorAll("section:not(#net) details")) folded.open = true;
-});
-
-const net = await unpacked(byId("viewer-data").textContent);
-byId("no-viewer").hidden = true;
-byId("viewer").hidden = false;
-new Viewer(net);
