@@ -49,6 +49,7 @@ nav:
       - certificates.md
       - roles.md
       - regions.md
+      - comparing.md
       - audit.md
       - state-spaces.md
       - checking.md

@@ -95,6 +95,14 @@ def parse_categories(texts: Sequence[str], *, keeps_spelling: bool = False) -> d
     return categories
 
 
+def parse_classes(text: str) -> dict[str, str]:
+    """The new label for each old one in `--classes`."""
+    pairs = [[part.strip() for part in item.split("=")] for item in _items(text, ",", "--classes")]
+    if not pairs or any(len(pair) != 2 for pair in pairs) or len({pair[0] for pair in pairs}) < len(pairs):
+        raise ModelError(f"--classes has {text!r}: write each old label once, with its new one, as in no=0,yes=1")
+    return dict(pairs)
+
+
 def _items(line: str, separator: str, option: str) -> list[str]:
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))

@@ -17,6 +17,7 @@ from verification.verifier import verify
 if TYPE_CHECKING:
     from verification.auditing.auditor import audit
     from verification.regions.answers import RegionAnswer, RowAnswers
+    from verification.regions.comparison.comparing import compare
     from verification.regions.labels import never, reachable_labels
     from verification.regions.pairs import fair, monotone
     from verification.regions.ranges import score_range
@@ -33,6 +34,7 @@ else:  # the questions about regions need numba, which is slow to import
             "Requirement": "verification.report.audit_verdicts",
             "RegionAnswer": "verification.regions.answers",
             "RowAnswers": "verification.regions.answers",
+            "compare": "verification.regions.comparison.comparing",
             "never": "verification.regions.labels",
             "reachable_labels": "verification.regions.labels",
             "fair": "verification.regions.pairs",
@@ -61,6 +63,7 @@ __all__ = [
     "audit",
     "certify",
     "check",
+    "compare",
     "explore",
     "export",
     "fair",

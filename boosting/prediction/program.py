@@ -40,7 +40,7 @@ class Program:
         self.wanted = wanted
         #: The first wanted term, by cases of which just one holds on each row that counts.
         self.ways = run.ways.get(wanted[0], [(TRUE, wanted[0])])
-        self.tables = run.trees.tables(feature_count)
+        self.trees, self.tables = run.trees.listed, run.trees.tables(feature_count)
         self.steps = _chained(run.steps, wanted)
 
     def __call__(self, X: Reals, n_jobs: int | None) -> tuple[list[NDArray[Any]], Flags]:

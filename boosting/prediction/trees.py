@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,21 +37,25 @@ class Tables(NamedTuple):
     ends: NDArray[np.int64]
 
 
+class Tree(NamedTuple):
+    """A split tree whose axes are features, and a row of values for each leaf."""
+
+    shape: SplitTree
+    values: Reals
+
+
 class Trees:
     """Collects trees, and numbers them."""
 
     def __init__(self) -> None:
-        self._trees: list[SplitTree] = []
-        self._features: list[NDArray[np.integer]] = []
-        self._values: list[Reals] = []
+        self.listed: list[Tree] = []
 
     def add(self, tree: SplitTree, values: Reals, features: Indices | None = None) -> int:
         """`values` has a row for each leaf, and `features` the feature of each axis, if it is another number."""
-        tree = _without_sets(tree) if WITHIN in tree.splits.kind else tree
-        self._trees.append(tree)
-        self._features.append(tree.splits.axis if features is None else features[tree.splits.axis])
-        self._values.append(values if len(tree.children) else values[:1])
-        return len(self._trees) - 1
+        if features is not None:
+            tree = tree._replace(splits=replace(tree.splits, axis=features[tree.splits.axis].astype(np.int32)))
+        self.listed.append(Tree(tree, values if len(tree.children) else values[:1]))
+        return len(self.listed) - 1
 
     def add_boxes(self, boxes: Sequence[Box[int]], values: Sequence[Sequence[float] | None], width: int) -> int:
         """An input gets NaN unless it lies in just one box, and that has values."""
@@ -62,11 +67,12 @@ class Trees:
 
     def tables(self, feature_count: int) -> Tables:
         """Each tree has its leaves first, and then its splits from the last to the root."""
-        splits = Predicates.concatenated([Predicates.of([]), *(tree.splits for tree in self._trees)])
-        children = np.concatenate([np.empty((0, 2), np.intp), *(tree.children for tree in self._trees)])
-        feature = np.concatenate([np.empty(0, np.int64), *self._features])
-        split_counts = np.array([len(tree.children) for tree in self._trees], np.intp)
-        leaf_counts, widths = np.array([own.shape for own in self._values], np.intp).reshape(-1, 2).T
+        trees = [_without_sets(tree) if WITHIN in tree.splits.kind else tree for tree, _ in self.listed]
+        splits = Predicates.concatenated([Predicates.of([]), *(tree.splits for tree in trees)])
+        children = np.concatenate([np.empty((0, 2), np.intp), *(tree.children for tree in trees)])
+        feature = splits.axis.astype(np.int64)
+        split_counts = np.array([len(tree.children) for tree in trees], np.intp)
+        leaf_counts, widths = np.array([own.shape for _, own in self.listed], np.intp).reshape(-1, 2).T
         starts = offsets(split_counts + leaf_counts)
 
         tree = np.repeat(np.arange(len(split_counts)), split_counts)
@@ -84,7 +90,7 @@ class Trees:
         nodes[:, LEFT] = nodes[:, RIGHT] = np.arange(len(nodes))
         nodes[positions] = np.column_stack([column, cut - ends[feature], children])
         nodes[nodes[:, LEFT] == np.arange(len(nodes)), LIMIT] = offsets(np.repeat(widths, leaf_counts))[:-1]
-        values = np.concatenate([np.empty(0), *(own.ravel() for own in self._values)])
+        values = np.concatenate([np.empty(0), *(own.ravel() for _, own in self.listed)])
         return Tables(nodes, values, starts, columns, limits[keys % max(1, len(limits))], ends)
 
 

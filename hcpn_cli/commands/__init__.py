@@ -9,6 +9,7 @@ import hcpn
 from hcpn_cli.commands.audit import audit
 from hcpn_cli.commands.certify import certify
 from hcpn_cli.commands.check import check
+from hcpn_cli.commands.compare import compare
 from hcpn_cli.commands.demo import demo
 from hcpn_cli.commands.draw import draw
 from hcpn_cli.commands.explore import explore
@@ -34,7 +35,7 @@ app = typer.Typer(
 
 for _command in (verify, audit, certify, report, export, draw, simulate, explore, check, train, predict, demo):
     app.command(cls=StrictCommand)(_command)
-for _question in (robust, labels, score_range, monotone, fair):
+for _question in (robust, labels, score_range, monotone, fair, compare):
     _name = _question.__name__.removeprefix("score_")
     app.command(_name, cls=StrictCommand, rich_help_panel="Questions about sets of inputs")(_question)
 

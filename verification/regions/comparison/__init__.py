@@ -1,0 +1,1 @@
+"""Two versions of a model, side by side on the same inputs."""
