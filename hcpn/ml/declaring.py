@@ -104,7 +104,8 @@ def _declare(node: Node, environment: Environment) -> None:
 
 def _evaluated_once(node: syntax.Val, environment: Environment) -> list[tuple[Node, Node]]:
     """The bindings of a `val`. If they take values with effects apart, those are first declared whole, in order."""
-    if all(isinstance(bare(pattern), Name) for pattern, _ in node.bindings):
+    bound = [list(Inference(environment).patterns([deepcopy(own)], [Unknown()], {})) for own, _ in node.bindings]
+    if all(bound) and all(isinstance(bare(pattern), Name) for pattern, _ in node.bindings):
         return node.bindings
     trial = Inference(environment)
     for _, value in node.bindings:
@@ -112,14 +113,9 @@ def _evaluated_once(node: syntax.Val, environment: Environment) -> list[tuple[No
     if not trial.effects:
         return node.bindings
     bindings: list[tuple[Node, Node]] = []
-    for pattern, value in node.bindings:
+    for (pattern, value), names in zip(node.bindings, bound, strict=True):
         whole = Name(value.at, first_free("it'", environment.is_value))
-        names = [
-            Name(pattern.at, name) for name in Inference(environment).patterns([deepcopy(pattern)], [Unknown()], {})
-        ]
-        together = (
-            syntax.Tuple(pattern.at, [*names]) if names[1:] else names[0] if names else syntax.Literal(0, (), UNIT)
-        )
+        together = syntax.tupled(pattern.at, names)
         _declare(syntax.Val(node.at, [(whole, _selection(pattern, value, deepcopy(together)))]), environment)
         bindings += [(together, deepcopy(whole))] if names else []
     return bindings

@@ -103,9 +103,11 @@ class Printer:
         return self.term(code.action)
 
     def initial(self, declared: RunValue) -> str:
-        """The definition of a reference or a run value, with its type if ML could not infer that."""
+        """The definition of a reference or a run value, with its type unless ML can surely infer that."""
         made = declared.definition
-        return self._annotated(made, self.printed(made)).text if has_ambiguous_type(made) else self.term(made)
+        is_evident = not made.may_fail or (made.op is Op.BUILTIN and made.payload.result is made.sort)
+        printed = self.printed(made)
+        return (printed if is_evident and not has_ambiguous_type(made) else self._annotated(made, printed)).text
 
     def print_as(self, variable: Variable, text: str) -> None:
         """Give a variable this text in all terms that are yet to be printed."""

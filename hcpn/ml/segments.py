@@ -48,14 +48,12 @@ def call_of(
 ) -> Term:
     """The call of a function of some local declarations, which may use the constructors of the arguments' sorts."""
     parameters = {f"argument {position}": own for position, own in enumerate(arguments)}
-    given: list[Node] = [Name(0, own) for own in parameters]
-    argument = syntax.Tuple(0, given) if given[1:] else given[0] if given else syntax.Literal(0, (), UNIT)
     outer = dict(environment.values)
     try:
         for own in arguments:
             environment.values.update(constructors(own.sort, environment.sorts))
         _check_values(declarations, environment)
-        call = syntax.Let(0, declarations, syntax.Apply(0, Name(0, name), argument))
+        call = syntax.Let(0, declarations, syntax.Apply(0, Name(0, name), syntax.tupled(0, parameters)))
         return closed_term(call, colour, environment, parameters)
     finally:
         environment.values = outer

@@ -6,11 +6,11 @@ A pattern is made of the same nodes as an expression. Type inference fills in th
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 
 from hcpn.ml.types import Type, Unknown
-from hcpn.terms.colours import ColourSet, Value
+from hcpn.terms.colours import UNIT, ColourSet, Value
 
 _COMMENT_MARK = re.compile(r"\(\*|\*\)")
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\\s+\\|\\.)*+"?|\(\*', re.DOTALL)
@@ -283,6 +283,12 @@ class Colset(Node):
     limits: list[Node] = field(default_factory=list)
     name: str = ""
     is_timed: bool = False
+
+
+def tupled(at: int, names: Iterable[str]) -> Node:
+    """The single argument or pattern that holds these names: their tuple, the only one, or `()`."""
+    items: list[Node] = [Name(at, name) for name in names]
+    return Tuple(at, items) if items[1:] else items[0] if items else Literal(at, (), UNIT)
 
 
 def nodes_in(parsed: object) -> Iterator[Node]:

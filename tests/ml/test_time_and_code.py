@@ -134,7 +134,8 @@ def test_a_code_segment_keeps_its_results_when_written():
 
 
 def test_a_val_is_evaluated_once_a_run_in_order_and_a_fun_on_each_call():
-    scope = scope_of("""val (first, second) = (inc total; (!total, uniform (0.0, 1.0))); total := 50;
+    scope = scope_of("""val (first, second) = (inc total; (!total, uniform (0.0, 1.0))); total := 49;
+        val true = (inc total; true);
         fun fresh () = uniform (0.0, 1.0);""")
     term, seen = scope.term("(first, !total before inc total, second, second, fresh (), fresh ())"), set()
     for seed in range(2):
