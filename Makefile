@@ -35,6 +35,7 @@ benchmark: $(VENV)/has-benchmark
 	$(BIN)/python benchmarks/report_size.py
 	$(BIN)/python benchmarks/against_veritas.py
 	$(BIN)/python benchmarks/range_against_milp.py
+	$(BIN)/python benchmarks/reasons.py
 	$(BIN)/python benchmarks/first_question.py
 	$(if $(DATA),$(BIN)/python benchmarks/forest.py $(DATA))
 	$(if $(PT_NETS),$(BIN)/python benchmarks/against_spin.py $(PT_NETS))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from decimal import ROUND_CEILING, Context, Decimal
 from itertools import count
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from boosting.compiler.signature import Features
 from hcpn import HcpnError
@@ -17,6 +18,7 @@ from hcpn.boxes.spans import Span, intersection
 from hcpn.support.arrays import Reals
 from hcpn.terms.colours import Value
 from verification.regions.domain import Region
+from verification.regions.grid import Grid
 from verification.regions.language import boxes_of
 
 #: A bound is shown with so many significant digits, or more if the row's value needs them.
@@ -50,13 +52,16 @@ class Condition(NamedTuple):
     span: Span
     whole: Span
     categories: Mapping[float, Value]
+    #: Whether the bounds are shown as whole numbers.
+    is_count: bool
 
     def to_dict(self) -> dict[str, Any]:
         if math.isnan(self.value):
             return {"is_missing": True}
         if not self._is_set:
             return {"min": self.span[0][0][0], "max": self.span[0][0][1]}
-        return {"except": self._labels(False)} if self._has_unseen_numbers else {"values": self._labels(True)}
+        listed = {"except": self._labels(False)} if self._has_unseen_numbers else {"values": self._labels(True)}
+        return listed | {"or_missing": bool(self.span[1])}
 
     def text(self, spelt: Callable[[Value], str]) -> str:
         """Word the condition. A bound that only repeats the domain's is left out."""
@@ -68,9 +73,10 @@ class Condition(NamedTuple):
         if self._is_set:
             return self._set_text(name, spelt)
         ((low, high),) = self.span[0]
-        if low == high:
-            return f"{name} = {_number(low)}"
-        (least, is_strict_below), (most, is_strict_above) = _bound(low, self.value), _bound(-high, -self.value)
+        least, is_strict_below = _bound(low, self.value, self.is_count)
+        most, is_strict_above = _bound(-high, -self.value, self.is_count)
+        if least == -most:
+            return f"{name} = {_number(least)}"
         below, above = "=" * (not is_strict_below), "=" * (not is_strict_above)
         if high == self.whole[0][-1][1]:
             return f"{name} >{below} {_number(least)}"
@@ -78,11 +84,11 @@ class Condition(NamedTuple):
         return f"{start}{name} <{above} {_number(-most)}"
 
     def _set_text(self, name: str, spelt: Callable[[Value], str]) -> str:
-        """List the categories that are in the set, or those that are not, whichever is shorter."""
+        """List the categories in the set or those outside it, whichever is shorter. The first omits a missing value."""
         inside, others = (", ".join(map(spelt, own)) for own in (self._labels(True), self._labels(False)))
         positive = f"{name} = {inside}" if len(self._labels(True)) == 1 else f"{name} in {{{inside}}}"
         negative = f"{name} != {others}" if len(self._labels(False)) == 1 else f"{name} not in {{{others}}}"
-        negative += f" and {name} is not missing" * bool(self.whole[1])
+        negative += f" and {name} is not missing" * (self.whole[1] != self.span[1])
         if self._has_unseen_numbers:
             return negative
         is_listed = parts_of(self.whole, self.categories)[-1][0][0][0] in self.categories
@@ -103,25 +109,50 @@ class Condition(NamedTuple):
         return [label for point, label in self.categories.items() if common([(point, point)], intervals)]
 
 
-def conditions_of(box: Box[int], row: Reals, whole: Box[int], features: Features) -> list[Condition]:
-    return [
-        Condition(features.names[column], row.item(column), span, whole[column], categories_of(features, column))
-        for column, span in box.items()
-    ]
+class Wording:
+    """Words boxes within `everything`, a region of one box."""
+
+    def __init__(self, features: Features, everything: Region, grid: Grid) -> None:
+        self._features, self._integers, (self._whole,) = features, everything.integers, everything.boxes
+        self._categories = [categories_of(features, column) for column in range(len(features.names))]
+        self._are_counts = [_is_between_wholes(grid.highs[grid.cells_of(axis)]) for axis in grid.features]
+
+    def ranges(self, box: Box[int], row: Reals) -> dict[str, dict[str, Any]]:
+        return {each.name: each.to_dict() for each in self._conditions(box, row)}
+
+    def text(self, box: Box[int], row: Reals) -> str:
+        """Return a region that holds the row and lies inside the box. Names are quoted only if that is needed."""
+        conditions = self._conditions(box, row)
+        plain = " and ".join(each.text(_plain) for each in conditions)
+        return plain if self._reads_back(plain, box, row) else " and ".join(each.text(_quoted) for each in conditions)
+
+    def _conditions(self, box: Box[int], row: Reals) -> list[Condition]:
+        conditions = []
+        for column, span in box.items():
+            name, value = self._features.names[column], row.item(column)
+            is_count = self._are_counts[column] and value.is_integer()
+            conditions.append(Condition(name, value, span, self._whole[column], self._categories[column], is_count))
+        return conditions
+
+    def _reads_back(self, text: str, box: Box[int], row: Reals) -> bool:
+        try:
+            read, *others = boxes_of(text, self._features)
+        except (HcpnError, ValueError):  # the latter if it is read as no box at all
+            return False
+        if others or read.keys() != box.keys() or not Region([read], self._integers).has(row[None]):
+            return False
+        spans = {column: intersection(read[column], self._whole[column]) for column in box}
+        return all(intersection(own, box[column]) == own for column, own in spans.items())
 
 
-def region_text(box: Box[int], row: Reals, everything: Region, features: Features) -> str:
-    """Word a box as a region that holds the row and lies inside the box. Names are quoted only if that is needed."""
-    (whole,) = everything.boxes
-    conditions = conditions_of(box, row, whole, features)
-    plain = " and ".join(each.text(str) for each in conditions)
-    with suppress(HcpnError):
-        read, *others = boxes_of(plain, features)
-        if not others and read.keys() == box.keys() and Region([read], everything.integers).has(row[None]):
-            spans = [(intersection(read[column], whole[column]), box[column]) for column in box]
-            if all(intersection(own, proved) == own for own, proved in spans):
-                return plain
-    return " and ".join(each.text(_quoted) for each in conditions)
+def _is_between_wholes(cuts: Reals) -> bool:
+    """Whether thresholds look learnt from whole numbers: each lies at one or halfway, but for single precision."""
+    doubled = 2 * cuts[np.abs(cuts) < 2**53]
+    return bool(np.allclose(doubled, np.round(doubled), rtol=0, atol=1e-6 * np.abs(doubled).max(initial=1.0)))
+
+
+def _plain(word: Value) -> str:
+    return _number(word) if isinstance(word, float) else str(word)
 
 
 def _quoted(word: Value) -> str:
@@ -129,7 +160,7 @@ def _quoted(word: Value) -> str:
     return f"{mark}{word}{mark}"
 
 
-def _bound(low: float, value: float) -> tuple[float, bool]:
+def _bound(low: float, value: float, is_whole: bool = False) -> tuple[float, bool]:
     """Round a lower bound up to few digits, but not past the value. Return it, and whether it is strict.
 
     >>> _bound(33.500001907348633, 36.0), _bound(33.500001907348633, 33.502), _bound(math.nextafter(33, 99), 36.0)
@@ -138,7 +169,7 @@ def _bound(low: float, value: float) -> tuple[float, bool]:
     if not (math.isfinite(low) and math.isfinite(before := math.nextafter(low, -math.inf))):
         return low, False
     size = max(abs(low), abs(value) if math.isfinite(value) else 0.0)
-    for decimals in count(min(max(_DIGITS - 1 - Decimal(size).adjusted(), 0), _MOST_DECIMALS)):
+    for decimals in count(0 if is_whole else min(max(_DIGITS - 1 - Decimal(size).adjusted(), 0), _MOST_DECIMALS)):
         place = Decimal(1).scaleb(-decimals)
         bound, strict = (float(Decimal(repr(end)).quantize(place, context=_UPWARDS)) for end in (low, before))
         if strict == before != bound and not low.is_integer():

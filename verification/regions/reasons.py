@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any
 
@@ -17,7 +17,7 @@ from verification.regions.abduction import Abduced, Abducer
 from verification.regions.answers import Example, Question, RegionAnswer, RowAnswers
 from verification.regions.batches import ROW_TIMEOUT, rows_of, search_rows
 from verification.regions.changes import Change
-from verification.regions.conditions import categories_of, conditions_of, parts_of, region_text
+from verification.regions.conditions import Wording, categories_of, parts_of
 from verification.regions.domain import Entries
 from verification.regions.queries import RegionQuery
 from verification.regions.solver import Decision
@@ -102,6 +102,10 @@ class _Answers:
         self._query, self._subject, self._change = query, query.subject, change
         self.question = cache(self._question)
 
+    @cached_property
+    def _wording(self) -> Wording:
+        return Wording(self._subject.features, self._query.region, self._subject.solver.problem.grid)
+
     def _question(self, label: str) -> Question:
         change = self._change
         settled = change.name + (label if change.tolerance is None else f" to within {change.tolerance!r}")
@@ -131,15 +135,14 @@ class _Answers:
         if obstacle:
             doubt = "it is minimal" if len(needed) < len(box) else "its ranges could be wider"
             obstacle = f"the reason holds, but it is unknown whether {doubt}: {obstacle}"
-        where = region_text(box, row, region, features) if box else None
-        conditions = conditions_of(box, row, region.boxes[0], features)
+        where = self._wording.text(box, row) if box else None
         return SufficientReason(
             question,
             "unknown" if obstacle else "proved",
             tuple(needed.values()),
             obstacle,
             origin=origin,
-            ranges={each.name: each.to_dict() for each in conditions},
+            ranges=self._wording.ranges(box, row),
             where=where,
             sentence=self._sentence(own.prediction, where),
             needed=tuple(needed),
@@ -148,6 +151,6 @@ class _Answers:
     def _sentence(self, prediction: Value, where: str | None) -> str:
         change, decision = self._change, str(prediction)
         if change.tolerance is not None:
-            decision += f", with no change in {change.text},"
+            decision += f", with no change of more than {change.tolerance!r} in {change.name},"
         within = ", within the domain" * any(self._query.domain.sentences(with_changes=False))
         return f"{decision} because {where}{within}" if where else f"{decision} whatever the values are{within}"

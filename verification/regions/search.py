@@ -81,7 +81,7 @@ class RegionSearch:
     def next_point(self, clock: Clock, max_effort: float = math.inf) -> Integers | None:
         """Return a point that meets the goal, or None once the search is exhausted or has spent `max_effort`.
 
-        After a point, either `reject` it or `raise_goal`.
+        After a point, `reject` it, `narrow` the cells or `raise_goal`.
         """
         counts = self._stack.counts
         while counts[WAITING] and counts[EFFORT] < max_effort:
@@ -96,6 +96,10 @@ class RegionSearch:
 
     def reject(self) -> None:
         self._stack.counts[IS_REJECTED] = 1
+
+    def narrow(self, allowed: Flags) -> None:
+        """Go on with only these cells. What has been ruled out stays so."""
+        self._stack.ruled_out[~allowed] = 0
 
     def simplified(self, point: Integers, cheapest: Integers) -> Integers:
         """Return a point that meets the goal too, with more of the cheapest cells. The costliest go first."""
