@@ -50,6 +50,7 @@ nav:
       - roles.md
       - regions.md
       - comparing.md
+      - explaining.md
       - audit.md
       - state-spaces.md
       - checking.md

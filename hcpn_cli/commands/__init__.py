@@ -12,6 +12,7 @@ from hcpn_cli.commands.check import check
 from hcpn_cli.commands.compare import compare
 from hcpn_cli.commands.demo import demo
 from hcpn_cli.commands.draw import draw
+from hcpn_cli.commands.explain import explain
 from hcpn_cli.commands.explore import explore
 from hcpn_cli.commands.export import export
 from hcpn_cli.commands.options import StrictCommand
@@ -33,7 +34,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for _command in (verify, audit, certify, report, export, draw, simulate, explore, check, train, predict, demo):
+for _command in (verify, audit, certify, report, export, draw, simulate, explore, check, train, predict, explain, demo):
     app.command(cls=StrictCommand)(_command)
 for _question in (robust, labels, score_range, monotone, fair, compare):
     _name = _question.__name__.removeprefix("score_")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 from typer.core import TyperCommand, TyperOption
@@ -20,6 +20,9 @@ File = Annotated[
 Data = Annotated[Path, Argument(metavar="DATA", help="A .csv, .csv.gz or .parquet file.", show_default=False)]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of a CSV file, such as cp1252 or utf-16.")]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, for numbers such as 1,234.")]
+Ids = Annotated[
+    list[str] | None, Option("--id", metavar="COLUMN", help="A column to carry through, as text. May be repeated.")
+]
 Sample = Annotated[str | None, Option(help="The row for the input place: 5.1,NA,3.5 or age=61,dose=2.5.")]
 DataOption = Annotated[Path | None, Option(metavar="DATA", help="A table with the row for the input place.")]
 Row = Annotated[int | None, Option(min=0, metavar="N", help="That row's number; the first is 0.")]
@@ -43,6 +46,12 @@ SEARCH_SECONDS, SEARCH_MEGABYTES = 300.0, 4096
 Domain = Annotated[
     Path | None, Option(metavar="TOML", help="A file whose table domain has the values that features really take.")
 ]
+Cost = Annotated[
+    Literal["max", "sum", "count"] | None,
+    Option(help="The size of a change: the greatest move (the default), the sum of the moves, or the features moved."),
+]
+RowTime = Annotated[float, Option(min=0, metavar="SECONDS", help="Give up a row after this long.")]
+RowJobs = Annotated[int, Option(metavar="N", help="The rows to search at once; -1 for one a core.")]
 Probability = Annotated[bool, Option("--probability", help="Speak of a class's probability, not its raw score.")]
 Tolerance = Annotated[
     float | None, Option(min=0, metavar="T", help="Ask whether a raw score moves by more than this, not the label.")
