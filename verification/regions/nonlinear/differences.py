@@ -19,7 +19,7 @@ from hcpn.terms.term import Term
 from verification.proof.intervals import Interval
 from verification.regions.nonlinear import patterns
 from verification.regions.nonlinear.enclosures import Enclosures
-from verification.regions.nonlinear.patterns import ARGUMENT, DOUBLE, SINGLE, TINY, Piecewise
+from verification.regions.nonlinear.patterns import ARGUMENT, DOUBLE, SINGLE, TINY, Piecewise, Softmax
 from verification.regions.nonlinear.structure import Structure
 
 
@@ -75,8 +75,7 @@ class Differences(dict[Term, Difference]):
 
     def by_operands(self, real: Term) -> Difference:
         if softmax := patterns.softmax(real):
-            error = 2 * softmax.absolute  # it may change where its rewriting, which rounds in another way, does not
-            return self[softmax.rewritten].plus(Difference(error, error)).rounded(0.0)
+            return self._softmax(softmax)
         if real.op is Op.IF:
             return self._choice(real)
         if any(operand.sort is not REAL or math.isnan(self.bounds[operand][0]) for operand in real.args):
@@ -88,6 +87,13 @@ class Differences(dict[Term, Difference]):
             exponent, error = sigmoid
             return self._operation(real).within(self[exponent].times(-0.25, 0.0).perturbed(2 * error))
         return self._operation(real)
+
+    def _softmax(self, softmax: Softmax) -> Difference:
+        """It is a sigmoid of the log-sum-exp of its exponents, which moves no further than the furthest of them."""
+        furthest = Difference(*map(max, zip(*(self[own] for own in softmax.exponents), strict=True)))
+        unrounded = self[softmax.rewritten].within(furthest.times(-0.25, 0.0))
+        error = 2 * softmax.absolute  # it may change where its rewriting, which rounds in another way, does not
+        return unrounded.plus(Difference(error, error)).rounded(0.0)
 
     def _is_single(self, real: Term) -> bool:
         if real.op is Op.CONSTANT:

@@ -58,6 +58,8 @@ class Softmax(NamedTuple):
     """A softmax as `1 / (1 + exp(b - a) + ...)`, and bounds on the relative and absolute error of that rewriting."""
 
     rewritten: Term
+    #: The `b - a` of each other score.
+    exponents: tuple[Term, ...]
     top: Term
     relative: float
     absolute: float
@@ -163,11 +165,12 @@ def softmax(real: Term) -> Softmax | None:
         return None
     is_single = any(deviations) or any(own.op is Op.TO_SINGLE for own in (*weights, *arguments))
     precision = SINGLE if is_single else parts.precision
-    rewritten = 1.0 / (1.0 + sum_of([make(Op.EXP, (other - ours,)) for other in theirs]))
+    leads = tuple(other - ours for other in theirs)
+    rewritten = 1.0 / (1.0 + sum_of([make(Op.EXP, (lead,)) for lead in leads]))
     # Rounding an exponent -d changes its weight by d roundings, and d < 750 unless that underflows. As d exp(-d) < 1
     # and the total is at least 1, it changes the share by less than one rounding.
     roundings = 4 * len(weights) + 8
-    return Softmax(rewritten, top, (1500 + roundings) * precision, roundings * precision, precision)
+    return Softmax(rewritten, leads, top, (1500 + roundings) * precision, roundings * precision, precision)
 
 
 def _unperturbed(exponent: Term) -> tuple[Term, bool]:

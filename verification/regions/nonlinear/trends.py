@@ -35,6 +35,6 @@ def trend_of(real: Term, structure: Structure) -> Trend | None:
     for own in filter(real.variables.__contains__, structure.sums):
         least, way = min((rise({own: way}), way) for way in (Difference(rise=math.inf), Difference(fall=math.inf)))
         lowering[own] = way if least <= _SLACKS[-1] else Difference()
-    most, (low, high) = rise(lowering), structure.anywhere[real]
+    most, (low, high) = rise(lowering), map(float, structure.anywhere[real])
     slack = next((own for own in _SLACKS if most <= own), None)
-    return None if slack is None else Trend(lowering, slack, bool(most <= _NEGLIGIBLE * min(1.0, high - low)))
+    return None if slack is None else Trend(lowering, slack, most <= _NEGLIGIBLE * min(1.0, high - low))
