@@ -160,3 +160,15 @@ def test_a_larger_slack_proves_nothing_and_is_told(monkeypatch):
     answer = verification.monotone(with_dip(5e-5), "x", probability=True)
     assert (answer.status, "allowance" in answer.question) == ("unknown", False)
     assert answer.reason.endswith("exceeds 0.0001")
+
+
+def test_the_local_search_finds_a_move_that_needs_a_missing_value(monkeypatch):
+    monkeypatch.setattr(pair_search, "_QUICK", 0.0)
+    monkeypatch.setattr(goals.Lead, "is_possible", lambda *_: False)  # so that no other search finds it
+    gap = [Rule([("y", "> or missing", np.inf)], 0.0), Rule([("y", "<=", np.inf)], 9.0)]
+    channel = Channel(0.0, [*steps(-1.0, 1.0).stages, gap])
+    model = Ensemble(["x", "y"], [channel], classes=[0, 1], may_be_missing=["y"])
+    answer = verification.fair(model, "x", tolerance=0.4, probability=True)
+    assert answer.status == "violated"
+    assert np.isnan(answer.witness[:, 1]).all()
+    assert verification.fair(model, "x", tolerance=0.4, probability=True, missing=False).witness is None

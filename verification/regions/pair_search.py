@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
 
+from hcpn.support.arrays import Reals
 from hcpn.support.budget import Clock, Undecided
 from hcpn.terms.term import Term
 from verification.regions.answers import Example
 from verification.regions.domain import Region
 from verification.regions.encoding import EncodedProblem
+from verification.regions.local_search import point_above
 from verification.regions.nonlinear.trends import Trend, trend_of
 from verification.regions.quantities import Quantity
 from verification.regions.search import Case
 from verification.regions.solver import Predicate
 from verification.regions.subject import Subject
 from verification.regions.witnesses import OUTSIDE_THE_QUESTION, require_pair, with_whole_categories
+
+#: The seconds after which the search for a move of more than a tolerance makes way for a local search.
+_QUICK = 1.0
 
 
 class Pairs:
@@ -35,7 +41,40 @@ class Pairs:
 
     def refuting(self, cases: Iterable[Case], refutes: Predicate) -> tuple[Example, ...]:
         """Return two inputs that refute a claim, or none if it holds."""
-        if (rows := self.subject.solver.find(cases, refutes, self.clock, self.problem)) is None:
+        return self._replayed(self.subject.solver.find(cases, refutes, self.clock, self.problem), refutes)
+
+    def further_apart(
+        self, tolerance: float, quantities: Sequence[Quantity], refutes: Predicate
+    ) -> tuple[Example, ...]:
+        """Return two inputs between which some quantity moves by more than a tolerance, or none if there are none."""
+        problem, solver = self.problem, self.subject.solver
+        reals = [(own.term_in(problem, 0), own.term_in(problem, 1)) for own in quantities]
+        # By symmetry, let the first input have the greater quantity.
+        cases = [
+            Case(problem.goal_of_lead(one - other > tolerance, one, tolerance), self.cells) for one, other in reals
+        ]
+        if self.is_linear:
+            return self.refuting(cases, refutes)
+
+        def moves(rows: Reals) -> Reals:
+            one, other = (
+                np.array(
+                    [[own.unsigned(each) for own in quantities] for each in solver.decisions(rows[:, axes]) if each]
+                )
+                for axes in problem.axes
+            )
+            with np.errstate(all="ignore"):
+                return np.asarray(np.abs(one - other).max(axis=1))
+
+        with suppress(Undecided):
+            rows = solver.find(cases, refutes, Clock(min(_QUICK, self.clock.left / 4)), problem)
+            return self._replayed(rows, refutes)
+        if (point := point_above(tolerance, moves, problem.grid, self.cells, self.clock)) is None:
+            return self.refuting(cases, refutes)
+        return self._replayed(self.cells.values_at(point)[problem.axes], refutes)
+
+    def _replayed(self, rows: Reals | None, refutes: Predicate) -> tuple[Example, ...]:
+        if rows is None:
             return ()
         require_pair(rows := with_whole_categories(self.subject, rows, self._region), self._region, self._free)
         return self.subject.replayed(rows, refutes)

@@ -107,10 +107,7 @@ def fair(
         raise ModelError("fair needs at least one feature that may change")
 
     def cases_in(problem: EncodedProblem, cells: CellSet) -> Iterable[Case]:
-        """By symmetry, let the first input have the greater score, or a label that is not the last."""
-        if (most := change.tolerance) is not None:
-            reals = [(own.term_in(problem, 0), own.term_in(problem, 1)) for own in change.quantities]
-            return [Case(problem.goal_of_lead(one - other > most, one, most), cells) for one, other in reals]
+        """By symmetry, let the first input have a label that is not the last."""
         first, second = (outputs.ways for outputs in problem.outputs)
         return (
             Case(problem.goal(ours + theirs), cells)
@@ -127,7 +124,10 @@ def fair(
         if change.obstacle:
             raise Undecided(change.obstacle)
         pairs = Pairs(subject, columns, query.region, change.quantities, timeout)
-        examples, reason = pairs.refuting(cases_in(pairs.problem, pairs.cells), change), None
+        if change.tolerance is None:
+            examples, reason = pairs.refuting(cases_in(pairs.problem, pairs.cells), change), None
+        else:
+            examples, reason = pairs.further_apart(change.tolerance, change.quantities, change), None
     except Undecided as obstacle:
         examples, reason = (), str(obstacle)
     statement = f"{_between(query, columns)}, nothing changes {change.text}"
