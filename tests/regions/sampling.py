@@ -27,7 +27,7 @@ class Sample:
         for number, own in enumerate(SUMS):
             forms.add_sum(own, number, term(0.0), 1, is_single)
         self.structure = Structure(forms, {own: ChainSum(n, term(0.0), is_single) for n, own in enumerate(SUMS)})
-        self.is_single, self.box = is_single, {own: self.interval(size) for own in SUMS}
+        self.box = {own: self.interval(size) for own in SUMS}
         self.clusters = [self.cluster() for _ in range(count)]
         self.values = [pair for cluster in self.clusters for pair in cluster]
 
@@ -49,6 +49,9 @@ class Sample:
         self.check_enclosure()
         self.check_differences()
         self.check_trend()
+        self.check_relaxations()
+
+    def check_relaxations(self):
         for _, value in self.random.sample(self.values, 2):
             if not math.isnan(value):
                 self.check_relaxation(self.random.choice([self.real >= value, self.real <= value]))
@@ -58,7 +61,7 @@ class Sample:
 
     def check_enclosure(self):
         low, high = self.enclosures()[self.real]
-        assert math.isnan(low) or all(low <= value <= high for _, value in self.values), "enclosure"
+        assert math.isnan(low) or all(low <= value <= high for _, value in self.values)
 
     def check_differences(self):
         bounds = self.enclosures()
@@ -66,8 +69,8 @@ class Sample:
         for (one, first), (other, second) in pairs:
             moves = {own: Difference(excess(one[own], other[own]), excess(other[own], one[own])) for own in SUMS}
             rise, fall = TabulatedDifferences(self.structure, moves, bounds)[self.real]
-            assert not first - second > rise, "difference"
-            assert not second - first > fall, "difference"
+            assert not first - second > rise
+            assert not second - first > fall
 
     def check_trend(self):
         if trend := trend_of(self.real, self.structure):
@@ -77,22 +80,22 @@ class Sample:
                         (way.rise or point[own] <= other[own]) and (way.fall or point[own] >= other[own])
                         for own, way in trend.lowering.items()
                     )
-                    assert not (is_lower and value - other_value > trend.slack), "trend"
+                    assert not (is_lower and value - other_value > trend.slack)
 
     def check_relaxation(self, test):
         passing = [point for point, _ in self.values if evaluate(test, point)]
         for implied in inverted(test, self.structure) or ():
-            assert all(evaluate(implied, point) for point in passing), "inversion"
+            assert all(evaluate(implied, point) for point in passing)
         envelope = Envelope(self.structure, [test])
         bounds = envelope.enclosed(self.box, {})
         rows = None if bounds is None else envelope.rows(bounds)
-        assert rows is not None, "envelope"
+        assert rows is not None
         for coefficients, limit in rows:
             for point in passing:
                 total = sum(
                     Fraction(factor) * Fraction(point[own]) for factor, own in zip(coefficients, SUMS, strict=True)
                 )
-                assert total >= limit, "envelope"
+                assert total >= limit
 
 
 def excess(one, other):

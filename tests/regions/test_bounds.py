@@ -49,34 +49,34 @@ FAULTS = {
         abs(A) / (abs(A) + abs(B)),
         "enclosure",
     ),
-    "flat product": (envelopes, "_centred", changing(lambda own: (own[0], own[1] / 2)), A * B, "envelope"),
-    "low line": (curves.Curve, "line_above", changing(lambda own: (own[0], own[1] - 1e-3)), abs(A) + B, "envelope"),
-    "late inversion": (curves, "_outermost", changing(lambda own: math.nextafter(own, 9e9)), A * A * A, "inversion"),
-    "slow table": (curves.Curve, "most_rise", changing(lambda own: own / 2), DOUBLE.logistic(A), "difference"),
+    "flat product": (envelopes, "_centred", changing(lambda own: (own[0], own[1] / 2)), A * B, "relaxations"),
+    "low line": (curves.Curve, "line_above", changing(lambda own: (own[0], own[1] - 1e-3)), abs(A) + B, "relaxations"),
+    "late inversion": (curves, "_outermost", changing(lambda own: math.nextafter(own, 9e9)), A * A * A, "relaxations"),
+    "slow table": (curves.Curve, "most_rise", changing(lambda own: own / 2), DOUBLE.logistic(A), "differences"),
     "no rounding": (
         differences.Difference,
         "rounded",
         lambda _: lambda own, _: own,
         SINGLE.rounded(A * B),
-        "difference",
+        "differences",
     ),
     "no slack": (trends, "Trend", changing(lambda own: own._replace(slack=0.0)), STEP_DOWN, "trend"),
 }
 
 
-@pytest.mark.parametrize(("owner", "name", "damaged", "real", "complaint"), FAULTS.values(), ids=FAULTS)
-def test_a_planted_fault_is_noticed(owner, name, damaged, real, complaint, monkeypatch):
+@pytest.mark.parametrize(("owner", "name", "damaged", "real", "check"), FAULTS.values(), ids=FAULTS)
+def test_a_planted_fault_is_noticed(owner, name, damaged, real, check, monkeypatch):
     def first_failure(seeds):
         for seed in seeds:
             try:
-                Sample(Random(seed), real, count=6).check()
-            except AssertionError as error:
-                return seed, str(error)
+                getattr(Sample(Random(seed), real, count=6), f"check_{check}")()
+            except AssertionError:
+                return seed
         return None
 
     monkeypatch.setattr(differences, "_of_function", differences._of_function.__wrapped__)  # keeps its cache clean
     with monkeypatch.context() as patch:
         patch.setattr(owner, name, damaged(getattr(owner, name)))
-        seed, message = first_failure(range(200))
-    assert message.startswith(complaint)
+        seed = first_failure(range(200))
+    assert seed is not None
     assert first_failure([seed]) is None
