@@ -41,31 +41,38 @@ class ColumnReader:
 
     def read(self, column: Any, *, takes_codes: bool = False) -> Reals:
         """The doubles of an array or a series. With `takes_codes`, floats may stand for text, as its codes."""
+        if holds_numbers := column.dtype.kind in "iufb":
+            self._check_dtype(np.asarray(column[:0]).dtype)
         if self._intake.is_ignored:
             return np.zeros(len(column))
-        self._check_precision(column)
-        if column.dtype.kind in "iufb":
+        if holds_numbers:
             takes_codes &= column.dtype.kind == "f"
             values = doubles(dense(column))
         else:
             cells = np.asarray(column, object).tolist()
             self._check_gaps(cells)
+            if self._intake.is_presence:
+                return np.array([0.0 if cell == cell else math.nan for cell in cells])
             if self._intake.is_coded and not (takes_codes and all(isinstance(cell, float) for cell in cells)):
                 return self._codes(cells)
             values = self._numbers(cells)
         self._check_known(values, takes_codes)
         return values
 
-    def _check_precision(self, column: Any) -> None:
-        if self._intake.needs_doubles and column.dtype.kind == "f" and np.asarray(column[:0]).itemsize < 8:
+    def _check_dtype(self, dtype: np.dtype[Any]) -> None:
+        if not self._intake.takes_dtype(dtype):
             raise ModelError(
-                f"the data has {self._feature!r} as {column.dtype}, in which the model's preprocessing rounds "
-                "otherwise than on doubles, which the net follows: give both of them the column as float64"
+                f"the data has {self._feature!r} as {dtype}, in which the model can compute otherwise than on "
+                "doubles, which the net follows: give both of them the column as float64"
             )
 
     def _check_gaps(self, cells: Sequence[Any]) -> None:
         """scikit-learn's imputers and encoders tell None, NaN and pandas' NA apart."""
-        if self._intake.none == "missing" or set(map(type, cells)) <= {str, float, int}:
+        if (self._intake.none == "missing" and not self._intake.is_presence) or set(map(type, cells)) <= {
+            str,
+            float,
+            int,
+        }:
             return
         for row, cell in enumerate(cells):
             if _is_na(cell) or (cell is None and self._intake.none == "refused"):
@@ -96,6 +103,11 @@ class ColumnReader:
         for row, cell in enumerate(cells if self._intake.is_numeric else ()):
             if isinstance(cell, str | bytes):
                 raise self._stranger(row, cell)
+        for kind in set(map(type, cells)):
+            if issubclass(kind, np.number):
+                self._check_dtype(np.dtype(kind))
+        if self._intake.none == "unseen":
+            cells = [self._intake.points[-1] if cell is None else cell for cell in cells]
         try:
             return doubles(dense(np.fromiter(cells, object, len(cells))))
         except (TypeError, ValueError) as error:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from hcpn.boxes.predicates import Predicate, Predicates
 from hcpn.net.intakes import Intake, NoneMeaning
 from hcpn.support.errors import ModelError
 from hcpn.terms.colours import Value
+
+_NEEDS = ("needs_doubles", "needs_wide_integers", "needs_floats", "needs_dense")
 
 
 class _Reading(NamedTuple):
@@ -40,7 +42,9 @@ def unified(ensembles: Sequence[Ensemble]) -> list[Ensemble]:
     if len({(*own.intakes.items(), *own.categories.items(), *own.may_be_missing) for own in ensembles}) == 1:
         return list(ensembles)
     users = {feature: [own for own in ensembles if not _intake(own, feature).is_ignored] for feature in features}
-    intakes = {feature: _common_intake(feature, models) for feature, models in users.items()}
+    intakes = {
+        f: _with_needs(_common_intake(f, models), [_intake(own, f) for own in ensembles]) for f, models in users.items()
+    }
     categories = {f: models[0].categories[f] for f, models in users.items() if models and f in models[0].categories}
     optional = [f for f, models in users.items() if models and all(f in own.may_be_missing for own in models)]
     return [
@@ -69,17 +73,20 @@ def _common_intake(feature: str, models: Sequence[Ensemble]) -> Intake:
     if len(set(intakes)) == len(labels) == 1:
         return intakes[0]
     if labels == {None}:
-        common = _common_numbers(feature, intakes)
-    elif all(own and isinstance(own[0], str) for own in labels):
-        common = _common_texts(feature, [_reading(own, feature) for own in models])
-    else:
-        raise ModelError(f"the parts of this model disagree about the categories of {feature!r}, and not all are text")
-    needs_doubles, needs_dense = any(own.needs_doubles for own in intakes), any(own.needs_dense for own in intakes)
-    return replace(common, needs_doubles=needs_doubles, needs_dense=needs_dense)
+        return _common_numbers(feature, intakes)
+    if all(own and isinstance(own[0], str) for own in labels):
+        return _common_texts(feature, [_reading(own, feature) for own in models])
+    raise ModelError(f"the parts of this model disagree about the categories of {feature!r}, and not all are text")
+
+
+def _with_needs(common: Intake, intakes: Sequence[Intake]) -> Intake:
+    needs: dict[str, Any] = {name: any(getattr(own, name) for own in intakes) for name in _NEEDS}
+    return replace(common, **needs)
 
 
 def _common_numbers(feature: str, intakes: Sequence[Intake]) -> Intake:
-    none: NoneMeaning = "missing" if all(own.none == "missing" for own in intakes) else "refused"
+    nones = {"refused" if own.is_presence else own.none for own in intakes}
+    none: NoneMeaning = nones.pop() if len(nones) == 1 else "refused"
     if closed := [set(own.categories) for own in intakes if not own.takes_any_number]:
         known = _some(feature, sorted(set.intersection(*closed)))
     elif all(own.categories for own in intakes):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -54,7 +55,9 @@ def read_rows(
     rows = np.zeros((len(table.columns[0].cells), len(schema.features)))
     if only is not None and only >= len(rows):
         raise ModelError(f"--row is {only}, but the rows of {table.path} are 0 to {len(rows) - 1}")
-    if numeric := [position for position in columns if not schema.categories.get(schema.features[position])]:
+    texts = {name for name, own in schema.categories.items() if own}
+    texts |= {name for name, own in schema.intakes.items() if own.is_presence}
+    if numeric := [position for position in columns if schema.features[position] not in texts]:
         rows[:, numeric] = read_numbers(table, [columns[position] for position in numeric], _ADVICE_ON_TEXT)
     for position, column in columns.items():
         name, values, locate = schema.features[position], rows[:, position], partial(table.locate, column=column)
@@ -78,7 +81,10 @@ def _raw_values(table: Table, column: Column, intake: Intake, numbers: NDArray[n
     """A column as pandas would give it to the model: in the file's precision, and with NaN for a gap."""
     if intake.is_coded:
         return np.fromiter(map(partial(raw_value, intake), read_categories(table, column, intake.labels)), object)
-    return numbers.astype(f"float{kind.bit_width}") if pa.types.is_floating(kind := column.cells.type) else numbers
+    if intake.is_presence:
+        return np.array([math.nan if own is None else own for own in read_categories(table, column, [""])], object)
+    dtype = np.asarray(column.cells).dtype if pa.types.is_primitive(column.cells.type) else numbers.dtype
+    return numbers.astype(dtype) if dtype.kind in "iufb" else numbers
 
 
 def _feature_columns(table: Table, schema: Schema, classes: Sequence[object]) -> dict[int, Column]:

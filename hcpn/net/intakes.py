@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from itertools import chain, count, pairwise
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from hcpn.boxes.intervals import Intervals, joined, outside
 from hcpn.net.categories import Labels, declared_list
@@ -32,7 +32,10 @@ _TRAITS = {
     "none_is_category": ("none", "category"),
     "none_is_refused": ("none", "refused"),
     "needs_doubles": ("needs_doubles", True),
+    "needs_wide_integers": ("needs_wide_integers", True),
+    "needs_floats": ("needs_floats", True),
     "needs_dense": ("needs_dense", True),
+    "presence_features": ("is_presence", True),
     "ignored_features": ("is_ignored", True),
 }
 #: The features with categories of text, and those with numbers. The nth of the latter has its numbers in a list.
@@ -63,8 +66,14 @@ class Intake:
     none: NoneMeaning = "missing"
     #: Whether a step computes in the precision of the data, so that float32 could give another answer.
     needs_doubles: bool = False
+    #: Whether truth values, or integers of under 64 bits, could make a step compute in float32 or overflow.
+    needs_wide_integers: bool = False
+    #: Whether integers of any width could give another answer than the same numbers as doubles.
+    needs_floats: bool = False
     #: Whether a step treats a sparse matrix otherwise than the same data in an array.
     needs_dense: bool = False
+    #: Whether the model asks only if the value is NaN, so that the column may hold text as well as numbers.
+    is_presence: bool = False
     #: Whether the model drops the column, which may then hold anything, or be left out.
     is_ignored: bool = False
 
@@ -75,7 +84,7 @@ class Intake:
             raise ModelError(f"categories must be different, and all text or all numbers: {abridged(map(repr, known))}")
         if self.is_numeric and not all(a < b for a, b in pairwise([-_LARGEST_CATEGORY, *known, _LARGEST_CATEGORY])):
             raise ModelError(f"numeric categories must ascend, and lie within 2^53: {abridged(map(repr, known))}")
-        meanings = ["missing", "refused"] + self.is_coded * ["category", *self.takes_unseen * ["unseen"]]
+        meanings = ["missing", "refused"] + self.is_coded * ["category"] + self.takes_unseen * ["unseen"]
         if self.none not in meanings:
             raise ModelError(f"for this feature, None can be one of {meanings}, but not {self.none!r}")
         if self.takes_unseen and not known:
@@ -111,6 +120,12 @@ class Intake:
     def takes_any_number(self) -> bool:
         """Whether every double stands for itself, so that none needs to be moved to a case."""
         return not self.categories or (self.is_numeric and self.takes_unseen)
+
+    def takes_dtype(self, dtype: Any) -> bool:
+        """Whether the model treats numbers of a NumPy dtype as it does the same numbers as doubles."""
+        if dtype.kind == "f":
+            return not (self.needs_doubles and dtype.itemsize < 8)
+        return not (self.needs_floats or (self.needs_wide_integers and dtype.itemsize < 8))
 
     def doubles_of(self, positions: Iterable[int]) -> Intervals:
         """The doubles that stand for the cases at these positions.

@@ -85,7 +85,7 @@ def test_the_default_sample_is_a_row_that_the_model_takes():
         ("rooms", [3], "rooms is 3.0, and the model refuses"),
         ("floor", ["3.0"], "its categories are numbers"),
         ("pay", np.float32([1.5]), "as float32"),
-        ("pay", pd.array([1.5], "Float32"), "as Float32"),
+        ("pay", pd.array([1.5], "Float32"), "as float32"),
     ],
 )
 def test_data_that_the_net_cannot_follow_is_refused(feature, column, message):

@@ -13,7 +13,7 @@ from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import RandomUnderSampler
 from scipy import sparse
 from sklearn import feature_selection, preprocessing
-from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
@@ -133,6 +133,23 @@ KINDS = {
     "a frozen step": (COMPLETE, FrozenEstimator(StandardScaler().fit(COMPLETE)), histograms()),
     "a selector with a model": (COMPLETE, feature_selection.RFE(tree(), n_features_to_select=2), histograms()),
     "a step that writes to its input": (COMPLETE * 1.0, StandardScaler(copy=False), histograms()),
+    "text that fills a gap among numbers": (
+        X,
+        columns((make_pipeline(SimpleImputer(strategy="constant"), one_hot()), ["rooms", "job"])),
+        tree(),
+    ),
+    "a number that fills a gap among text": (
+        X,
+        columns((make_pipeline(SimpleImputer(strategy="constant", fill_value=0), one_hot()), ["town"])),
+        tree(),
+    ),
+    "a marker among float32": (
+        X,
+        columns((OrdinalEncoder(dtype=np.float32), ["town"])),
+        preprocessing.MinMaxScaler((0.1, 0.9)),
+        SimpleImputer(missing_values=0.1, strategy="constant", fill_value=5),
+        tree(),
+    ),
     "bins that were empty": (
         X.assign(age=X.age + 500 * (X.age > 70))[["age"]],
         preprocessing.KBinsDiscretizer(20, encode="ordinal", strategy="uniform"),
@@ -200,6 +217,83 @@ def test_data_on_which_a_step_computes_otherwise_is_refused():
         boosting.predict(scaled, COMPLETE.astype("float32"))
     with pytest.raises(hcpn.ModelError, match="sparse"):
         boosting.predict(imputed, sparse.csr_array(COMPLETE))
+
+
+def beside_singles(*names):
+    return columns((OrdinalEncoder(dtype=np.float32), ["town"]), ("passthrough", list(names)))
+
+
+@pytest.mark.parametrize(
+    ("feature", "dtype", "steps"),
+    [
+        ("age", "int16", [beside_singles("age"), StandardScaler()]),
+        ("debt", "float32", [beside_singles("debt"), columns((StandardScaler(), [0]))]),
+        ("debt", "float32", [columns((preprocessing.KBinsDiscretizer(encode="ordinal"), ["debt"])), StandardScaler()]),
+        ("age", "uint8", [ColumnTransformer([("a", "passthrough", ["age"])], transformer_weights={"a": 5})]),
+    ],
+)
+def test_a_dtype_that_would_change_the_arithmetic_on_any_column_is_refused(feature, dtype, steps):
+    pipeline = make_pipeline(*steps, xgb()).fit(X, Y)
+    net = assert_same(pipeline, X)
+    with pytest.raises(hcpn.ModelError, match=f"{feature!r} as {dtype}"):
+        boosting.predict(net, X.astype({feature: dtype}))
+
+
+def test_float32_is_taken_where_it_first_joins_doubles():
+    steps = columns((one_hot(sparse_output=False), TEXTS), ("passthrough", NUMBERS)), StandardScaler()
+    singles = X.astype(dict.fromkeys(NUMBERS, "float32"))
+    assert_same(make_pipeline(*steps, xgb()).fit(singles, Y), singles)
+
+
+def test_integers_that_the_model_would_round_or_fill_otherwise_are_refused():
+    large, marked = X[["age"]] + 2**25, X[["age"]].where(X.age > 70, X.age // 9 + 0.5, axis=0)
+    for data, last in ((large, lgbm()), (marked, xgb())):
+        pipeline = make_pipeline(SimpleImputer(strategy="most_frequent", missing_values=75), last).fit(data, Y)
+        net = assert_same(pipeline, data.astype(float))
+        with pytest.raises(hcpn.ModelError, match="'age' as int64"):
+            boosting.predict(net, data.astype(int))
+
+
+def test_a_weight_of_zero_makes_infinity_missing_and_one_that_can_overflow_is_refused():
+    weighted = ColumnTransformer([("a", "passthrough", ["income"])], transformer_weights={"a": 1.0})
+    pipeline = make_pipeline(weighted, histograms()).fit(X, Y)
+    weighted.transformer_weights = {"a": 0.0}
+    assert_same(pipeline, X[:3].assign(income=[1.0, math.inf, math.nan]))
+    weighted = ColumnTransformer([("a", OrdinalEncoder(dtype=np.int8), ["town"])], transformer_weights={"a": 100})
+    with pytest.raises(hcpn.ModelError, match="overflow"):
+        boosting.to_net(make_pipeline(weighted, tree()).fit(X, Y))
+
+
+def test_truth_values_with_gaps_are_proved_and_none_is_unseen_among_them():
+    flags = pd.DataFrame({"old": (X.age > 50).astype(object).mask(X.job.isna())})
+    pipeline = make_pipeline(one_hot(), tree()).fit(flags, Y)
+    assert_same(pipeline, pd.DataFrame({"old": [True, False, math.nan, None]}))
+    assert verification.verify(pipeline)
+    with pytest.raises(hcpn.ModelError, match="None for a category of 'old'"):
+        boosting.to_net(pipeline.fit(flags.where(flags.notna(), None), Y))
+
+
+def test_a_column_of_which_only_the_gaps_count_may_hold_text():
+    pipeline = make_pipeline(columns((MissingIndicator(), ["job"])), tree()).fit(X, Y)
+    assert_same(pipeline, pd.concat([X, with_value(X[:1], "job", None)]))
+    assert verification.verify(pipeline)
+
+
+def test_numbers_that_the_steps_refuse_add_no_answer():
+    rooms = X[["rooms"]]
+    pipeline = make_pipeline(StandardScaler(), OneHotEncoder(), xgboost.XGBRegressor(n_estimators=3, n_jobs=1))
+    pipeline.fit(rooms, rooms.rooms)
+    assert set(boosting.predict(pipeline, [[0.0], [2.5], [4.0], [9.0]])) == set(pipeline.predict(rooms).tolist())
+
+
+def test_parts_that_were_fitted_on_columns_in_another_order_are_refused():
+    scaler = StandardScaler().set_output(transform="pandas").fit(COMPLETE)
+    turned = scaler.transform(COMPLETE).iloc[:, ::-1]
+    picker = columns(("passthrough", ["age"])).fit(turned)
+    by_name = catboost.CatBoostClassifier(2, verbose=False, allow_writing_files=False, thread_count=1).fit(turned, Y)
+    for rest in ([picker, tree().fit(picker.transform(turned), Y)], [by_name]):
+        with pytest.raises(hcpn.ModelError, match="fitted with 'rooms' where the Pipeline gives it 'age'"):
+            boosting.to_net(make_pipeline(scaler, *rest))
 
 
 class Clipped(StandardScaler):

@@ -62,7 +62,7 @@ def unfitted_pipeline(choose, last=None):
         choose.sample(branches, len(branches)),
         remainder=choose.choice(["drop", "passthrough"]),
         sparse_threshold=choose.choice([0, 1, 1]),
-        transformer_weights=choose.choice([None, None, {"numbers": -0.3, "texts": 2, "again": 0.0}]),
+        transformer_weights=choose.choice([None, None, {"numbers": -0.3, "texts": 2.0, "rooms": 3, "again": 0.0}]),
     )
     after = [
         preprocessing.StandardScaler(with_mean=False),

@@ -19,10 +19,13 @@ from boosting.readers.features import Framer, estimator_features, framer_for, ha
 from boosting.readers.fused import Fused
 from boosting.readers.offers import MissingLabels, offering
 from boosting.readers.pipelines.last_step import features_of
+from boosting.readers.pipelines.preimages import with_holes_filled
 from boosting.readers.pipelines.steps import check_supported, traced
 from boosting.readers.pipelines.tape import Table, Tape
 from boosting.readers.wrappers import own_answers
+from hcpn.boxes.intervals import outside
 from hcpn.boxes.predicates import Predicates
+from hcpn.boxes.spans import Span
 from hcpn.net.intakes import Intake
 
 
@@ -45,7 +48,7 @@ def read(model: Any) -> Ensemble:
     names = [source.name for source in tape.sources]
     return substituted(
         inner,
-        partial(_preimage, tape, features, intakes),
+        partial(_preimage, tape, features, intakes, domains),
         names,
         [
             source.name
@@ -73,7 +76,11 @@ def framer(model: Any, ensemble: Ensemble) -> Framer | None:
     steps, last = _parts(model)
     if not steps:
         return reader_for(last).framer(last, ensemble)
-    return raw_framer(ensemble, _category_dtypes(steps, last, ensemble) if ensemble.has_names else {})
+    tape, table = _traced(steps, last)
+    table_of = raw_framer(ensemble, _category_dtypes(steps, last, ensemble, table) if ensemble.has_names else {})
+    if not (objects := {own.name: object for own in tape.sources if own.holds_objects and not own.is_text}):
+        return table_of
+    return lambda rows: table_of(rows).astype(objects if ensemble.has_names else object)
 
 
 def fused(model: Any, ensemble: Ensemble, rows: NDArray[np.float64]) -> Fused | None:
@@ -112,14 +119,21 @@ def _traced(steps: Sequence[tuple[str, Any]], last: Any) -> tuple[Tape, Table]:
     return tape, table
 
 
-def _preimage(tape: Tape, features: Table, intakes: Sequence[Intake], predicates: Predicates) -> Predicates:
+def _preimage(
+    tape: Tape, features: Table, intakes: Sequence[Intake], domains: Sequence[Span], predicates: Predicates
+) -> Predicates:
+    """The predicates on the raw columns. A double that the steps refuse counts as one that they take."""
     found = predicates.copy()
     found.axis[:] = np.array([column.number for column in features.columns])[found.axis]
     found = tape.pulled_back(found)
     for axis in np.unique(found.axis).tolist():
+        taken, _ = domains[axis]
         if not intakes[axis].takes_any_number:
             rows = found.axis == axis
             found[rows] = tape.sources[axis].on_cases(intakes[axis], found[rows])
+        elif taken and any(low < high for low, high in outside(taken)):
+            rows = found.axis == axis
+            found[rows] = with_holes_filled(found[rows], taken)
     return found
 
 
@@ -132,10 +146,10 @@ def _read_last(steps: Sequence[tuple[str, Any]], last: Any) -> Ensemble:
         return reader_for(last).read(last)
 
 
-def _category_dtypes(steps: Sequence[tuple[str, Any]], last: Any, ensemble: Ensemble) -> dict[str, Any]:
+def _category_dtypes(steps: Sequence[tuple[str, Any]], last: Any, ensemble: Ensemble, table: Table) -> dict[str, Any]:
     """The dtypes of the raw columns that the last model is handed, and takes only as categorical columns."""
     discrete = {feature for feature, intake in ensemble.intakes.items() if intake.categories}
-    if not discrete or (table := _traced(steps, last)[1]).form != "frame":
+    if not discrete or table.form != "frame":
         return {}
     passed = {n: own.source.name for n, own in enumerate(table.columns) if own.is_raw and own.source.name in discrete}
     if not passed:

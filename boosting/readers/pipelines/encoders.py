@@ -17,6 +17,7 @@ from sklearn import config_context
 from sklearn.preprocessing import OneHotEncoder, TargetEncoder
 
 from boosting.model.substitution import Lookup, through_lookups
+from boosting.readers.pipelines.dtypes import ColumnType
 from boosting.readers.pipelines.tape import Column, Table, Tape
 from hcpn.boxes.predicates import Predicates
 
@@ -25,8 +26,9 @@ def encoded(tape: Tape, encoder: Any, table: Table) -> Table:
     takes_unseen = getattr(encoder, "handle_unknown", "ignore") != "error"
     known = [own.tolist() for own in encoder.categories_]
     keys = list(map(Column.doubles_of, table.columns, known))
-    for column, values, doubles in zip(table.columns, known, keys, strict=True):
-        column.takes_none_for("category" if None in values else "unseen")
+    for column, values, doubles in zip(table.columns, encoder.categories_, keys, strict=True):
+        column.takes_none_for("category" if None in values.tolist() else "unseen")
+        column.source.holds_objects |= column.is_raw and values.dtype == object
         if not takes_unseen:
             tape.demand(column, doubles[~np.isnan(doubles)].tolist(), takes_missing=bool(np.isnan(doubles).any()))
     inputs = np.repeat(np.arange(len(known)), _widths(encoder))
@@ -48,7 +50,7 @@ def encoded(tape: Tape, encoder: Any, table: Table) -> Table:
     is_one_hot = isinstance(encoder, OneHotEncoder)
     traits = {"is_raw": False, "may_be_none": False, "may_be_missing": not is_one_hot}
     result = tape.mapped(table.picked(inputs.tolist()), preimage, **traits)._replace(form="array")
-    result = result.typed(getattr(encoder, "dtype", None) or np.float64)
+    result = result.typed(ColumnType.fixed(getattr(encoder, "dtype", None)))
     return tape.sparse(result) if is_one_hot and encoder.sparse_output else result
 
 

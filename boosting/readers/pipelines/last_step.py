@@ -15,6 +15,7 @@ from boosting.readers.overrides import parts_by_class
 from boosting.readers.pipelines.sources import NONE_CODE
 from boosting.readers.pipelines.tape import Column, Table, Tape
 from boosting.readers.refusals import damaged
+from hcpn.boxes.guards import Guards
 from hcpn.net.intakes import Intake
 from hcpn.support.errors import ModelError
 from hcpn.support.wording import abridged
@@ -24,20 +25,22 @@ def features_of(tape: Tape, model: Any, ensemble: Ensemble, table: Table) -> Tab
     """Record how the model reads its input, and return the columns that its predicates test."""
     if len(table.columns) != len(ensemble.features):
         raise damaged(f"its last step takes {len(ensemble.features)} columns, but is given {len(table.columns)}")
+    if ensemble.has_names:
+        table.check_order(ensemble.features, f"its {type(model).__name__}")
+    if ensemble.conventions == "lightgbm":
+        _note_large_integers(tape, ensemble, table)
     if table.form == "sparse":
         table = _from_sparse(tape, model, ensemble, table)
     labels = _labels(ensemble, table)
     columns, optional = [], ensemble.optional.tolist()
     for feature, column, is_optional in zip(ensemble.features, table.columns, optional, strict=True):
         alone, intake = Table([column], table.form), ensemble.intakes.get(feature, Intake())
+        _note_dtypes(tape, column, intake)
         if intake.is_ignored:
             columns.append(column)
             continue
         if not is_optional:
             tape.refuse_missing(alone)
-        if intake.needs_doubles and column.dtype.kind == "f" and column.dtype.itemsize < 8:
-            raise ModelError(f"a step hands {column.dtype} to the preprocessing of another Pipeline: make it float64")
-        column.source.is_operand |= intake.needs_doubles and column.is_raw
         if intake.categories or feature in labels:
             lookup = (
                 _of_cases(tape, column, intake)
@@ -45,10 +48,32 @@ def features_of(tape: Tape, model: Any, ensemble: Ensemble, table: Table) -> Tab
                 else _of_codes(tape, column, labels[feature], ensemble)
             )
             alone = tape.mapped(alone, partial(through_lookups, [lookup]))
+        elif intake.is_presence:
+            column.takes_none_for("unseen")
         else:
             tape.take_numbers(alone)
         columns += alone.columns
     return Table(columns, table.form)
+
+
+def _note_large_integers(tape: Tape, ensemble: Ensemble, table: Table) -> None:
+    """LightGBM rounds a table of integers to float32, which can move a value past a threshold from 2^24 on."""
+    if table.type.narrow.kind == "f":
+        return
+    tests = Guards.concatenated([stage.guards for stages in ensemble.tables for stage in stages]).predicates
+    for axis in np.unique(tests.axis[(abs(tests.limit) >= 2.0**24) & (abs(tests.limit) <= 2.0**64)]).tolist():
+        table.columns[axis].source.needs_floats = True
+
+
+def _note_dtypes(tape: Tape, column: Column, intake: Intake) -> None:
+    """Pass on to the raw columns what the preprocessing inside the last model asks of a column's dtype."""
+    if not intake.takes_dtype(column.type.usual):
+        raise ModelError(f"a step hands {column.type.usual} to the preprocessing of another Pipeline: make it float64")
+    if intake.needs_doubles or intake.needs_wide_integers or intake.needs_floats:
+        for source in tape.deciders_of(column.type):
+            source.needs_doubles |= intake.needs_doubles
+            source.needs_wide_integers |= not intake.takes_dtype(column.type.narrow)
+            source.needs_floats |= intake.needs_floats and column.type.narrow.kind != "f"
 
 
 def _from_sparse(tape: Tape, model: Any, ensemble: Ensemble, table: Table) -> Table:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import TypeAlias
 
 import numpy as np
@@ -118,6 +118,17 @@ def with_point(predicates: Predicates, points: Reals | float, passes: Flags) -> 
 
     found[rows] = Predicates.of(map(changed, found[rows], points[rows].tolist(), passes[rows].tolist()))
     return found
+
+
+def with_holes_filled(predicates: Predicates, domain: Intervals) -> Predicates:
+    """The predicates, each changed so that a double outside the domain counts as the last in it below, or the first."""
+    holes = outside(domain)
+    borders = [math.nextafter(low, -math.inf) if low > -math.inf else domain[0][0] for low, _ in holes]
+    passes = predicates.passed_by(np.broadcast_to(borders, (len(predicates), len(holes))))
+    return Predicates.of(
+        _on(own, joined([*common(own.span(is_optional=False)[0], domain), *compress(holes, passed)]))
+        for own, passed in zip(predicates, passes.tolist(), strict=True)
+    )
 
 
 def _on(predicate: Predicate, intervals: Intervals) -> Predicate:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +25,7 @@ NONE_CODE, UNSEEN_CODE = -math.inf, -1.0
 class Source:
     """A raw column. Its properties hold once all steps have been traced."""
 
+    position: int
     name: str
     #: The values that a step takes for categories, those that mark a gap, and those that fill one.
     categories: dict[Any, None] = field(default_factory=dict)
@@ -32,10 +33,18 @@ class Source:
     fills: list[Any] = field(default_factory=list)
     #: What None is to each step that it reaches as an object.
     nones: set[NoneMeaning] = field(default_factory=set)
+    #: Whether None was among its values in training, and a step tells that from all others.
+    had_none: bool = False
+    #: Whether an encoder was fitted on it as objects, and so takes no array of numbers.
+    holds_objects: bool = False
     is_read: bool = False
     is_quantity: bool = False
-    #: Whether a step computes on it in the precision of the data.
+    #: Whether a step computes on it, and so treats a sparse matrix in a way of its own.
     is_operand: bool = False
+    #: As in `Intake`.
+    needs_doubles: bool = False
+    needs_wide_integers: bool = False
+    needs_floats: bool = False
     _codes: dict[str, float] = field(default_factory=dict)
 
     def double_of(self, value: Any) -> float:
@@ -50,9 +59,16 @@ class Source:
             "truth values, or numbers that a double holds"
         )
 
+    def double_of_fill(self, fill: Any) -> float:
+        """The double of what an imputer puts in a gap. Text among numbers, or the reverse, is an unseen category."""
+        if fill not in self.fills or isinstance(fill, str) == self.is_text:
+            return self.double_of(fill)
+        return UNSEEN_CODE if self.is_text else NONE_CODE
+
     @cached_property
     def is_text(self) -> bool:
-        sorts = {isinstance(value, str) for value in (*self.categories, *self.fills)}
+        is_only_encoded = self.categories and not self.is_quantity and not set(self.fills) & set(self.markers)
+        sorts = {isinstance(value, str) for value in (*self.categories, *([] if is_only_encoded else self.fills))}
         sorts |= {False} if self.is_quantity else set()
         if len(sorts) > 1:
             raise ModelError(
@@ -63,8 +79,8 @@ class Source:
 
     def intake(self, domain: Span, needs_dense: bool) -> Intake:
         """How the column is read. `domain` has the doubles that no step refuses."""
-        if not self.is_read:
-            return Intake(is_ignored=True)
+        if not self.is_read:  # its dtype may still decide that of an array in which it stands beside others
+            return self._with_needs(Intake(is_ignored=True))
 
         def takes(value: float) -> bool:
             return not len(outside(domain[0])) or bool(accepted.passed_by(np.array([[value]])).item())
@@ -79,15 +95,31 @@ class Source:
                 raise ModelError(f"the steps have no category of {self.name!r} in common, so they refuse every row")
             none = self._none_among_text(takes(NONE_CODE), takes(UNSEEN_CODE))
             return Intake(tuple(known), takes_unseen=takes(UNSEEN_CODE), none=none, needs_dense=needs_dense)
-        is_closed = all(low == high for low, high in domain[0])
+        intake = self._with_needs(self._of_numbers(known, is_closed=all(low == high for low, high in domain[0])))
+        return replace(intake, needs_dense=needs_dense or self.is_operand)
+
+    def _with_needs(self, intake: Intake) -> Intake:
+        return replace(
+            intake,
+            needs_doubles=self.needs_doubles,
+            needs_wide_integers=self.needs_wide_integers,
+            needs_floats=self.needs_floats,
+        )
+
+    def _of_numbers(self, known: Sequence[Any], is_closed: bool) -> Intake:
+        """The intake of a column that is not known to hold text. It is closed if the steps take only `known`."""
+        if self.had_none:
+            raise ModelError(
+                f"the steps take None for a category of {self.name!r}, which is supported only among text: write NaN "
+                "for its gaps before fitting"
+            )
+        if not (self.is_quantity or self.categories or self.fills or self.markers) and self.nones == {"unseen"}:
+            return Intake(is_presence=True)
         known = _of_one_type(known) if self.categories and (is_closed or not self.is_quantity) else []
-        needs_doubles = self.is_operand or not all(map(_is_single, (*self.fills, *markers)))
+        takes_unseen = bool(known) and not is_closed
+        none: NoneMeaning = "unseen" if takes_unseen and self.nones == {"unseen"} else "refused"
         return Intake(
-            tuple(sorted(known)),
-            takes_unseen=bool(known) and not is_closed,
-            none="missing" if self.nones <= {"missing"} else "refused",
-            needs_doubles=needs_doubles,
-            needs_dense=needs_dense or self.is_operand,
+            tuple(sorted(known)), takes_unseen=takes_unseen, none="missing" if self.nones <= {"missing"} else none
         )
 
     def _none_among_text(self, takes_none: bool, takes_unseen: bool) -> NoneMeaning:
@@ -109,11 +141,6 @@ class Source:
             return Predicate.of(predicate.axis, (outside(fewest) if is_most else fewest, predicate.passes_missing))
 
         return Predicates.of(map(moved, predicates, passes))
-
-
-def _is_single(number: float) -> bool:
-    with np.errstate(over="ignore"):
-        return float(np.float32(number)) == number
 
 
 def _of_one_type(values: Sequence[Any]) -> list[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -58,10 +59,20 @@ def traced(tape: Tape, name: str, step: Any, table: Table) -> Table:
     trace = next(trace for kinds, trace in _TRACERS if isinstance(step, kinds))
     if getattr(step, "n_features_in_", len(table.columns)) != len(table.columns):
         raise damaged(f"its step {name!r} takes {step.n_features_in_} columns, but is given {len(table.columns)}")
+    table.check_order(getattr(step, "feature_names_in_", ()), f"the step {name!r}")
     result = trace(tape, step, table)
-    if result.form == "sparse" or trace in (_unchanged, _in_turn):
+    if result.form == "sparse" or trace is _in_turn:
         return result
-    return result._replace(form="frame") if _gives_frames(step) else result._replace(form="array").typed(result.dtype)
+    if result.form == "frame" if trace is _unchanged else _gives_frames(step):
+        return Table(result.columns, "frame", _names_out(step) or result.names)
+    return Table(result.typed(result.type).columns, "array")
+
+
+def _names_out(step: Any) -> list[str]:
+    """The names of a step's output. There are none if the step, or one inside it, does not tell them."""
+    with suppress(AttributeError, ValueError):
+        return list(step.get_feature_names_out())
+    return []
 
 
 def _unsupported(name: str, step: Any, fault: str) -> ModelError:
@@ -90,13 +101,13 @@ def _unchanged(tape: Tape, transformer: Any, table: Table) -> Table:
         return table
     tape.take_numbers(table)
     tape.refuse_missing(table)
-    return table.typed(table.dtype)
+    return table.typed(table.type)
 
 
 def _selected(tape: Tape, selector: Any, table: Table) -> Table:
     """A selector checks all its input, unless it hands a frame on."""
     if not (table.form == "frame" and _gives_frames(selector)):
-        table = table.typed(table.dtype)
+        table = table.typed(table.type)
         if not get_tags(selector).input_tags.allow_nan:
             tape.refuse_missing(table)
     for column in table.columns:
@@ -106,6 +117,8 @@ def _selected(tape: Tape, selector: Any, table: Table) -> Table:
 
 def _by_columns(tape: Tape, transformer: Any, table: Table) -> Table:
     positions = transformer._transformer_to_input_indices
+    if not hasattr(transformer, "feature_names_in_"):  # it then indexes its input with what each branch lists
+        positions = {name: np.arange(len(table.columns))[own].ravel() for name, _, own in transformer.transformers_}
     branches = [(name, step, table.picked(positions[name])) for name, step, _ in transformer.transformers_]
     return _stacked(tape, _outputs(tape, transformer, branches), transformer.sparse_output_)
 
@@ -127,7 +140,7 @@ def _outputs(tape: Tape, owner: Any, branches: Iterable[tuple[str, Any, Table]])
 def _stacked(tape: Tape, tables: Sequence[Table], is_sparse: bool) -> Table:
     columns = [column for table in map(tape.sparse if is_sparse else tape.dense, tables) for column in table.columns]
     stacked = Table(columns, "sparse" if is_sparse else "array")
-    return stacked.typed(stacked.dtype) if is_sparse else stacked
+    return stacked.typed(stacked.type) if is_sparse else stacked
 
 
 _TRACERS: list[tuple[Any, Callable[[Tape, Any, Table], Table]]] = [

@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from boosting.model.substitution import Preimage
+from boosting.readers.pipelines.dtypes import ColumnType
 from boosting.readers.pipelines.preimages import passing, with_point
 from boosting.readers.pipelines.sources import Source
 from hcpn.boxes.intervals import joined, outside
@@ -20,16 +21,15 @@ from hcpn.boxes.predicates import Predicate, Predicates
 from hcpn.boxes.spans import PRESENT, REALS, Span, intersection
 from hcpn.net.intakes import NoneMeaning
 from hcpn.support.arrays import Flags, Indices, Reals
+from hcpn.support.errors import ModelError
 
 Form: TypeAlias = Literal["array", "frame", "sparse"]
-
-DOUBLE = np.dtype(np.float64)
 
 
 class Column(NamedTuple):
     number: int
     source: Source
-    dtype: np.dtype[Any] = DOUBLE
+    type: ColumnType
     #: Whether it has the raw column's values, except for those that an imputer replaced.
     is_raw: bool = True
     may_be_missing: bool = True
@@ -39,6 +39,7 @@ class Column(NamedTuple):
         """The doubles that stand for the values which a step takes for the column's categories."""
         if self.is_raw:
             self.source.categories |= dict.fromkeys(own for own in categories if own is not None and own == own)
+            self.source.had_none |= self.may_be_none and None in categories
         return np.array(list(map(self.source.double_of, categories)))
 
     def takes_none_for(self, meaning: NoneMeaning) -> None:
@@ -52,23 +53,30 @@ class Table(NamedTuple):
 
     columns: Sequence[Column]
     form: Form
+    #: The names of a frame's columns, if they are known.
+    names: Sequence[str] = ()
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def type(self) -> ColumnType:
         """The type of the table as one array."""
-        return np.result_type(*{column.dtype for column in self.columns} or [DOUBLE])
+        return ColumnType.common(column.type for column in self.columns)
 
-    @property
-    def float_dtype(self) -> np.dtype[Any]:
-        """The type in which scikit-learn computes on the table."""
-        return self.dtype if self.dtype.kind == "f" else DOUBLE
+    def picked(self, positions: Sequence[int] | Indices) -> Table:
+        names = [self.names[position] for position in positions] if self.names else ()
+        return Table([self.columns[position] for position in positions], self.form, names)
 
-    def picked(self, positions: Iterable[int]) -> Table:
-        return Table([self.columns[position] for position in positions], self.form)
+    def typed(self, new: ColumnType) -> Table:
+        return self._replace(columns=[own if own.type == new else own._replace(type=new) for own in self.columns])
 
-    def typed(self, dtype: Any) -> Table:
-        dtype = np.dtype(dtype)
-        return Table([own if own.dtype == dtype else own._replace(dtype=dtype) for own in self.columns], self.form)
+    def check_order(self, fitted_on: Sequence[str], taker: str) -> None:
+        """Refuse a step or model that was fitted on these columns in another order, and may look them up by name."""
+        shared = set(self.names).intersection(fitted_on)
+        for given, expected in zip(self.names, fitted_on, strict=False):
+            if given != expected and given in shared:
+                raise ModelError(
+                    f"{taker} was fitted with {expected!r} where the Pipeline gives it {given!r}: fit its parts on "
+                    "columns in one order"
+                )
 
 
 class _Layer(NamedTuple):
@@ -82,8 +90,9 @@ class _Layer(NamedTuple):
 
 class Tape:
     def __init__(self, names: Sequence[str], form: Form) -> None:
-        self.sources = list(map(Source, names))
-        self.raw = Table([Column(*pair) for pair in enumerate(self.sources)], form)
+        self.sources = [Source(*pair) for pair in enumerate(names)]
+        columns = [Column(n, source, ColumnType.of_raw(n)) for n, source in enumerate(self.sources)]
+        self.raw = Table(columns, form, names if form == "frame" else ())
         self._layers: list[_Layer] = []
         self._count = len(names)
         self._demands: list[Predicate] = []
@@ -119,6 +128,15 @@ class Tape:
         for column in table.columns:
             column.source.is_read = True
             column.source.is_quantity |= column.is_raw
+
+    def round_in(self, precision: ColumnType) -> None:
+        """Note that a step's results depend on this type, and so on the dtypes of the raw columns that decide it."""
+        for source in self.deciders_of(precision):
+            source.needs_doubles = True
+            source.needs_wide_integers |= precision.narrow != precision.usual
+
+    def deciders_of(self, decided: ColumnType) -> list[Source]:
+        return [self.sources[position] for position in decided.deciders]
 
     def refuse_missing(self, table: Table) -> None:
         self._demands += [Predicate.of(own.number, PRESENT) for own in table.columns if own.may_be_missing]
