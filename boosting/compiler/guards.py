@@ -9,6 +9,7 @@ from typing import Any
 
 from hcpn import Term
 from hcpn.boxes.guards import Guards
+from hcpn.boxes.intervals import Intervals
 from hcpn.boxes.predicates import WITHIN, Predicate
 from hcpn.boxes.split_tree import SplitTree
 from hcpn.stages.axes import Axes
@@ -24,14 +25,23 @@ class GuardItems:
         self._axes = axes
         self._set_counts: Counter[str] = Counter()
         self._item = cache(self._new_item)
+        #: Each set by its `id`, which stays its own for as long as it is kept here.
+        self._sets: dict[int, Intervals] = {}
+        self._set_item = cache(
+            lambda axis, passes, identity: self._item(axis, WITHIN, 0.0, passes, self._sets[identity])
+        )
 
     def of_sets(self, guards: Guards) -> dict[int, Term]:
         """The items that test sets, by their positions among the predicates."""
         (positions,) = (guards.predicates.kind == WITHIN).nonzero()
         if not len(positions):
             return {}
-        columns = (own[positions].tolist() for own in guards.predicates.columns)
-        return dict(zip(positions.tolist(), map(self._item, *columns), strict=True))
+        # A set recurs as one object in many rules, and hashing it takes longer than all the rest.
+        axis, _, _, passes_missing, sets = guards.predicates.columns
+        given = sets[positions].tolist()
+        self._sets.update(zip(identities := list(map(id, given)), given, strict=True))
+        items = map(self._set_item, axis[positions].tolist(), passes_missing[positions].tolist(), identities)
+        return dict(zip(positions.tolist(), items, strict=True))
 
     def nested_ifs(self, tree: SplitTree, leaves: Sequence[Term]) -> Term:
         splits, children = list(tree.splits), tree.children.tolist()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,7 +14,7 @@ import numpy as np
 from boosting.model.ensemble import Channel, Ensemble
 from boosting.model.rules import Stage
 from hcpn.boxes.guards import Guards, guards_of_trees
-from hcpn.boxes.intervals import joined, outside
+from hcpn.boxes.intervals import Intervals, joined, outside
 from hcpn.boxes.predicates import Predicate, Predicates
 from hcpn.boxes.split_tree import SplitTree
 from hcpn.support.arrays import Flags, Reals, offsets
@@ -73,6 +74,11 @@ def _through_lookup(lookup: Lookup, predicates: Predicates) -> Predicates:
     def passed_by(values: Sequence[float] | Reals) -> Flags:
         return predicates.passed_by(np.broadcast_to(np.asarray(values, np.float64), (len(predicates), len(values))))
 
+    @cache  # many thresholds fall between the same two values
+    def only_or_all_but(exceptions: tuple[float, ...], is_all_but: bool) -> Intervals:
+        points = joined(zip(exceptions, exceptions, strict=True))
+        return outside(points) if is_all_but else points
+
     usually = passed_by(keys if lookup.other is None else [lookup.other])
     is_exception = passed_by(lookup.values) != usually
     found = replace(predicates, axis=np.full(len(predicates), lookup.axis, np.int32)).copy()
@@ -86,7 +92,7 @@ def _through_lookup(lookup: Lookup, predicates: Predicates) -> Predicates:
             kept = joined([*predicate.span(is_optional=False)[0], *_points(exceptions[~is_lost])])
             intervals = outside(joined([*outside(kept), *_points(exceptions[is_lost])]))
         else:
-            intervals = outside(joined(_points(exceptions))) if usually[row, 0] else joined(_points(exceptions))
+            intervals = only_or_all_but(tuple(exceptions.tolist()), usually.item(row, 0))
         changed.append(Predicate.of(lookup.axis, (intervals, predicate.passes_missing)))
     found[rows] = Predicates.of(changed)
     return found

@@ -90,7 +90,7 @@ def guards_of_trees(trees: Sequence[SplitTree], optional: Flags) -> list[Guards]
 def _merged(leaf: Indices, height: Indices, predicates: Predicates, axis_count: int) -> tuple[Indices, Predicates]:
     """The paths with the predicates of one kind on one axis joined, where the first of them stood."""
     key: Indices = (leaf * axis_count + predicates.axis) * 4 + predicates.kind.astype(np.intp)
-    order = np.argsort(key)
+    order = np.argsort(key, kind="stable")
     key, predicates = key[order], predicates[order]
     firsts = run_starts(key)
     merged = predicates[firsts]

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import math
 import struct
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import TypeAlias
 
 Intervals: TypeAlias = tuple[tuple[float, float], ...]
+
+_LOW, _HIGH = itemgetter(0), itemgetter(1)
 
 
 def joined(intervals: Iterable[tuple[float, float]]) -> Intervals:
@@ -38,20 +42,29 @@ def outside(intervals: Intervals) -> Intervals:
 
 
 def common(one: Sequence[tuple[float, float]], other: Intervals) -> Intervals:
-    found = []
-    i = j = 0
-    while i < len(one) and j < len(other):
-        (low, high), (other_low, other_high) = one[i], other[j]
-        if other_low > low:
-            low = other_low
-        if other_high < high:
-            high = other_high
-            j += 1
-        else:
-            i += 1
-        if low <= high:
-            found.append((low, high))
+    """The intersection: each interval of the shorter set cuts a slice out of the longer.
+
+    >>> common([(1.0, 5.0)], ((0.0, 2.0), (3.0, 3.0), (4.0, 9.0)))
+    ((1.0, 2.0), (3.0, 3.0), (4.0, 5.0))
+    """
+    shorter, longer = (one, other) if len(one) <= len(other) else (other, one)
+    found: list[tuple[float, float]] = []
+    for low, high in shorter:
+        first, end = bisect_left(longer, low, key=_HIGH), bisect_right(longer, high, key=_LOW)
+        if first < end and low <= high:
+            start = len(found)
+            found += longer[first:end]
+            if found[start][0] < low:
+                found[start] = low, found[start][1]
+            if found[-1][1] > high:
+                found[-1] = found[-1][0], high
     return tuple(found)
+
+
+def holds(intervals: Intervals, value: float) -> bool:
+    """Whether a value lies in the set. NaN never does."""
+    before = bisect_right(intervals, value, key=_LOW)
+    return before > 0 and value <= intervals[before - 1][1]
 
 
 def simplest_bound(end: float, outwards: float) -> float:

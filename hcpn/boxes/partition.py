@@ -131,7 +131,7 @@ def _sorted(stages: Sequence[Valued], starts: Indices, axes: Renumbering, option
 def normal_form(rule: Indices, predicates: Predicates, rule_count: int, optional: Flags) -> Boxes:
     """The box of each rule, given the rule of each predicate."""
     key = rule * len(optional) + predicates.axis
-    order = np.argsort(key)
+    order = np.argsort(key, kind="stable")
     firsts, predicates = run_starts(key[order]), predicates[order]
     rule, axis, kind, limit = rule[order[firsts]], predicates.axis[firsts], predicates.kind, predicates.limit
 

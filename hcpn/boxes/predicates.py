@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hcpn.boxes.intervals import Intervals, outside
+from hcpn.boxes.intervals import Intervals, holds, outside
 from hcpn.boxes.sets import distinct_rows, distinct_sets, sets_of
 from hcpn.boxes.spans import Span, as_threshold, span_of
 from hcpn.support.arrays import Flags, Indices, Reals
@@ -98,9 +99,12 @@ class Predicates:
         """Which values pass. There is a row of them for each predicate, and NaN is the missing one."""
         is_above = self.kind == ABOVE
         passes: Flags = (values <= self.limit[:, None]) ^ is_above[:, None]
-        for row in np.flatnonzero(self.kind == WITHIN):
-            lows, highs = np.array(self.intervals[row]).reshape(-1, 2).T
-            passes[row] = np.searchsorted(lows, values[row], side="right") > np.searchsorted(highs, values[row])
+        for row in np.flatnonzero(self.kind == WITHIN).tolist():
+            if values.shape[1] == 1:  # many times quicker than making an array of the set
+                passes[row, 0] = holds(self.intervals[row], values.item(row, 0))
+            else:
+                ends, own = np.fromiter(chain.from_iterable(self.intervals[row]), np.float64), values[row]
+                passes[row] = ends[::2].searchsorted(own, "right") > ends[1::2].searchsorted(own)
         passes ^= np.isnan(values) & (self.passes_missing != is_above)[:, None]  # so far NaN has passed just `ABOVE`
         return passes
 

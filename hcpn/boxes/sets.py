@@ -46,16 +46,19 @@ def distinct_rows(*columns: NDArray[Any]) -> tuple[Indices, Indices]:
 def intersections(sets: Sets, keys: Indices) -> tuple[Sets, Indices]:
     """The intersection of each run of sets with equal keys, as some sets and a position among them for each run.
 
+    A run is joined from its end. On the paths from leaves up to a root, each split is then worked out only once.
+
     >>> found, which = intersections(sets_of([((0, 5),), ((3, 9),), ((1, 2),)]), np.array([4, 4, 6]))
     >>> found[which].tolist()
     [((3, 5),), ((1, 2),)]
     """
     firsts, (given, numbers) = run_starts(keys), distinct_sets(sets)
     known = {own: number for number, own in enumerate(given)}
-    which, lengths, runs = numbers[firsts], np.diff(firsts, append=len(keys)), np.arange(len(firsts))
+    lengths, runs = np.diff(firsts, append=len(keys)), np.arange(len(firsts))
+    which = numbers[lasts := firsts + lengths - 1]
     for position in range(1, lengths.max(initial=0)):
         runs = runs[lengths[runs] > position]
-        ones, others = which[runs], numbers[firsts[runs] + position]
+        ones, others = which[runs], numbers[lasts[runs] - position]
         examples, pair = distinct_rows(ones * len(given) + others)
         found = map(common, sets_of(known)[ones[examples]], given[others[examples]])
         which[runs] = np.array([known.setdefault(own, len(known)) for own in found])[pair]

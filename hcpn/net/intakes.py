@@ -137,10 +137,11 @@ class Intake:
             return outside(joined((point, point) for n, point in enumerate(points) if n not in chosen))
         if self.takes_any_number:
             return joined((points[n], points[n]) for n in chosen)
-        return joined(
-            (points[n] if n else -math.inf, math.nextafter(points[n + 1], -math.inf) if n < last else math.inf)
-            for n in chosen
-        )
+        ordered = sorted(chosen)
+        lows = [points[n] + 0.0 if n else -math.inf for n in ordered if n - 1 not in chosen]
+        ends = [n + 1 for n in ordered if n + 1 not in chosen]
+        highs = [math.nextafter(points[n], -math.inf) + 0.0 if n <= last else math.inf for n in ends]
+        return tuple(zip(lows, highs, strict=True))
 
     def positions_in(self, intervals: Intervals) -> list[int]:
         """The positions of the cases whose points lie in the intervals."""

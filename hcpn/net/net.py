@@ -86,7 +86,7 @@ class Net(Structural, Caching):
 
     def function(self, name: str) -> Function | None:
         """The function or named value that is declared under this name, if any."""
-        return next((d for d in self.declarations if isinstance(d, Function) and d.name == name), None)
+        return self.cached(_functions_by_name).get(name)
 
     def with_module(self, module: Module) -> Net:
         """This net with the module added, or put in the place of its namesake."""
@@ -121,3 +121,7 @@ def require_net(net: object) -> Net:
 
 def _put(elements: tuple[Named, ...], new: Named) -> tuple[Named, ...]:
     return tuple(({element.name: element for element in elements} | {new.name: new}).values())
+
+
+def _functions_by_name(net: Net) -> dict[str, Function]:
+    return {own.name: own for own in net.declarations if isinstance(own, Function)}

@@ -40,8 +40,9 @@ class Function:
         names = {parameter.name for parameter in self.parameters if isinstance(parameter, Variable)}
         if not (isinstance(name, str) and (name or self.is_local)) or len(names) != len(self.parameters):
             raise NetError(f"function {name!r} needs a name, and variables of different names as parameters")
-        if free := sorted(variable.name for variable in self.body.variables - {*self.parameters, self.itself}):
-            raise NetError(f"function {name} uses {', '.join(free)}: add that to its parameters")
+        if (unbound := self.body.variables.difference(self.parameters)) and (free := unbound - {self.itself}):
+            listed = ", ".join(sorted(variable.name for variable in free))
+            raise NetError(f"function {name} uses {listed}: add that to its parameters")
 
     @cached_property
     def itself(self) -> Variable | None:

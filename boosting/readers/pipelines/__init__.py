@@ -18,6 +18,7 @@ from boosting.readers import reader_for
 from boosting.readers.features import Framer, estimator_features, framer_for, has_names, raw_framer
 from boosting.readers.fused import Fused
 from boosting.readers.offers import MissingLabels, offering
+from boosting.readers.overrides import override_in
 from boosting.readers.pipelines.last_step import features_of
 from boosting.readers.pipelines.preimages import with_holes_filled
 from boosting.readers.pipelines.steps import check_supported, traced
@@ -64,11 +65,11 @@ def read(model: Any) -> Ensemble:
 
 
 def predictions(model: Any, table: Any) -> tuple[NDArray[np.float64], list[Any]]:
-    """The last model's scores for what the steps make of the table, and the pipeline's own answers."""
+    """The last model's scores and answers for the steps' output. A pipeline with code of its own answers itself."""
     steps, last = _parts(model)
     with warnings.catch_warnings(action="ignore"):  # of unseen categories and empty columns, which are meant
         scores, answers = reader_for(last).predictions(last, _transformed(steps, table))
-        return scores, own_answers(model, table.copy(), answers)
+        return scores, own_answers(model, table.copy(), answers) if override_in(model) else answers
 
 
 def framer(model: Any, ensemble: Ensemble) -> Framer | None:

@@ -131,6 +131,7 @@ class Source:
 
     def on_cases(self, intake: Intake, predicates: Predicates) -> Predicates:
         """Predicates on this column's traced doubles, as predicates on the doubles of its intake."""
+        predicates, which = predicates.distinct()
         cases = [self.double_of(case) for case in intake.cases[: len(intake.cases) - intake.takes_unseen]]
         cases += [UNSEEN_CODE] * intake.takes_unseen
         passes = predicates.passed_by(np.broadcast_to(cases, (len(predicates), len(cases))))
@@ -140,7 +141,7 @@ class Source:
             fewest = intake.doubles_of((passed != is_most).nonzero()[0].tolist())
             return Predicate.of(predicate.axis, (outside(fewest) if is_most else fewest, predicate.passes_missing))
 
-        return Predicates.of(map(moved, predicates, passes))
+        return Predicates.of(map(moved, predicates, passes))[which]
 
 
 def _of_one_type(values: Sequence[Any]) -> list[Any]:
