@@ -41,6 +41,7 @@ nav:
   - Models:
       - boosting.md
       - models.md
+      - pipelines.md
       - decisions.md
       - prediction.md
   - Questions:

@@ -114,7 +114,9 @@ def _value(text: str, feature: str, schema: Schema | None) -> Any:
     intake = schema.intakes.get(feature) if schema else None
     if intake and intake.is_ignored:
         return text
-    if intake and text.strip().lower() in TRUTH and not intake.is_coded:
+    if intake and intake.is_presence:
+        return math.nan if text.strip().lower() in MISSING else 0.0
+    if schema and text.strip().lower() in TRUTH and feature not in schema.categories:
         return TRUTH[text.strip().lower()]
     if schema:
         schema.require_labels(feature)

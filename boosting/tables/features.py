@@ -82,7 +82,9 @@ def _raw_values(table: Table, column: Column, intake: Intake, numbers: NDArray[n
     if intake.is_coded:
         return np.fromiter(map(partial(raw_value, intake), read_categories(table, column, intake.labels)), object)
     if intake.is_presence:
-        return np.array([math.nan if own is None else own for own in read_categories(table, column, [""])], object)
+        return np.array(
+            [math.nan if own is None else own for own in read_categories(table, column, ["any text"])], object
+        )
     dtype = np.asarray(column.cells).dtype if pa.types.is_primitive(column.cells.type) else numbers.dtype
     return numbers.astype(dtype) if dtype.kind in "iufb" else numbers
 

@@ -1,5 +1,6 @@
 """Raw rows with text, gaps and unseen labels, from files and from --sample. Each digit of an answer is one feature."""
 
+import math
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +9,9 @@ from support.intakes import MODEL, ROW
 
 import boosting
 import hcpn
+from boosting import Channel, Ensemble, Rule
 from boosting.compiler.signature import Features
+from hcpn.net.intakes import Intake
 
 TABLE = """\
 the job,town,rooms,floor,owner,pay
@@ -38,6 +41,16 @@ def test_a_csv_file_holds_raw_values_and_needs_no_dropped_column(predicted):
 def test_an_unseen_label_that_the_model_refuses_is_pointed_at(predicted):
     Path("rows.csv").write_text(TABLE.replace("pilot,Ayr", "pilot,Crewe"))
     assert "line 3, column 'town': town is 'Crewe', and the model refuses" in predicted("rows.csv")
+
+
+def test_any_text_is_present_in_a_column_of_which_only_the_gaps_count(command):
+    rules = [Rule([("note", "<=", math.inf)], 0.0), Rule([("note", "in or missing", [])], 1.0)]
+    model = Ensemble(
+        ["n", "note"], [Channel(0.0, [rules])], may_be_missing=["note"], intakes={"note": Intake(is_presence=True)}
+    )
+    hcpn.write(boosting.to_net(model), "net.pnml")
+    Path("rows.csv").write_text("n,note\n1,seen\n1,\n1,NA\n1,7\n")
+    assert list(map(float, command("predict net.pnml rows.csv")[1].split()[1:])) == [0, 1, 1, 0]
 
 
 def test_a_parquet_file_keeps_its_types_and_its_nulls_are_missing(predicted):

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,14 @@ def test_intakes_survive_a_file(suffix, tmp_path):
     assert Features.of(net := hcpn.read(path)).intakes == INTAKES
     assert boosting.predict(net, pd.DataFrame([ROW])).tolist() == [11111]
     assert verification.verify(net, model=MODEL).ok
+
+
+@pytest.mark.parametrize("suffix", ["pnml", "cpn"])
+def test_a_net_written_in_format_version_2_still_reads_raw_rows(suffix):
+    net = hcpn.read(Path(__file__).parent / f"net-version-2.{suffix}")
+    rows = pd.DataFrame([ROW, ROW | {"the job": "pilot", "floor": 7.0}, ROW | {"the job": math.nan}])
+    assert boosting.predict(net, rows).tolist() == [11111, 12114, 11119]
+    assert Features.of(net).intakes == INTAKES
 
 
 def test_a_net_that_takes_other_raw_values_does_not_match_the_model():

@@ -27,6 +27,8 @@ def test_the_extremes_are_rows_that_the_model_takes():
     assert [*greatest.values()][:5] == ["<unseen>", "Bath", 5, 4.0, True]
     assert boosting.predict(NET, pd.DataFrame([least, greatest])).tolist() == [0, 12114]
     assert "An unseen category is included, for the job, floor." in repr(answer)
+    assert "pay = " in repr(answer)
+    assert "id = " not in repr(answer)
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,8 @@ class Example(NamedTuple):
     scores: tuple[float, ...]
     #: That of each class, if the net declares them.
     probabilities: tuple[float, ...] = ()
+    #: The features that the model drops. Their values only fill the row, and are not shown.
+    ignored: frozenset[str] = frozenset()
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, with the row as a list. The answer has the probabilities."""
@@ -62,9 +64,8 @@ class Example(NamedTuple):
 
     def values_besides(self, known: Mapping[str, Any]) -> str:
         """List the features that differ from the `known` ones, with their values."""
-        values = [
-            f"{name} = {_shown(own)}" for name, own in self.features.items() if _shown(known.get(name)) != _shown(own)
-        ]
+        shown = {name: _shown(own) for name, own in self.features.items() if name not in self.ignored}
+        values = [f"{name} = {own}" for name, own in shown.items() if _shown(known.get(name)) != own]
         return ", ".join(values) or "nothing"
 
     def lines(self, known: Mapping[str, Any], question: Question) -> list[str]:

@@ -133,7 +133,7 @@ class Subject:
         if self.probability and len(decision.scores) == len(self.probability.parameters):
             with suppress(HcpnError):  # a net's own function may fail, and the example stands without it
                 probabilities = tuple(self.probability.apply(*decision.scores))
-        return Example(row, self.named(row), *decision, probabilities)
+        return Example(row, self.named(row), *decision, probabilities, self.features.schema.ignored)
 
     def named(self, row: Reals) -> dict[str, Any]:
         """Return a row by feature name, with the values that the model's library takes."""
