@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -60,8 +61,8 @@ def scores_by_rule(ensemble: Ensemble) -> Reals:
 
 def answers(ensemble: Ensemble, scores: Reals) -> list[Label]:
     """The label, or a regressor's value, for each row of scores."""
-    decide = decision_function(ensemble)
-    return [decide.apply(*row) for row in scores.tolist()]
+    decide = cache(decision_function(ensemble).apply)  # a vote's function is long, and rows often share their scores
+    return [decide(*row) for row in scores.tolist()]
 
 
 def predictions(ensemble: Ensemble, rows: Reals) -> tuple[Reals, list[Label]]:

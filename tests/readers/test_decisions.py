@@ -156,7 +156,13 @@ def test_a_rounded_tie_is_stated_or_refuted_and_a_vote_follows_it():
     model.get_booster().load_model(bytearray(json.dumps(document).encode()))
     assert verification.verify(model)["matches_model"].status == "violated"
     assert set(boosting.predict(vote, FULL)) == set(vote.predict(FULL)) == {0}
-    assert not any("round" in note for note in verification.verify(vote).notes)
+    notes = " ".join(verification.verify(vote).notes)
+    assert ("round to the same" in notes, "last bit of an exponential" in notes) == (False, True)
+
+
+def test_members_with_different_arithmetic_have_a_report(tmp_path):
+    verification.verify(voting(xgb()).fit(FULL, TWO)).save(tmp_path / "report.html")
+    assert "model_sha256" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_many_equal_weights_that_tie_are_found_and_too_many_others_are_stated():

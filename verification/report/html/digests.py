@@ -66,6 +66,8 @@ def _as_data(part: Any) -> object:
     """A function, with all that it calls, or the fields that make a model, channel or rule what it is."""
     if isinstance(part, Function):
         return list(map(_Unambiguous().declaration, collect_declarations([_with_distinct_names(part)], ())))
+    if isinstance(part, range):  # the channels of a group
+        return list(part)
     if isinstance(part, Rule):  # as below, but there are many
         return {"conditions": part.conditions, "value": part.value}
     own = {field.name: getattr(part, field.name) for field in fields(part) if field.compare}
