@@ -34,6 +34,7 @@ benchmark: $(VENV)/has-benchmark
 	$(BIN)/python benchmarks/prediction_speed.py
 	$(BIN)/python benchmarks/report_size.py
 	$(BIN)/python benchmarks/against_veritas.py
+	$(BIN)/python benchmarks/against_treecf.py
 	$(BIN)/python benchmarks/range_against_milp.py
 	$(BIN)/python benchmarks/reasons.py
 	$(BIN)/python benchmarks/first_question.py
