@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from verification.regions.forest import Forest
 from verification.regions.knapsack import cost_of
 from verification.regions.nonlinear.goals import NonlinearGoal
 from verification.regions.pruning import Goal
-from verification.regions.search import PointCheck, search_for
+from verification.regions.search import PointCheck, RegionSearch, search_for
 
 #: The effort, in visits of nodes, that a search which proves nothing may take. It is a few milliseconds.
 _BRIEF = 2**20
@@ -47,16 +47,16 @@ class Cheapest:
     def take(self, point: Integers) -> None:
         self.point, self.cost = point, cost_of(point, self._costs)
 
-    def improve_briefly(self, clock: Clock, is_one_enough: bool = False) -> None:
+    def improve_briefly(self, clock: Clock, most_points: int | None = None) -> None:
         """Look for cheaper witnesses for a moment, and drop each goal that turns out to have none left."""
-        self._goals = [goal for goal in self._goals if not self._search(goal, math.inf, clock, _BRIEF, is_one_enough)]
+        self._goals = [goal for goal in self._goals if not self._search(goal, math.inf, clock, _BRIEF, most_points)]
 
     def lower_bounds(self, clock: Clock) -> Iterator[float]:
         """Search, and yield rising bounds below which no witness lies. The last is `cost`, which is then the least."""
-        self.improve_briefly(clock, is_one_enough=True)
+        self.improve_briefly(clock, most_points=1)
         dearest = np.maximum.reduceat(np.where(self._allowed, self._costs, 0.0), self._forest.ends[:-1])
         most, budget, growth = cost_of(np.arange(len(dearest)), dearest), -1.0, _FAST
-        while self._goals and budget < min(most, self._limit):
+        while self._goals and budget < min(most, self._below(self.cost)):
             budget, self._effort = self._after(max(budget, 0.0), growth), 0
             for goal in self._goals:
                 self._search(goal, budget, clock)
@@ -70,10 +70,9 @@ class Cheapest:
         budget = max(budget * growth, math.nextafter(budget, math.inf), *dearer)
         return float(np.ceil(budget)) if self._is_whole else budget
 
-    @property
-    def _limit(self) -> float:
-        """The most that a better witness can cost."""
-        below = min(math.nextafter(self.cost, -math.inf), sys.float_info.max)
+    def _below(self, cost: float) -> float:
+        """Return the most that a point can cost which is cheaper than that."""
+        below = math.nextafter(cost, -math.inf)
         return float(math.floor(below)) if self._is_whole else below
 
     def _search(
@@ -82,21 +81,38 @@ class Cheapest:
         budget: float,
         clock: Clock,
         max_effort: float = math.inf,
-        is_one_enough: bool = False,
+        most_points: int | None = None,
     ) -> bool:
-        """Take ever cheaper witnesses of a goal within a budget. Return whether none is left."""
-        search = search_for(self._forest, _within(goal, min(budget, self._limit)), self._allowed, self._costs)
-        while (point := search.next_point(clock, max_effort)) is not None:
-            witness = next(filter(self._is_witness, [search.simplified(point, self._start), point]), None)
-            if witness is None:
+        """Take the cheapest witness of a goal within a budget, and return whether none cheaper is left.
+
+        The exact test takes longer than finding a point and seldom fails. So at first only the last point gets it.
+        """
+        for passes in (lambda _: True, self._is_witness):
+            limited = _within(goal, min(budget, self._below(self.cost)))
+            search = search_for(self._forest, limited, self._allowed, self._costs)
+            points: list[Integers] = []
+            try:
+                for point in islice(self._descent(search, goal, passes, clock, max_effort), most_points):
+                    points.append(point)
+            finally:  # a search that runs out of time keeps its best witness
+                witness = next(filter(self._is_witness, reversed(points)), None)
+                if witness is not None:
+                    self.take(witness)
+            self._effort += search.effort
+            if not points or witness is points[-1]:
+                return search.is_exhausted
+        return False
+
+    def _descent(
+        self, search: RegionSearch, goal: Goal | NonlinearGoal, passes: PointCheck, clock: Clock, max_effort: float
+    ) -> Iterator[Integers]:
+        """Yield ever cheaper points that meet the goal and pass a test."""
+        while (found := search.next_point(clock, max_effort)) is not None:
+            if (point := next(filter(passes, [search.simplified(found, self._start), found]), None)) is None:
                 search.reject()
-                continue
-            self.take(witness)
-            if is_one_enough:
-                break
-            search.raise_goal(_within(goal, self._limit))
-        self._effort += search.effort
-        return search.is_exhausted
+            else:
+                yield point
+                search.raise_goal(_within(goal, self._below(cost_of(point, self._costs))))
 
 
 def _within(goal: Goal | NonlinearGoal, budget: float) -> Goal | NonlinearGoal:
