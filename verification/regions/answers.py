@@ -65,7 +65,7 @@ class Example(NamedTuple):
     def values_besides(self, known: Mapping[str, Any]) -> str:
         """List the features that differ from the `known` ones, with their values."""
         shown = {name: _shown(own) for name, own in self.features.items() if name not in self.ignored}
-        values = [f"{name} = {own}" for name, own in shown.items() if _shown(known.get(name)) != own]
+        values = [f"{name} = {own}" for name, own in shown.items() if name not in known or _shown(known[name]) != own]
         return ", ".join(values) or "nothing"
 
     def lines(self, known: Mapping[str, Any], question: Question) -> list[str]:
