@@ -1,6 +1,6 @@
 """`hcpn robust`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -8,6 +8,7 @@ from hcpn import ModelError
 from hcpn_cli.commands.options import (
     AllowPickle,
     Categories,
+    Cost,
     Data,
     Decimal,
     Domain,
@@ -15,6 +16,8 @@ from hcpn_cli.commands.options import (
     File,
     Json,
     Probability,
+    RowJobs,
+    RowTime,
     Threshold,
     Tolerance,
 )
@@ -36,16 +39,13 @@ def robust(
     smallest: Annotated[
         bool, Option("--smallest", help="Find each row's smallest change instead, in units of --eps if given.")
     ] = False,
-    cost: Annotated[
-        Literal["max", "sum", "count"] | None,
-        Option(help="What --smallest minimises: the greatest move (the default), their sum, or the features moved."),
-    ] = None,
+    cost: Cost = None,
     label: Annotated[str | None, Option(metavar="CLASS", help="The label that --smallest is to reach.")] = None,
     domain: Domain = None,
     tolerance: Tolerance = None,
     probability: Probability = False,
-    timeout: Annotated[float, Option(min=0, metavar="SECONDS", help="Give up a row after this long.")] = 2.0,
-    n_jobs: Annotated[int, Option(metavar="N", help="The rows to search at once; -1 for one a core.")] = -1,
+    timeout: RowTime = 2.0,
+    n_jobs: RowJobs = -1,
     json: Json = False,
     encoding: Encoding = "utf-8",
     decimal: Decimal = None,

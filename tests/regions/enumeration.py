@@ -146,6 +146,7 @@ class Enumeration:
             assert len(answer.examples) == (nearest < math.inf)
             for example in self.checked_examples(answer, [None] * len(row)):
                 assert changes(np.array([example.row, answer.rounded.row])).all()
+                assert answer.rounded.scores == example.scores
                 assert costs_of(example.row[None], row, scales, cost) == nearest
 
 
