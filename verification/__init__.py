@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from verification.regions.ranges import score_range
     from verification.regions.reasons import reasons
     from verification.regions.robustness import robust, smallest_change
+    from verification.regions.rules import dead_rules, unused_rules
     from verification.report.audit import Audit
     from verification.report.audit_verdicts import Requirement
 else:  # the questions about regions need numba, which is slow to import
@@ -35,6 +36,8 @@ else:  # the questions about regions need numba, which is slow to import
             "RegionAnswer": "verification.regions.answers",
             "RowAnswers": "verification.regions.answers",
             "compare": "verification.regions.comparison.comparing",
+            "dead_rules": "verification.regions.rules",
+            "unused_rules": "verification.regions.rules",
             "never": "verification.regions.labels",
             "reachable_labels": "verification.regions.labels",
             "fair": "verification.regions.pairs",
@@ -64,6 +67,7 @@ __all__ = [
     "certify",
     "check",
     "compare",
+    "dead_rules",
     "explore",
     "export",
     "fair",
@@ -75,5 +79,6 @@ __all__ = [
     "robust",
     "score_range",
     "smallest_change",
+    "unused_rules",
     "verify",
 ]

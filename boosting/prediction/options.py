@@ -29,6 +29,7 @@ class Option(NamedTuple):
     gives: Mapping[int, Term] | None
     #: The guard's conditions on scores.
     tests: Guard = ()
+    transition: FlatTransition | None = None
 
 
 class Options:
@@ -58,7 +59,9 @@ class Options:
             # A candidate that may fail on all its rows must not decide the shape of the merged step.
             if box is not None and not (covered and (candidate.transition, frozenset(box.items())) in covered):
                 gives = None if any(map(self._reads_input, tests)) else _gives(candidate, taken)
-                options.append(Option(box, None) if gives is None else Option(box, gives, tuple(tests)))
+                options.append(
+                    Option(box, None) if gives is None else Option(box, gives, tuple(tests), candidate.transition)
+                )
         return options
 
     def _cover(self, condition: Term) -> list[Box[int]]:

@@ -15,12 +15,14 @@ from boosting.prediction.clusters import NotBatchable, clusters
 from boosting.prediction.effects import COMPOSITES, Effect, as_sum
 from boosting.prediction.options import Option, Options
 from boosting.prediction.trees import Trees
-from hcpn.net.flattening import FlatNet
+from hcpn.boxes.box import Box
+from hcpn.net.flattening import FlatNet, FlatTransition, Instance
 from hcpn.semantics.dispatch import Dispatch
 from hcpn.stages.axes import Axes
 from hcpn.stages.chains import Link
 from hcpn.stages.form import scores_in
 from hcpn.stages.sums import ZERO
+from hcpn.stages.table import RuleTable
 from hcpn.support.arrays import Indices
 from hcpn.support.progress import task
 from hcpn.symbolic.markings import known_values
@@ -62,6 +64,10 @@ class SymbolicRun:
         self.trees = Trees()
         #: For each token that a decision among transitions gives, the test and the value of each transition.
         self.ways: dict[Term, list[tuple[Term, Term]]] = {}
+        #: For each stage that was taken in a chain, its table and the column of each axis.
+        self.chained: dict[Instance, tuple[RuleTable, Indices]] = {}
+        #: For each other transition, the boxes of inputs in which it may fire.
+        self.boxes: dict[FlatTransition, list[Box[int]]] = {}
         self._flat = flat
         self._variable_count = 0
         if features.is_restricted or any(place.initial.size > 1 for place in flat.places):
@@ -99,6 +105,9 @@ class SymbolicRun:
         options = self._options.of((member for each in due for member in each.members), taken, self.marking)
         if not options:
             return {}
+        for option in options:
+            if option.transition:
+                self.boxes.setdefault(option.transition, []).append(option.box)
         is_decision = any(option.tests for option in options) and all(o.gives and not o.box for o in options)
         gives = self._decision(options) if is_decision else self._joined(options)
         self._move(taken, gives)
@@ -118,6 +127,9 @@ class SymbolicRun:
             self.trees.add(table.split_tree, table.addends, features[table.form.axes])
             for table in (link.table for link in links)
         ]
+        for link in links:
+            if (columns := features[link.table.form.axes]) is not None:
+                self.chained[link.instance] = link.table, columns
         results = tuple(self._variable(base.sort) for base in bases)
         self.steps.append(Stage(trees, bases, results, first.table.form.is_single))
         result = make(Op.TUPLE, results) if total.op is Op.TUPLE else results[0]
@@ -156,7 +168,7 @@ class SymbolicRun:
 
     def _joined(self, options: Sequence[Option]) -> dict[int, Term]:
         """Merge the largest group of options that differ only in their addends into a tree. Other rows get NaN."""
-        effects = [None if gives is None or tests else Effect.of(gives, self.inputs) for _, gives, tests in options]
+        effects = [None if own.gives is None or own.tests else Effect.of(own.gives, self.inputs) for own in options]
         shapes = Counter(effect.shape for effect in effects if effect)
         usual = max(shapes, key=shapes.__getitem__, default=None)
         alike = [effect if effect and effect.shape == usual else None for effect in effects]

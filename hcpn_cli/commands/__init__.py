@@ -20,6 +20,7 @@ from hcpn_cli.commands.predict import predict
 from hcpn_cli.commands.regions import fair, labels, monotone, score_range
 from hcpn_cli.commands.report import report
 from hcpn_cli.commands.robust import robust
+from hcpn_cli.commands.rules import rules
 from hcpn_cli.commands.simulate import simulate
 from hcpn_cli.commands.train import train
 from hcpn_cli.commands.verify import verify
@@ -36,7 +37,7 @@ app = typer.Typer(
 
 for _command in (verify, audit, certify, report, export, draw, simulate, explore, check, train, predict, explain, demo):
     app.command(cls=StrictCommand)(_command)
-for _question in (robust, labels, score_range, monotone, fair, compare):
+for _question in (robust, labels, score_range, monotone, fair, compare, rules):
     _name = _question.__name__.removeprefix("score_")
     app.command(_name, cls=StrictCommand, rich_help_panel="Questions about sets of inputs")(_question)
 

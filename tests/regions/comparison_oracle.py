@@ -14,10 +14,14 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
+from support import missing_values, random_nets
 
 import boosting
+import hcpn
 import verification
 from boosting import Channel, Ensemble, Rule
+from boosting.prediction.predict import Predictor
+from hcpn.stages.roles import Roles
 
 NAMES = ["a", "b", "c"]
 #: Sums of these tie, round, and absorb one another.
@@ -291,3 +295,25 @@ def check_libraries(old, new):
         row = {name.replace("_", " "): value for name, value in example.features.items()}
         assert (*old.predict([row]), *new.predict([row])) == example.prediction == way
     return answer, rows
+
+
+def check_damaged(random):
+    """Compare a net with a mutant, and list the mutant's dead rules, against firing both. Return the statuses."""
+    family = random.choice([random_nets, missing_values])
+    model = family.random_ensemble(random)
+    old = boosting.to_net(model)
+    new = random_nets.mutated(old, random, family.MUTATIONS + random_nets.MUTATIONS)
+    values = [0.0, *(each for cut in (1.0, 2.0) for each in (cut, up := math.nextafter(cut, 9), math.nextafter(up, 9)))]
+    rows = list(product(*(values + [math.nan] * (name in model.may_be_missing) for name in model.features)))
+    answer = verification.compare(old, new, tolerance=None if model.classes else 0.0)
+    dead = verification.dead_rules(new)
+    if answer.status != "unknown":
+        before, after = (net.cached(Predictor).simulated(dict(enumerate(rows))).answers for net in (old, new))
+        assert answer.ok == (before == after).all()
+    if dead.status != "unknown":
+        features = new.cached(Predictor).features
+        markings = ({features.place.name: hcpn.Multiset([features.token(row)])} for row in rows)
+        fired = {step.transition for marking in markings for step in hcpn.simulate(new, marking=marking).steps}
+        stages = (stage for channel in new.flat.cached(Roles).channels for stage in channel.stages)
+        assert {rule.transition for rule in dead.rules} == {own.name for at in stages for own in at.transitions} - fired
+    return [answer.status, f"rules {dead.status}"]

@@ -21,7 +21,7 @@ from verification.regions.comparison.inputs import CommonInputs
 from verification.regions.comparison.moves import Move, OutOfSteps, Steps, moves_of
 from verification.regions.comparison.pairing import SIDES, paired_classes
 from verification.regions.comparison.versions import Versions
-from verification.regions.conditions import categories_of, parts_of, region_text
+from verification.regions.conditions import Wording, categories_of, parts_of
 from verification.regions.domain import Entries
 from verification.regions.quantities import Kind, Quantity
 from verification.regions.queries import RegionQuery
@@ -232,6 +232,7 @@ class _Query(RegionQuery):
             return {}
         features, everything = self.versions.features, self.versions.region(None, self._missing, self.domain)
         (cells,), (whole,) = self.versions.cell_sets(everything), everything.boxes
+        wording = Wording(features, everything, self.versions.solver.problem.grid)
         known = {column: categories_of(features, column) for column in whole}
         parts = {column: parts_of(whole[column], own) for column, own in known.items() if own}
         found, clock = {}, Clock(_FOR_DETAILS * self._timeout)
@@ -241,5 +242,5 @@ class _Query(RegionQuery):
                 example.row[None]
             )
             if grown.box and not grown.obstacle:
-                found[way] = region_text(grown.box, example.row, everything, features)
+                found[way] = wording.text(grown.box, example.row)
         return found
