@@ -303,7 +303,7 @@ def check_damaged(random):
     model = family.random_ensemble(random)
     old = boosting.to_net(model)
     new = random_nets.mutated(old, random, family.MUTATIONS + random_nets.MUTATIONS)
-    values = [0.0, *(each for cut in (1.0, 2.0) for each in (cut, up := math.nextafter(cut, 9), math.nextafter(up, 9)))]
+    values = [0.0, 1.0, 1.0 + 2**-52, 1.0 + 2**-51, 2.0, 2.0 + 2**-51, 2.0 + 2**-50]
     rows = list(product(*(values + [math.nan] * (name in model.may_be_missing) for name in model.features)))
     answer = verification.compare(old, new, tolerance=None if model.classes else 0.0)
     dead = verification.dead_rules(new)
