@@ -20,6 +20,7 @@ from hcpn.jit.kernels import Integers
 from hcpn.support.arrays import Flags, Reals
 from hcpn.support.budget import Clock, Undecided
 from verification.regions.changes import Change
+from verification.regions.conditions import holds
 from verification.regions.domain import Domain
 from verification.regions.grid import CellSet
 from verification.regions.growing import Extension, GrowingBox
@@ -106,7 +107,7 @@ class _RowSearch:
             return ((min(value, everything.lows.item(cells[0])), max(value, everything.highs.item(cells[-1]))),), False
         parts = [part for part in self._parts(axis) if allowed[self._cells_in(axis, part)].all()]
         # An edited net may tell unseen numbers apart, and so leave out the category that the row's own counts as.
-        return union(parts) if parts and _holds(parts[0], value) else (((value, value),), False)
+        return union(parts) if parts and holds(parts[0], value) else (((value, value),), False)
 
     def _among(self, axis: int, flags: Flags) -> Integers:
         cells: Integers = self._grid.ends[axis] + np.flatnonzero(flags[self._grid.cells_of(axis)])
@@ -126,7 +127,7 @@ class _RowSearch:
         """Return the span of each category of a feature, with the row's own first. The missing value is one too."""
         if axis not in self._categories:
             return []
-        parts = sorted(self._categories[axis], key=lambda part: not _holds(part, self._row.item(axis)))
+        parts = sorted(self._categories[axis], key=lambda part: not holds(part, self._row.item(axis)))
         return [*parts, ONLY_MISSING] if self._everything.allowed[self._grid.missing[axis]] else parts
 
     def _cells_in(self, axis: int, span: Span) -> Integers:
@@ -136,7 +137,3 @@ class _RowSearch:
         meets = (self._grid.lows[cells, None] <= highs) & (lows <= self._grid.highs[cells, None])
         inside: Integers = cells[meets.any(axis=1)]
         return inside
-
-
-def _holds(span: Span, value: float) -> bool:
-    return any(low <= value <= high for low, high in span[0])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from decimal import ROUND_CEILING, Context, Decimal
 from itertools import count
@@ -40,8 +41,13 @@ def categories_of(features: Features, column: int) -> dict[float, Value]:
 def parts_of(span: Span, categories: Mapping[float, Value]) -> list[Span]:
     """Split a span into its categories, and the numbers that are none. Those all count as one unseen category."""
     points = [(point, point) for point in categories]
-    parts = [*(common([point], span[0]) for point in points), common(outside(joined(points)), span[0])]
+    parts = [*((point,) for point in points if holds(span, point[0])), common(outside(joined(points)), span[0])]
     return [(part, False) for part in parts if part]
+
+
+def holds(span: Span, number: float) -> bool:
+    position = bisect_right(span[0], (number, math.inf))
+    return position > 0 and number <= span[0][position - 1][1]
 
 
 class Condition(NamedTuple):
@@ -60,8 +66,8 @@ class Condition(NamedTuple):
             return {"is_missing": True}
         if not self._is_set:
             return {"min": self.span[0][0][0], "max": self.span[0][0][1]}
-        listed = {"except": self._labels(False)} if self._has_unseen_numbers else {"values": self._labels(True)}
-        return listed | {"or_missing": bool(self.span[1])}
+        is_listed = not self._has_unseen_numbers(self.span)
+        return {"values" if is_listed else "except": self._labels(is_listed), "or_missing": bool(self.span[1])}
 
     def text(self, spelt: Callable[[Value], str]) -> str:
         """Word the condition. A bound that only repeats the domain's is left out."""
@@ -85,28 +91,25 @@ class Condition(NamedTuple):
 
     def _set_text(self, name: str, spelt: Callable[[Value], str]) -> str:
         """List the categories in the set or those outside it, whichever is shorter. The first omits a missing value."""
-        inside, others = (", ".join(map(spelt, own)) for own in (self._labels(True), self._labels(False)))
-        positive = f"{name} = {inside}" if len(self._labels(True)) == 1 else f"{name} in {{{inside}}}"
-        negative = f"{name} != {others}" if len(self._labels(False)) == 1 else f"{name} not in {{{others}}}"
+        inside, others = (list(map(spelt, self._labels(is_inside))) for is_inside in (True, False))
+        positive = f"{name} = {inside[0]}" if len(inside) == 1 else f"{name} in {{{', '.join(inside)}}}"
+        negative = f"{name} != {others[0]}" if len(others) == 1 else f"{name} not in {{{', '.join(others)}}}"
         negative += f" and {name} is not missing" * (self.whole[1] != self.span[1])
-        if self._has_unseen_numbers:
-            return negative
-        is_listed = parts_of(self.whole, self.categories)[-1][0][0][0] in self.categories
-        return min(positive, negative, key=len) if is_listed else positive
+        if self._has_unseen_numbers(self.whole):
+            return negative if self._has_unseen_numbers(self.span) else positive
+        return min(positive, negative, key=len)
 
     @property
     def _is_set(self) -> bool:
-        """Whether the span is made of whole `parts_of`, and is no range of numbers."""
-        parts = parts_of(self.whole, self.categories) if self.categories else []
-        return self.span[0] == joined(each for part, _ in parts if common(part, self.span[0]) for each in part)
+        """Whether the span is made of `parts_of`, and is neither a range nor one unseen number."""
+        return self.value in self.categories or (bool(self.categories) and self.span[0] != ((self.value,) * 2,))
 
-    @property
-    def _has_unseen_numbers(self) -> bool:
-        return any(low < high or low not in self.categories for low, high in self.span[0])
+    def _has_unseen_numbers(self, span: Span) -> bool:
+        return any(low < high or low not in self.categories for low, high in span[0])
 
     def _labels(self, is_inside: bool) -> list[Value]:
-        intervals = self.span[0] if is_inside else common(outside(self.span[0]), self.whole[0])
-        return [label for point, label in self.categories.items() if common([(point, point)], intervals)]
+        possible = (each for each in self.categories.items() if holds(self.whole, each[0]))
+        return [label for point, label in possible if holds(self.span, point) == is_inside]
 
 
 class Wording:
