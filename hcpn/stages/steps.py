@@ -18,7 +18,7 @@ from hcpn.terms.colours import BOOL, ColourSet, Composite, Derived, equivalent
 from hcpn.terms.functions import Subset
 from hcpn.terms.operators import COMPARISONS, Op
 from hcpn.terms.optional import is_numeric
-from hcpn.terms.term import Term, Variable
+from hcpn.terms.term import Term, Variable, check_size
 from hcpn.terms.traversal import subterms
 
 _CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR})
@@ -135,6 +135,9 @@ class StepReader:
             mentioned = [self._unroller[variable] for variable in inscription.variables]
             step.tests.append(Test("branch", value, self._sources(mentioned)))
             return value
+        # Only a label may be huge, as a calibration's is: guards and sums are walked part by part, shared or not.
+        if step.transition.transition.guard or value.token_sort.holds_reals:
+            check_size(value)
         step.tests.extend(self._tests("check", defined))
         return value
 
@@ -167,7 +170,7 @@ class StepReader:
         """One for each of the conditions that connectives join. A constant tests nothing, unless it disables."""
         if (kind, value) not in self._known:
             if value.op in _CONNECTIVES and kind != "guard":
-                found = [test for part in value.args for test in self._tests(kind, part)]
+                found = list({id(own): own for part in value.args for own in self._tests(kind, part)}.values())
             else:
                 found = [Test(kind, value, self._sources([value]))] if value.variables or kind == "guard" else []
             self._known[kind, value] = found

@@ -4,7 +4,12 @@ import itertools
 import math
 import random
 
+from support.editing import set_output, variable
+from support.missing_values import patients
+
+import boosting
 import hcpn
+import verification
 from hcpn.symbolic.unrolling import Intractable, Unroller
 from hcpn.terms.evaluation import evaluate
 
@@ -70,3 +75,14 @@ def test_unfolding_keeps_the_value_and_knows_where_there_is_none():
         partial += 0 < expected.count("undefined") < len(expected)
     assert intractable < 40
     assert partial > 15, "many are defined at some of the points only"
+
+
+def test_a_sum_that_doubles_as_it_is_inlined_is_unknown_and_not_walked():
+    v = hcpn.Variable("v", hcpn.REAL)
+    twice, net = hcpn.Function("twice", [v], v + v), boosting.to_net(patients())
+    total = variable(net, "s")
+    for _ in range(40):
+        total = twice(total)
+    report = verification.verify(set_output(net, "s_DT_1_1", "r_1_1", "P_out", total))
+    assert report.status == "unknown"
+    assert "20,000,000 parts" in report["safe"].reason
