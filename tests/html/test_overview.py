@@ -30,7 +30,7 @@ def test_a_green_report_says_that_nothing_was_asked_about_decisions(text_of):
     for words in [
         "hcpn audit",
         "hcpn's prover, its firing rule and its reading of the model",
-        "age, job, income, note, town, debt, rooms. Any may be missing but note, rooms.",
+        "age, job, income, town, debt. Any may be missing. The model drops note, rooms.",
         "gives 'refused' where its probability is at least 0.3",
     ]:
         assert words in text("overview")

@@ -48,7 +48,7 @@ class Closeup {
     container.replaceChildren(
       html("h3", {}, code(node.name), ` ${state ?? (carried ? "has fired" : "")}`),
       html("p", { class: "aside" }, "On the page ", code(page.path), bracketed(page.caption)),
-      html("div", { class: "guard" }, tests ? testsOf(tests) : guardOf(node), priority),
+      html("div", { class: "guard" }, tests?.length ? testsOf(tests) : guardOf(node), priority),
       html("div", { class: "star" }, html("div", {}, ...places.map(row)), box),
     );
   }

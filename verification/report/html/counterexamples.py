@@ -30,7 +30,7 @@ def counterexamples(report: Verdicts, faults: Faults, printer: LabelledPrinter) 
         alike = (other for other, own in earlier.items() if (own.rules, own.runs) == (found.rules, found.runs))
         if other := next(alike, None):
             link = tag("a", other, href=f"#violated-{other}")
-            rows.append(("Run", tag("div", "The same input, run and transitions as for ", link, ".", *_buttons(name))))
+            rows.append(("Run", tag("div", "The same as for ", link, ".", *_buttons(name, scenes[0]))))
         else:
             rows += _evidence(report.net, name, found, scenes, printer)
         earlier[name] = found
@@ -41,11 +41,11 @@ def counterexamples(report: Verdicts, faults: Faults, printer: LabelledPrinter) 
 def _evidence(
     net: Net, name: str, found: Counterexample, scenes: list[Scene], printer: LabelledPrinter
 ) -> Iterator[tuple[str, Content]]:
-    suspects = {suspect.transition.name: suspect for scene in reversed(scenes) for suspect in scene.suspects}
+    suspects = _across_runs(scenes)
     if found.rules:
         described = [_suspect(suspects[rule], printer) for rule in found.rules if rule in suspects]
         others = [rule for rule in found.rules if rule not in suspects]
-        rest = [listed(others, counted(len(others), "more transition"))] if others else []
+        rest = [listed(others, counted(len(others), "transition"))] if others else []
         yield "Look at", tag("div", tag("div", *described, class_="suspects"), *rest)
     shown: list[str] = []
     for number, scene in enumerate(scenes, start=1):
@@ -53,13 +53,22 @@ def _evidence(
             is_record = isinstance(found.input_of(scene.run), dict)
             yield "Input", _input(items, _marks(net, found, suspects.values()) if is_record else {})
             shown = items
-        steps = tag("div", tag("code", " → ".join(step_items(scene.run))), *_buttons(name, number))
+        steps = tag("div", tag("code", " → ".join(step_items(scene.run))), *_buttons(name, scene, number))
         yield f"Run {number}" if len(scenes) > 1 else "Run", steps
 
 
-def _buttons(name: str, number: int = 1) -> list[Content]:
-    """The script shows them."""
-    steps = {"Step through": "0", "Show the fault": "fault"}
+def _across_runs(scenes: list[Scene]) -> dict[str, Suspect]:
+    """Return the suspects by name. Of two runs, each is taken from the first in which it fires."""
+    if len(scenes) == 1:
+        return {own.transition.name: own for own in scenes[0].suspects}
+    numbered = reversed(list(enumerate(scenes, start=1)))
+    fired = ((own, number) for number, scene in numbered for own in scene.suspects if own.step)
+    return {own.transition.name: own._replace(state=f"{own.state} of run {number}") for own, number in fired}
+
+
+def _buttons(name: str, scene: Scene, number: int = 1) -> list[Content]:
+    """Return the buttons that open a run in the viewer. They are hidden until the script has started."""
+    steps = {"Step through": "0"} | ({"Show the fault": "fault"} if scene.suspects else {})
     buttons = (
         tag("button", label, type="button", hidden="", data_run=f"{name}-{number}", data_step=step)
         for label, step in steps.items()

@@ -72,8 +72,10 @@ def faults_of(report: Verdicts) -> Faults:
 
 def _suspects(flat: FlatNet, rules: Sequence[str], trace: Trace, is_one_of_two: bool) -> list[Suspect]:
     steps = {step.transition: number for number, step in enumerate(trace.steps, start=1)}
-    own = [name for name in rules if name in steps] if is_one_of_two else ()
-    return [_suspect(flat, flat.transition(name), trace, steps.get(name)) for name in (own or rules)[:_MOST_SUSPECTS]]
+    if is_one_of_two and steps.keys().isdisjoint(rules):
+        return [Suspect(flat.transition(name), "does not fire in this run", {}, []) for name in rules[:_MOST_SUSPECTS]]
+    own = [name for name in rules if name in steps or not is_one_of_two]
+    return [_suspect(flat, flat.transition(name), trace, steps.get(name)) for name in own[:_MOST_SUSPECTS]]
 
 
 def _suspect(flat: FlatNet, blamed: FlatTransition, trace: Trace, step: int | None) -> Suspect:

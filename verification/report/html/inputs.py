@@ -9,7 +9,7 @@ from boosting.compiler.signature import Features, declared_classes, declared_thr
 from hcpn import ColourSet, Net
 from hcpn.net.intakes import Intake
 from hcpn.support.wording import abridged, counted
-from hcpn.terms.optional import is_numeric
+from hcpn.terms.optional import is_numeric, optional_real
 from verification.report.audit_verdicts import AuditVerdicts
 from verification.report.html.markup import MOST_LISTED, folded, table, tag
 
@@ -18,15 +18,17 @@ _MOST_CATEGORIES = 50
 
 def features_text(features: Features) -> str:
     """Say which the features are, and which may be missing."""
-    optional = features.may_be_missing
-    required = [name for name in features.names if name not in set(optional)]
+    dropped = [name for name in features.names if name in features.schema.ignored]
+    used = [name for name in features.names if name not in features.schema.ignored]
+    optional = dict.fromkeys(name for name in features.may_be_missing if name not in features.schema.ignored)
+    required = [name for name in used if name not in optional]
     if not (optional and required):
         missing = "Any may be missing." if optional else "None may be missing."
     elif len(required) < len(optional):
         missing = f"Any may be missing but {abridged(required)}."
     else:
         missing = f"Only {abridged(optional)} may be missing."
-    return f"{abridged(features.names, MOST_LISTED)}. {missing}"
+    return f"{abridged(used, MOST_LISTED)}. {missing}" + f" The model drops {abridged(dropped)}." * bool(dropped)
 
 
 def answer_text(net: Net) -> str | None:
@@ -41,11 +43,11 @@ def answer_text(net: Net) -> str | None:
 
 
 def feature_table(features: Features) -> Iterator[Element]:
-    rows = (
-        tag("tr", tag("th", name, scope="row"), tag("td", _values(features, name, sort)), tag("td", missing))
-        for name, sort, optional in zip(features.names, features.sorts, features.optionals, strict=True)
-        for missing in ["yes" if optional else "no"]
-    )
+    def row(name: str, sort: ColourSet) -> Element:
+        missing = "yes" if optional_real(sort) or name in features.schema.ignored else "no"
+        return tag("tr", tag("th", name, scope="row"), tag("td", _values(features, name, sort)), tag("td", missing))
+
+    rows = map(row, features.names, features.sorts)
     listing = table(("Feature", "Values", "May be missing"), rows, "features")
     yield listing if len(features.names) <= MOST_LISTED else folded(counted(len(features.names), "feature"), listing)
     if features.is_restricted:

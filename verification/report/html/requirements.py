@@ -14,6 +14,8 @@ from verification.report.html.markup import Content, badge, facts, tag
 from verification.report.html.witnesses import witness_tables
 
 _ROWS_SHOWN = 3
+#: How the lines start in which an answer lists the values of an example.
+_IN_THE_TABLES = ("at ", "or, in round numbers")
 
 
 def requirements(audit: AuditVerdicts) -> Iterator[Element]:
@@ -75,7 +77,7 @@ def _rows(own: Requirement, answers: RowAnswers[Any], features: Features) -> Ite
 def _evidence(answer: RegionAnswer, features: Features) -> list[Element]:
     """Return what an answer says beside its examples, and then those as tables."""
     shared = RegionAnswer._lines(answer)
-    # A line that is indented further belongs to an example.
-    own = [line for line in answer._lines() if line not in shared and not line.startswith("    ")]
-    lines = [*own, *filter(None, [answer.reason])]
-    return [*(tag("p", line.strip()) for line in lines), *witness_tables(answer, features)]
+    own = [line for line in answer._lines() if line not in shared and not line.lstrip().startswith(_IN_THE_TABLES)]
+    lines = [*filter(None, [answer.reason]), *own]
+    paragraphs = (tag("p", line.strip(), class_="detail" * line.startswith("    ")) for line in lines)
+    return [*paragraphs, *witness_tables(answer, features)]

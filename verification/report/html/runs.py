@@ -78,7 +78,9 @@ class _RunWriter:
     def add_counterexample(self, name: str, message: str, scenes: list[Scene]) -> None:
         for number, (run, trace, suspects) in enumerate(scenes, start=1):
             title = f"Counterexample to {name}" + f", run {number} of {len(scenes)}" * (len(scenes) > 1)
-            ending = "" if run.loop_start is None else "The loop can be repeated for ever."
+            ending = "" if suspects else "The fault shows in this marking."
+            if run.loop_start is not None:
+                ending = "The loop can be repeated for ever."
             self.add(f"{name}-{number}", title, f"Fault: {message}.", ending, trace, run.loop_start, suspects)
 
     def add(

@@ -23,7 +23,7 @@ def witness_tables(answer: RegionAnswer, features: Features) -> Iterator[Element
     if not (answer.examples or marked):
         return
     # A column that the model drops was not read, so its value is made up.
-    names = [name for name in features.names if name not in features.schema.ignored]
+    names = [name for name in columns[0][1].features if name not in features.schema.ignored]
     groups = (columns[first : first + _MOST_COLUMNS] for first in range(0, len(columns), _MOST_COLUMNS))
     first, *rest = (tag("div", *_tables(group, answer._question, names, marked)) for group in groups)
     yield first
@@ -47,12 +47,13 @@ def _columns(answer: RegionAnswer) -> list[tuple[str, Example]]:
 
 def _marked(answer: RegionAnswer, examples: Sequence[Example], features: Features) -> tuple[set[str], str]:
     """Return the features that matter in an answer's examples, and a sentence that says why."""
-    if answer.question["name"] == "reasons":
+    asked = answer.question["name"]
+    if asked == "reasons":
         return set(answer._figures().get("features", ())), "The marked values settle the decision."
-    if len(examples) > 1 and (answer.origin or answer.status == "violated"):
+    if len(examples) > 1 and (answer.origin or asked in ("fair", "monotone")):
         differing = {name for name in features.names if len({written(own.features[name]) for own in examples}) > 1}
         return differing, "The marked values differ."
-    if len(examples) != 1 or answer.origin or answer.status != "violated":
+    if not (examples and asked == "never"):
         return set(), ""
     # The search moves a witness as little as it can from the net's own row.
     start = next(map(features.row, features.place.initial), features.schema.default_row())
@@ -83,6 +84,9 @@ def _tables(
 def _outcomes(examples: Sequence[Example], question: Question) -> Iterator[tuple[str, list[object]]]:
     """Yield a title and a value for each example: the net's answer, then the probabilities and scores that tell."""
     answers = [own.prediction for own in examples]
+    if question.arguments["name"] == "compare":
+        yield "Old and new give", answers
+        return
     yield "The net gives", answers
     classes = question.classes if all(len(own.probabilities) == len(question.classes) for own in examples) else ()
     for position, label in enumerate(classes):
