@@ -14,7 +14,7 @@ from support.reported import MARKUP, lender, stumps
 
 import boosting
 from boosting import Channel, Ensemble, Rule
-from verification import audit, verify
+from verification import Requirement, audit, compare, verify
 
 NEEDS = """
 threshold = 0.3
@@ -78,7 +78,7 @@ def test_the_status_is_never_greener_than_the_worst_part(result, text_of):
         return " ".join(text("overview").split())
 
     assert overview("Note").startswith("Status ✓ proved The requirement is proved.")
-    assert "None is one of monotonicity or robustness." in overview("Note")
+    assert "None is a check of monotonicity or robustness." in overview("Note")
     assert overview("Note", "Hurried").startswith("Status ? unknown")
     assert overview("Range", "Bounded").startswith("Status ✗ violated Of 1 requirement: 1 violated.")
     assert "Nothing was required of its decisions." in overview("Range")
@@ -107,6 +107,19 @@ def test_the_values_that_differ_or_matter_are_marked(result, path):
     assert "age" in marked("Young")
     assert set(marked("Why")) == set(result["Why"].answer[0].features)
     assert f"Row {result['Steady'].failing_rows[0]} " in words(article(path, result, "Steady"))
+
+
+def test_a_comparison_shows_both_answers_and_a_column_that_only_the_old_version_reads(result, tmp_path):
+    old = Ensemble(["rooms"], [Channel(0.0, [[Rule([("rooms", "<", 9)], -9.0), Rule([("rooms", ">=", 9)], 9.0)]])])
+    answer = compare(replace(old, classes=["granted", "refused"]), result.structure.net)
+    own = Requirement("Same", answer.status, answer._question.statement, answer)
+    replace(result, requirements=(own,)).save(tmp_path / "audit.html")
+    rows = {row[0].text: row[1:] for row in parsed(tmp_path / "audit.html").find_class("witness")[0][1]}
+    shown = [[ast.literal_eval(cell.text_content()) for cell in rows[name]] for name in ("Old and new give", "rooms")]
+    assert {(labels[0], rooms >= 9) for labels, rooms in zip(*shown, strict=True)} == {
+        ("granted", False),
+        ("refused", True),
+    }
 
 
 def test_the_domain_the_threshold_and_the_hashes_are_stated(result, path):

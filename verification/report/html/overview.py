@@ -127,7 +127,7 @@ def _not_required(audit: AuditVerdicts) -> str:
     asked = {own.answer.question["name"] for own in audit.requirements if not own.is_figure}
     absent = " or ".join(topic for topic, questions in _EXPECTED.items() if not questions & asked)
     text = "Anything that these requirements do not say, such as how accurate it is on new data."
-    return f"{text} None is one of {absent}." if absent else text
+    return f"{text} None is a check of {absent}." if absent else text
 
 
 def _domain(audit: AuditVerdicts) -> Content:

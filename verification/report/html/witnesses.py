@@ -22,8 +22,9 @@ def witness_tables(answer: RegionAnswer, features: Features) -> Iterator[Element
     marked, key = _marked(answer, [own for _, own in columns], features)
     if not (answer.examples or marked):
         return
-    # A column that the model drops was not read, so its value is made up.
-    names = [name for name in columns[0][1].features if name not in features.schema.ignored]
+    # A column that the model drops was not read, so its value is made up. Another version may read it, though.
+    dropped = () if answer.question["name"] == "compare" else features.schema.ignored
+    names = [name for name in columns[0][1].features if name not in dropped]
     groups = (columns[first : first + _MOST_COLUMNS] for first in range(0, len(columns), _MOST_COLUMNS))
     first, *rest = (tag("div", *_tables(group, answer._question, names, marked)) for group in groups)
     yield first
