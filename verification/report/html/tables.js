@@ -3,6 +3,7 @@
 const pageWords = (page) => (page ? `${page.module.name} ${page.caption}` : "");
 
 function tablesOf(viewer) {
+  const { places } = viewer.net;
   const tokensIn = (place) => tokenCell(viewer.playback.marking[place]);
   const changed = (place) => (viewer.playback.step?.changes.some((change) => change.place === place) ? "changed" : "");
   const captioned = (content, caption) => html("div", {}, content, html("small", {}, caption));
@@ -22,7 +23,7 @@ function tablesOf(viewer) {
 
   function placeCell(index) {
     const { name, colour, port, fusion } = local(index);
-    const { caption } = viewer.net.places[viewer.page.places[index]];
+    const { caption } = places[viewer.page.places[index]];
     return captioned(code(name), [caption, colour, port, fusion && `fusion ${fusion}`].filter(Boolean).join(" · "));
   }
 
@@ -70,8 +71,8 @@ function tablesOf(viewer) {
       noun: "places",
       head: ["Place", "Tokens"],
       size: 25,
-      cells: (place) => [captioned(code(viewer.net.places[place].name), viewer.net.places[place].caption), tokensIn(place)],
-      words: (place) => Object.values(viewer.net.places[place]).join(" "),
+      cells: (place) => [captioned(code(places[place].name), places[place].caption), tokensIn(place)],
+      words: (place) => Object.values(places[place]).join(" "),
       mark: changed,
     }),
     declarations: new Listing("declarations", {
