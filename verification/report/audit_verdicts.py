@@ -18,7 +18,7 @@ from verification.results.status import Result, Status, overall, qualified
 
 _ROWS_SHOWN = 3
 #: The questions that make a claim. Any other gives a figure, of which only limits require something.
-_CLAIMS = {"never", "monotone", "fair", "robust", "compare"}
+_CLAIMS = {"never", "monotone", "fair", "robust", "compare", "dead_rules", "unused_rules"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
