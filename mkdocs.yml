@@ -35,6 +35,7 @@ nav:
   - Tutorials:
       - tutorial-cpn-tools.md
       - tutorial-verify.md
+      - tutorial-audit.md
       - tutorial-figures.md
       - modelling.md
       - pkboost.md

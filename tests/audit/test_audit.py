@@ -115,6 +115,19 @@ def test_questions_about_a_table_count_its_rows(audited, model):
         result.save("rows.csv")
 
 
+def test_versions_and_rules_are_asked_about_at_the_threshold(audited, model):
+    model.save_model("old.json")
+    hcpn.write(boosting.to_net(model), "old.pnml")
+    EVERYONE.to_csv("all.csv", index=False)
+    EVERYONE[:1].to_csv("one.csv", index=False)
+    asked = ['compare = "old.json"', 'compare = "old.pnml"', "dead_rules = true", 'dead_rules = "age > 39"']
+    result = audited(*asked, 'unused_rules = "all.csv"', 'unused_rules = "one.csv"', "score_range = true", n_jobs=2)
+    assert statuses(result) == [*["proved", "violated"] * 3, "proved"]
+    assert [own.is_figure for own in result.requirements] == [False] * 6 + [True]
+    result.save("audit.html")
+    assert "old.pnml" in Path("audit.html").read_text()
+
+
 def test_a_calibrated_model_of_three_classes_is_audited_and_hashed(audited):
     digests = set()
     for method in ("sigmoid", "isotonic"):

@@ -53,7 +53,8 @@ class Call:
             answer = question.function(**{question.subject: self._net}, **self._arguments, **jobs)
         found = question.judge(answer, self._limits) if question.judge and self._limits else as_it_is(answer)
         failing = (n for status in ("violated", "unknown") for n, own in enumerate(found.rows) if own == status)
-        return Requirement(entry.name, found.status, found.statement, answer, tuple(failing), self._file)
+        is_figure = not (question.is_claim or self._limits)
+        return Requirement(entry.name, found.status, found.statement, answer, tuple(failing), self._file, is_figure)
 
 
 def _checked(key: str, value: Any, subject: Subject, domain: Domain) -> Any:

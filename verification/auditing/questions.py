@@ -7,11 +7,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from verification.auditing import limits
+from verification.regions.comparison.comparing import compare
 from verification.regions.labels import never, reachable_labels
 from verification.regions.pairs import fair, monotone
 from verification.regions.ranges import score_range
 from verification.regions.reasons import reasons
 from verification.regions.robustness import robust, smallest_change
+from verification.regions.rules import dead_rules, unused_rules
 
 _LIMITS = ("at_least", "at_most")
 
@@ -21,6 +23,8 @@ class Question(NamedTuple):
     #: The keys that limit the figure that it answers with, and what holds that figure against them.
     limit_keys: tuple[str, ...] = ()
     judge: Callable[[Any, Any], limits.Judgement] | None = None
+    #: False if it asks for a figure, of which only limits require something.
+    is_claim: bool = True
 
     @property
     def parameters(self) -> dict[str, inspect.Parameter]:
@@ -48,12 +52,15 @@ QUESTIONS = {
     own.function.__name__: own
     for own in (
         Question(never),
-        Question(reachable_labels, ("exactly",), limits.labels_exactly),
-        Question(score_range, _LIMITS, limits.range_within),
+        Question(reachable_labels, ("exactly",), limits.labels_exactly, is_claim=False),
+        Question(score_range, _LIMITS, limits.range_within, is_claim=False),
         Question(monotone),
         Question(fair),
         Question(robust, ("at_least",), limits.share_within),
-        Question(smallest_change, _LIMITS, limits.distances_within),
-        Question(reasons),
+        Question(smallest_change, _LIMITS, limits.distances_within, is_claim=False),
+        Question(reasons, is_claim=False),
+        Question(compare),
+        Question(dead_rules),
+        Question(unused_rules),
     )
 }

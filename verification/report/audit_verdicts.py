@@ -17,8 +17,6 @@ from verification.results.provenance import SourceFile
 from verification.results.status import Result, Status, overall, qualified
 
 _ROWS_SHOWN = 3
-#: The questions that make a claim. Any other gives a figure, of which only limits require something.
-_CLAIMS = {"never", "monotone", "fair", "robust", "compare", "dead_rules", "unused_rules"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -46,17 +44,13 @@ class Requirement(Result):
     failing_rows: tuple[int, ...] = ()
     #: The table or the other model that it names.
     file: SourceFile | None = None
+    #: Whether it asks for a figure and sets no limit. Then `proved` says only that the figure is exact.
+    is_figure: bool = False
 
     @property
     def claim(self) -> str:
         """What the status is about. Unless it is proved, it starts with "Refuted:" or "Undecided:"."""
         return qualified(self._statement, self.status)
-
-    @property
-    def is_figure(self) -> bool:
-        """Whether it asks for a figure and sets no limit. Then `proved` says only that the figure is exact."""
-        has_limits = self._statement != self.answer._question.statement
-        return not (has_limits or self.status == "violated" or self.answer.question["name"] in _CLAIMS)
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict in the types of JSON."""
@@ -73,7 +67,7 @@ class Requirement(Result):
             yield from textwrap.dedent("\n".join(self.answer._lines())).splitlines()
             return
         yield f"{len(self.answer) - len(self.failing_rows):,} of {counted(len(self.answer), 'row')} proved"
-        for number in self.failing_rows[:_ROWS_SHOWN]:
+        for number in self.failing_rows[: 0 if self.ok else _ROWS_SHOWN]:
             yield from [f"Row {number}:", *self.answer[number]._lines()]
 
 
