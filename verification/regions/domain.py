@@ -38,6 +38,12 @@ class Region(NamedTuple):
 
     boxes: Sequence[Box[int]]
     integers: Flags
+    #: The middle of each feature that a domain bounds on both sides, and 0 for any other.
+    middles: Reals | float = 0.0
+
+    def typical(self, sample: Reals) -> Reals:
+        """Return the row near which witnesses are sought. A sample's 0 is mostly a placeholder, and no likely value."""
+        return np.where(sample == 0, self.middles, sample)
 
     def has(self, rows: Reals) -> bool:
         """Whether all the rows are among these inputs."""
@@ -65,6 +71,8 @@ class Domain:
                 self._add(position_of(name, features.names), entry, features)
         entries = [self.entries.get(name, {}) for name in features.names]
         self.integers: Flags = np.array([own.get("integer", False) for own in entries])
+        middles = [own.get("min", math.nan) / 2 + own.get("max", math.nan) / 2 for own in entries]
+        self._middles = np.nan_to_num(middles, posinf=0.0, neginf=0.0)
         self.may_rise: Flags = np.array([own.get("change", "any") in ("any", "up") for own in entries])
         self.may_fall: Flags = np.array([own.get("change", "any") in ("any", "down") for own in entries])
 
@@ -83,7 +91,7 @@ class Domain:
         for box in map(dict, boxes):
             if all(narrow(box, column, self._rounded(box[column], column)) for column in self._box):
                 parts.append(box)
-        return Region(parts, self.integers)
+        return Region(parts, self.integers, self._middles)
 
     def _rounded(self, span: Span, column: int) -> Span:
         intervals, has_missing = intersection(span, self._box[column])

@@ -36,7 +36,7 @@ class Pairs:
         solver, self.clock, (box,) = subject.solver, Clock(timeout), region.boxes
         self.is_linear = all(solver.problem.forms[own.term_in(solver.problem)] for own in compared)
         self.problem = EncodedProblem(solver.program, free, box, with_losses=not self.is_linear)
-        self.cells = self.problem.grid.within(box, region.integers, subject.preferred)
+        self.cells = self.problem.grid.within(box, region.integers, region.typical(subject.preferred))
         solver.require_no_fault(subject.cell_sets(region), self.clock)
 
     def refuting(self, cases: Iterable[Case], refutes: Predicate) -> tuple[Example, ...]:

@@ -91,7 +91,8 @@ class Subject:
 
     def cell_sets(self, region: Region) -> Iterator[CellSet]:
         """Yield the cells of each box, one box at a time, since each set is as large as the grid."""
-        return (self.solver.problem.grid.within(box, region.integers, self.preferred) for box in region.boxes)
+        preferred = region.typical(self.preferred)
+        return (self.solver.problem.grid.within(box, region.integers, preferred) for box in region.boxes)
 
     def labels(self, advice: str) -> list[Value]:
         if self.solver.labels is None:
