@@ -37,13 +37,11 @@ def sizes(net):
     return [space.states, space.edges, space.dead_markings]
 
 
-def test_every_untimed_net_runs_and_every_timed_one_is_refused(entries, untimed):
-    for path, net in untimed.items():
+def test_every_untimed_net_runs_and_so_does_every_timed_one(entries, untimed):
+    timed = {path: hcpn.read(path) for path in entries.keys() - untimed.keys()}
+    assert len(timed) == 3
+    for path, net in (untimed | timed).items():
         assert hcpn.simulate(net, max_steps=50).steps, path
-    assert len(entries.keys() - untimed.keys()) == 3
-    for path in entries.keys() - untimed.keys():
-        with pytest.raises(hcpn.FormatError, match=r"page .*, place .* timed"):
-            hcpn.read(path)
 
 
 def test_known_sizes_hold_here_and_for_cpncheck_on_the_file_written_again(entries, untimed, tmp_path):

@@ -139,9 +139,8 @@ def test_the_structure_counts_and_a_layout_that_differs_is_pointed_out(read):
 
 
 def test_what_is_unsupported_and_unused_is_left_out_with_one_warning(read):
-    unused = colset("T", "<timed/><int/>") + f"<globref>{ids('count')}{ml('0')}</globref>"
-    unused += ml("fun draw () = discrete (1, 6);")
-    with pytest.warns(UserWarning, match=r"count is left out: .*draw is left out") as caught:
+    unused = ml("fun today () = Time.now ();", "fun load name = TextIO.openIn name;")
+    with pytest.warns(UserWarning, match=r"today is left out: .*load is left out") as caught:
         assert sizes(read(one_page(countdown(), declarations=unused))) == (4, 3, 1)
     assert len(caught) == 1
 
@@ -254,20 +253,12 @@ def above_counter(*content):
 
 TWO_PLACES = page("Top", place("a", "INT", "", fused("F")), place("b", "INT", "1", fused("F")))
 REFUSALS = {
-    "timed place": (
-        one_page(place("p", "T"), declarations=colset("T", "<timed/><int/>")),
-        "page Top, place p, colour set.*timed",
-    ),
-    "delay": (one_page(countdown(time="@+5")), "page Top, transition t: it has a time inscription"),
+    "delay": (one_page(countdown(time="5")), "page Top, transition t, time inscription, .* starts with @"),
     "delay on an arc": (one_page(countdown()).replace("n - 1", "n @+ 1"), "output arc to p, column 3: .*time"),
     "time stamp": (one_page(countdown("1`3@0")), "place p, initial marking, .*time"),
-    "random": (one_page(countdown("discrete (1, 6)")), "initial marking, column 1: .*discrete"),
-    "code": (one_page(countdown(code="action (print 1);")), "transition t: it has a code segment"),
+    "random priority": (one_page(countdown(priority="discrete (1, 6)")), "transition t, priority"),
+    "code": (one_page(countdown(code='action TextIO.openIn "f";')), "t, code segment, .*`TextIO.openIn` reaches"),
     "channel": (one_page(countdown(channel="c!n")), "transition t: it has a channel"),
-    "reference": (
-        one_page(countdown("!r"), declarations=f"<globref>{ids('r')}{ml('0')}</globref>"),
-        "initial marking, .*side effects",
-    ),
     "use": (declaring("<use><ml>more</ml></use>"), "does not read `use`"),
     "constraint": (one_page("<constraints><constraint/></constraints>"), "page Top: .* Declare constraints"),
     "guard": (one_page(countdown(cond="[n > 0,\n   k < 2]")), "page Top, transition t, guard, line 2, column 4: .*k"),

@@ -130,18 +130,18 @@ def test_a_declaration_that_could_change_any_name_is_refused(tmp_path, sweeping)
 
 def test_every_obstacle_in_a_cpn_file_is_listed_and_nothing_that_follows_from_one(tmp_path):
     first = [
-        cpn.place("timed", "T"),
+        cpn.place("untimed"),
         cpn.place("unknown", "NONESUCH", "1"),
-        cpn.trans("u", time="@+1", code="action (print 1);", cond="k > 0"),
-        cpn.arc("timed", "TtoP", "u", "n @+ 2"),
+        cpn.trans("u", time="1", code="action (send 1);", cond="k > 0"),
+        cpn.arc("untimed", "TtoP", "u", "n @+ 2"),
         cpn.arc("unknown", "PtoT", "u", "n"),
         cpn.arc("nowhere", "PtoT", "u", "n"),
     ]
-    second = [countdown("discrete (1, 6)"), "<queue/>\n", cpn.trans("below", cpn.subst("Gone"))]
-    declared = colset("T", "<timed/><int/>") + "<use><ml>more</ml></use>"
+    second = [countdown("dice ()"), "<queue/>\n", cpn.trans("below", cpn.subst("Gone"))]
+    declared = "<use><ml>more</ml></use>"
     content = cpn.document(cpn.page("A", *first), cpn.page("B", *second), declarations=declared)
-    expected = ["`use`", "timed colour set", "NONESUCH", "time inscription", "code segment", "guard.* k "]
-    expected += ["output arc to timed.*time", "'nowhere'", "page B.*discrete", "<queue>", "subpage 'Gone'"]
+    expected = ["`use`", "NONESUCH", "time inscription", "code segment", "guard.* k "]
+    expected += ["output arc to untimed.*time", "'nowhere'", "page B.*dice", "<queue>", "subpage 'Gone'"]
     assert_lists(obstacles(tmp_path, content), expected)
 
 
@@ -188,7 +188,7 @@ def test_all_that_a_dialect_lacks_is_listed(tmp_path):
 
 def test_the_command_gives_each_obstacle_a_line(tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
-    Path("net.xml").write_text(one_page(countdown(time="@+1", code="action (print 1);")))
+    Path("net.xml").write_text(one_page(countdown(time="1", code="action (send 1);")))
     status, _, errors = command("explore net.xml")
     assert (status, errors.count("error: ")) == (2, 2)
     assert_lists(errors.splitlines(), ["time inscription", "code segment"])

@@ -10,7 +10,7 @@ import hcpn
 
 CPN = document(
     page("Top", place("p", "UNIT"), place("lists", "L", "empty"), trans("t"), arc("p", "PtoT", "t")),
-    declarations=colset("L", f"<list>{ids('INT')}</list>") + ml("val dice = discrete (1, 6);"),
+    declarations=colset("L", f"<list>{ids('INT')}</list>") + ml("fun today () = Time.now ();"),
 )
 PNML = '<pnml><net id="n" type="novel"><place id="p"><toolspecific tool="Pen"/></place></net></pnml>'
 

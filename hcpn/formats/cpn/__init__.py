@@ -6,6 +6,7 @@ from hcpn.net.modules import ArcKind
 
 #: The words that the reader and the writer share.
 TOOL = "hcpn"
+REAL_TIME = "realtimestamp"
 
 ORIENTATIONS: dict[ArcKind, str] = {
     "input": "PtoT",

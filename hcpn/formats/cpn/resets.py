@@ -1,6 +1,7 @@
 """The engine empties a reset place before a transition's outputs arrive, and CPN Tools after.
 
-So the reader drops an output that CPN Tools would lose, and the writer hands it to a second transition.
+So the reader drops an output that CPN Tools would lose, and the writer hands it to a second transition. A reset
+takes only tokens that are ready, so an output with a delay is not affected.
 """
 
 from __future__ import annotations
@@ -12,51 +13,83 @@ from dataclasses import replace
 from hcpn.net.binding import variables_of
 from hcpn.net.modules import Arc, Module, Place, Transition
 from hcpn.net.net import Net
-from hcpn.support.errors import NetError
+from hcpn.net.traits import Trait, traits_of
+from hcpn.support.errors import FormatError, NetError
 from hcpn.support.names import distinct
 from hcpn.terms.colours import UNIT
-from hcpn.terms.term import Term, term
+from hcpn.terms.evaluation import evaluate
+from hcpn.terms.inner_sorts import Stamped
+from hcpn.terms.term import Term, Variable, term
+from hcpn.terms.world import WRITES
 
 #: How the name of such a second transition starts, and those of the places between the two.
 _REFILL = "hcpn_refill"
 _GIVING = ("output", "double")
 
 
-def _refilled_places(net: Net) -> dict[tuple[str, str], set[frozenset[str]]]:
-    """By module and transition, the places that it gives to and resets. Merged places can differ by instance."""
+def _refilling_arcs(net: Net) -> dict[tuple[str, str], set[frozenset[Arc]]]:
+    """By module and transition, the arcs that may give ready tokens to a place that it resets.
+
+    There is a set for each way in which instances merge the places.
+    """
     found = defaultdict(set)
     for each in net.flat.templates:
         arcs, positions = each.transition.arcs, each.instance.places
         if reset := {positions[arc.place] for arc in arcs if arc.kind == "reset"}:
-            refilled = frozenset(arc.place for arc in arcs if arc.kind in _GIVING and positions[arc.place] in reset)
-            found[each.instance.module.name, each.transition.name].add(refilled)
+            module, own = each.instance.module, each.transition
+            giving = (arc for arc in arcs if arc.kind in _GIVING and positions[arc.place] in reset)
+            found[module.name, own.name].add(frozenset(a for a in giving if _is_ready(module, own, a) is not False))
     return {site: by_instance for site, by_instance in found.items() if any(by_instance)}
 
 
-def _without_outputs(transition: Transition, places: Collection[str]) -> list[Arc]:
-    kept = (arc for arc in transition.arcs if arc.kind != "output" or arc.place not in places)
-    return [replace(arc, kind="input") if arc.kind == "double" and arc.place in places else arc for arc in kept]
+def _is_ready(module: Module, transition: Transition, arc: Arc) -> bool | None:
+    """Whether the tokens that an arc gives are ready at once. None if that depends on the run."""
+    if not module.place(arc.place).colour.timed:
+        return True
+    delays = [delay for delay in (transition.delay, arc.delay) if delay is not None]
+    if any(own.variables or own.effects for own in delays):
+        return None
+    is_stamped = arc.inscription is not None and isinstance(arc.inscription.token_sort, Stamped)
+    return None if is_stamped else sum(map(evaluate, delays)) <= 0
 
 
-def _inscriptions(arcs: Iterable[Arc]) -> list[Term]:
-    return [arc.inscription for arc in arcs if arc.inscription is not None]
+def _without_outputs(transition: Transition, giving: Collection[Arc]) -> list[Arc]:
+    kept = (arc for arc in transition.arcs if arc.kind != "output" or arc not in giving)
+    return [replace(arc, kind="input") if arc in giving else arc for arc in kept]
+
+
+def _terms(arcs: Iterable[Arc]) -> list[Term]:
+    return [own for arc in arcs for own in (arc.inscription, arc.delay) if own is not None]
+
+
+def _with_modules(net: Net, modules: Iterable[Module]) -> Net:
+    return Net(modules, net.declarations, net.warnings, net.real_time)
 
 
 def with_resets_last(net: Net) -> Net:
     """The net that behaves as CPN Tools runs this one."""
-    refilled = _refilled_places(net)
+    refilled = _refilling_arcs(net)
 
     def rewritten(module: Module, transition: Transition) -> Transition:
-        places, *others = refilled.get((module.name, transition.name), [frozenset()])
+        lost, *others = refilled.get((module.name, transition.name), [frozenset()])
+        where = f"page {module.name}, transition {transition.name}"
         if others:
             raise NetError(
-                f"page {module.name}, transition {transition.name}: in some instances only, it gives tokens to a place "
-                "that it resets, where CPN Tools loses them: give those instances a page of their own"
+                f"{where}: in some instances only, it gives tokens to a place that it resets, where CPN Tools loses "
+                "them: give those instances a page of their own"
             )
-        if not places:
+        if not lost:
             return transition
-        arcs = _without_outputs(transition, places)
-        used = variables_of([*transition.guard, *_inscriptions(arcs)])
+        for arc in (arc for arc in transition.arcs if arc in lost):
+            if not _is_ready(module, transition, arc):
+                raise NetError(
+                    f"{where}: it resets {arc.place} and gives it tokens whose time stamps vary, of which CPN Tools "
+                    "loses those that are ready: give them a constant delay"
+                )
+            if any(own.effects & WRITES for own in _terms([arc])):
+                raise NetError(f"{where}: it resets {arc.place}, and the arc to that place assigns to a reference")
+        arcs = _without_outputs(transition, lost)
+        used = variables_of([*transition.guard, *_terms(arcs)])
         # A variable of the lost tokens alone still tells bindings apart.
         idle = [variable == variable for variable in transition.plan.variables if variable not in used]
         return replace(transition, guard=(*transition.guard, *idle), arcs=tuple(arcs))
@@ -64,7 +97,7 @@ def with_resets_last(net: Net) -> Net:
     if not refilled:
         return net
     modules = [replace(m, transitions=tuple(rewritten(m, t) for t in m.transitions)) for m in net.modules]
-    return Net(modules, net.declarations, net.warnings)
+    return _with_modules(net, modules)
 
 
 def with_refills(net: Net) -> Net:
@@ -72,31 +105,49 @@ def with_refills(net: Net) -> Net:
 
     That step goes before any other, and gives what the transition would have given to its reset places.
     """
-    refilled = _refilled_places(net)
+    refilled = _refilling_arcs(net)
     if not refilled:
         return net
+    if counting := net.cached(traits_of).get(Trait.HISTORY):
+        raise _unsplittable(*next(iter(refilled)), f"the count of steps at {counting} would show that")
     priority = min(each.transition.priority for each in net.flat.templates) - 1
     modules = {module.name: module for module in net.modules}
     for (module, name), by_instance in refilled.items():
         modules[module] = _split(modules[module], name, frozenset().union(*by_instance), priority)
-    return Net(modules.values(), net.declarations)
+    return _with_modules(net, modules.values())
 
 
-def _split(module: Module, name: str, refilled: Collection[str], priority: int) -> Module:
+def _unsplittable(module: str, transition: str, reason: str) -> FormatError:
+    return FormatError(
+        f"module {module}, transition {transition}: it gives tokens to a place that it resets, which takes CPN Tools "
+        f"a second step, and {reason}"
+    )
+
+
+def _split(module: Module, name: str, refilling: Collection[Arc], priority: int) -> Module:
     """The module with a transition split in two. New places carry a control token and each variable to the second."""
     whole = module.transition(name)
-    outputs = [replace(arc, kind="output") for arc in whole.arcs if arc.kind in _GIVING and arc.place in refilled]
-    needed = variables_of(_inscriptions(outputs))
-    carried = [("turn", UNIT, term(())), *((v.name, v.colour, v) for v in whole.plan.variables if v in needed)]
+    outputs = [replace(arc, kind="output") for arc in whole.arcs if arc in refilling]
+    needed = variables_of(_terms(outputs))
+    variables: list[Variable] = [*whole.plan.variables, *(whole.code.outputs if whole.code else ())]
+    carried = [("turn", UNIT, term(())), *((v.name, v.colour, v) for v in variables if v in needed)]
     taken = [node.name for nodes in (module.places, module.transitions, module.substitutions) for node in nodes]
     wanted = [f"{_REFILL}_{name}", *(f"{_REFILL}_{name}_{label}" for label, _, _ in carried)]
     own, *between = distinct([*taken, *wanted])[len(taken) :]
     places = [Place(place, colour) for place, (_, colour, _) in zip(between, carried, strict=True)]
     handed = [Arc(place, "output", token) for place, (_, _, token) in zip(between, carried, strict=True)]
-    first = replace(whole, arcs=(*_without_outputs(whole, refilled), *handed))
+    first = replace(whole, arcs=(*_without_outputs(whole, refilling), *handed))
     second = Transition(own, (), [*(replace(arc, kind="input") for arc in handed), *outputs], priority)
     transitions = [first if transition is whole else transition for transition in module.transitions]
-    return replace(module, places=(*module.places, *places), transitions=(*transitions, second))
+    split = replace(module, places=(*module.places, *places), transitions=(*transitions, second))
+    if _misses_delay(split, first, second):
+        raise _unsplittable(module.name, name, "that step would miss the transition's delay: put it on the arcs")
+    return split
+
+
+def _misses_delay(module: Module, first: Transition, second: Transition) -> bool:
+    """Whether the first half of a step has a delay that would matter to the second."""
+    return first.delay is not None and any(module.place(arc.place).colour.timed for arc in second.arcs)
 
 
 def without_refills(net: Net) -> Net:
@@ -105,9 +156,9 @@ def without_refills(net: Net) -> Net:
         return net
     transitions = [transition for module in net.modules for transition in module.transitions]
     ordinary = [transition.priority for transition in transitions if not transition.name.startswith(_REFILL)]
-    if not ordinary:
+    if not ordinary or Trait.HISTORY in net.cached(traits_of):
         return net
-    return Net([_joined(module, min(ordinary)) for module in net.modules], net.declarations, net.warnings)
+    return _with_modules(net, [_joined(module, min(ordinary)) for module in net.modules])
 
 
 def _joined(module: Module, highest_priority: int) -> Module:
@@ -132,7 +183,9 @@ def _halves(module: Module, highest_priority: int) -> Iterator[tuple[str, Transi
             continue
         inputs = [arc for arc in second.arcs if arc.kind != "output"]
         first, *others = {givers.get(replace(arc, kind="output")) for arc in inputs if arc.kind == "input"} or {None}
-        is_bound = not (second.guard or second.plan.definitions or any(t.args for t in _inscriptions(inputs)))
-        is_private = all(arc.kind == "input" and arc.place in private for arc in inputs)
-        if first and not others and not first.startswith(_REFILL) and is_bound and is_private:
+        is_bound = not (second.guard or second.plan.definitions or any(t.args for t in _terms(inputs)))
+        is_private = all(arc.kind == "input" and arc.delay is None and arc.place in private for arc in inputs)
+        if not first or others or first.startswith(_REFILL) or not (is_bound and is_private):
+            continue
+        if second.delay is None and not second.code and not _misses_delay(module, module.transition(first), second):
             yield first, second

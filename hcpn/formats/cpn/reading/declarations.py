@@ -25,7 +25,9 @@ _CONSTRUCTORS = ("enum/id", "index/id", "union/unionfield/id", "*/with/id")
 _LONGEST_QUOTE = 60
 
 
-def read_declarations(globbox: Element, appendix: Appendix, remarks: Remarks, obstacles: Obstacles) -> Scope:
+def read_declarations(
+    globbox: Element, appendix: Appendix, remarks: Remarks, obstacles: Obstacles, real_time: bool
+) -> Scope:
     """The scope of the net's inscriptions. As in CPN Tools, a faulty declaration matters only if it is used."""
     sources: dict[Element, str | Refusal] = {}
     for element in _declarations(globbox):
@@ -34,7 +36,7 @@ def read_declarations(globbox: Element, appendix: Appendix, remarks: Remarks, ob
                 sources[element] = source
         except Refusal as refusal:
             sources[element] = refusal
-    scope = Scope(names=appendix.names)
+    scope = Scope(names=appendix.names, real_time=real_time)
     for written in sources.values():
         if isinstance(written, str):
             scope.foresee(written)

@@ -18,7 +18,7 @@ from hcpn.support.names import distinct
 
 
 def modules_of(
-    pages: Mapping[str, CpnPage], instances: Element | None, remarks: Remarks, obstacles: Obstacles
+    pages: Mapping[str, CpnPage], instances: Element | None, remarks: Remarks, obstacles: Obstacles, real_time: bool
 ) -> list[Module]:
     """The modules of the pages, which are given by id. Refuses the file if a page that is in use has obstacles."""
     place_ids = {place_id for page in pages.values() for place_id in page.places}
@@ -38,7 +38,7 @@ def modules_of(
         obstacles.include(page.obstacles)
         for subpage in page.subpages:
             assigned_ports[subpage.page].update(port for port, _ in subpage.pairs)
-    check_places(kept, assigned_ports, obstacles)
+    check_places(kept, assigned_ports, obstacles, real_time)
     obstacles.refuse()
 
     # A top module has one instance, so each further instance of its page is a module of its own.

@@ -29,8 +29,13 @@ _Meaning = TypeVar("_Meaning")
 
 _PORT_KINDS: dict[str, PortKind] = {"in": "in", "out": "out", "i/o": "io", "inout": "io", "general": "io"}
 _PAIR = re.compile(r"\(([^(),]+),([^(),]+)\)")
-_UNSUPPORTED = {"time": "time inscription", "code": "code segment", "channel": "channel"}
-_INSCRIPTIONS = {"cond": "guard", "priority": "priority", **_UNSUPPORTED}
+_INSCRIPTIONS = {
+    "cond": "guard",
+    "priority": "priority",
+    "time": "time inscription",
+    "code": "code segment",
+    "channel": "channel",
+}
 #: What the editors show for an inscription that is not filled in, or a part of that, without spaces or comments.
 _PLACEHOLDERS = {
     "cond": re.compile(r"\[\]"),
@@ -111,7 +116,7 @@ class _Interpreter:
             self._colourless.add(node.name)
         else:
             with obstacles:
-                read = partial(self._tokens, node.labels["initmark"].text, colour)
+                read = partial(self._scope.marking, _counted(node.labels["initmark"].text, colour), colour)
                 initial = self._meaning(node, node.parts.get("initmark"), "initial marking", read)
         port, fusion = node.parts.get("port"), node.parts.get("fusioninfo")
         kind = None if port is None else _PORT_KINDS.get(port.get("type", "").lower())
@@ -136,10 +141,11 @@ class _Interpreter:
         """Read a transition. None if a part is refused; its bindings then go unchecked, as that part may bind."""
         guard: Sequence[Term] = ()
         arcs, priority, obstacles = [], NORMAL_PRIORITY, Obstacles()
-        for tag, feature in _UNSUPPORTED.items():
-            if _is_filled_in(node, tag):
-                reason = f"it has a {feature}, which hcpn does not support"
-                obstacles.add(Refusal(node.parts[tag], f"{self._where(node)}: {reason}"))
+        if _is_filled_in(node, "channel"):
+            reason = "it has a channel, which hcpn does not support"
+            obstacles.add(Refusal(node.parts["channel"], f"{self._where(node)}: {reason}"))
+        delay = self._optional(node, "time", self._scope.delay, obstacles)
+        code = self._optional(node, "code", self._scope.code, obstacles)
         with obstacles:
             read = partial(self._scope.guard, node.labels["cond"].text)
             guard = self._meaning(node, node.parts.get("cond"), "guard", read)
@@ -155,7 +161,7 @@ class _Interpreter:
             self._page.obstacles.include(obstacles)
             return None
         try:
-            transition = self._bound(node, guard, arcs, priority)
+            transition = self._bound(node, guard, arcs, partial(Transition, priority=priority, delay=delay, code=code))
         except HcpnError as error:
             raise Refusal(node.element, f"page {self._page.name}, {error}") from None
         for drawn, arc in zip(node.arcs, arcs, strict=True):
@@ -164,13 +170,24 @@ class _Interpreter:
                     self._check_idle_inscription(node, drawn, transition)
         return transition
 
-    def _bound(self, node: DrawnNode, guard: Sequence[Term], arcs: Sequence[Arc], priority: int) -> Transition:
+    def _optional(
+        self, node: DrawnNode, tag: str, read: Callable[[str], _Meaning], obstacles: Obstacles
+    ) -> _Meaning | None:
+        """The meaning of a label, or None if it is not filled in or is refused."""
+        if _is_filled_in(node, tag):
+            with obstacles:
+                return self._meaning(node, node.parts[tag], _INSCRIPTIONS[tag], partial(read, node.labels[tag].text))
+        return None
+
+    def _bound(
+        self, node: DrawnNode, guard: Sequence[Term], arcs: Sequence[Arc], make: partial[Transition]
+    ) -> Transition:
         """Make the transition. Its input arcs are rewritten as patterns only if a variable is otherwise unbound."""
         with suppress(NetError):
-            return Transition(node.name, guard, arcs, priority)
+            return make(node.name, guard, arcs)
         colours = {place.name: place.colour for place in (self._page.places[arc.place] for arc in node.arcs)}
         arcs, equations = as_patterns(arcs, colours, self._scope.spare_variable)
-        return Transition(node.name, (*guard, *equations), arcs, priority)
+        return make(node.name, (*guard, *equations), arcs)
 
     def _priority(self, node: DrawnNode) -> int:
         text = node.labels["priority"].text
@@ -186,8 +203,9 @@ class _Interpreter:
         place = self._page.places[drawn.place]
         if drawn.kind in ("inhibitor", "reset"):
             return Arc(place.name, drawn.kind)
-        if (tokens := self._inscription(node, drawn)) is not None:
-            return self._arcs.setdefault(key, Arc(place.name, drawn.kind, tokens))
+        tokens, delay = self._inscription(node, drawn)
+        if tokens is not None:
+            return self._arcs.setdefault(key, Arc(place.name, drawn.kind, tokens, delay))
         where = f"{self._where(node)}, {self._role(drawn)}"
         if place.colour.sort is not UNIT:
             raise Refusal(drawn.line, f"{where}: it needs an inscription")
@@ -196,24 +214,24 @@ class _Interpreter:
 
     def _check_idle_inscription(self, node: DrawnNode, drawn: DrawnArc, transition: Transition) -> None:
         """Check the inscription of an inhibitor or reset arc, which has no effect: the arc tests the whole place."""
-        tokens = self._inscription(node, drawn)
+        tokens, delay = self._inscription(node, drawn)
+        where = f"{self._where(node)}, {self._role(drawn)}"
+        if delay is not None:
+            raise Refusal(drawn.line, f"{where}: hcpn reads no delay on such an arc: remove it")
         self._page.has_inscribed_reset |= drawn.kind == "reset" and tokens is not None
         if tokens is None or tokens is empty(self._page.places[drawn.place].colour):
             return
-        where = f"{self._where(node)}, {self._role(drawn)}"
         if not tokens.variables <= variables_of(transition.terms):
             raise Refusal(drawn.line, f"{where}: its inscription has a variable that nothing else uses: remove it")
         self._remarks.add(drawn.line, where, "its inscription has no effect, since the arc is about every token")
 
-    def _inscription(self, node: DrawnNode, drawn: DrawnArc) -> Term | None:
+    def _inscription(self, node: DrawnNode, drawn: DrawnArc) -> tuple[Term | None, Term | None]:
+        """An arc's tokens and its delay."""
         if drawn.inscription == BLANK_ARC and not self._scope.declares(BLANK_ARC):
-            return None
+            return None, None
         colour = self._page.places[drawn.place].colour
-        return self._meaning(node, drawn.line, self._role(drawn), lambda: self._tokens(drawn.inscription, colour))
-
-    def _tokens(self, text: str, colour: ColourSet) -> Term | None:
-        is_count = colour.sort is UNIT and text.isdecimal()
-        return self._scope.tokens(f"{text}`()" if is_count else text, colour)
+        read = partial(self._scope.arc, _counted(drawn.inscription, colour), colour, drawn.kind != "output")
+        return self._meaning(node, drawn.line, self._role(drawn), read)
 
     def _subpage(self, node: DrawnNode) -> Subpage:
         for tag, inscription in _INSCRIPTIONS.items():
@@ -240,6 +258,11 @@ class _Interpreter:
 
     def _role(self, arc: DrawnArc) -> str:
         return f"{arc.kind} arc {'to' if arc.kind == 'output' else 'from'} {self._page.places[arc.place].name}"
+
+
+def _counted(text: str, colour: ColourSet) -> str:
+    """The text, with a bare number at a unit place spelt as so many tokens."""
+    return f"{text}`()" if colour.sort is UNIT and text.isdecimal() else text
 
 
 def _is_filled_in(node: DrawnNode, tag: str) -> bool:

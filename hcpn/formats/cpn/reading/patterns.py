@@ -32,7 +32,8 @@ def as_patterns(arcs: Sequence[Arc], colours: Mapping[str, ColourSet], spare: Sp
         return variable
 
     def summand(tokens: Term, colour: ColourSet) -> Term:
-        if tokens.op is Op.TIMES and not tokens.args[0].variables and (count := evaluate(tokens.args[0])) > 0:
+        is_fixed = tokens.op is Op.TIMES and not (tokens.args[0].variables or tokens.args[0].effects)
+        if is_fixed and (count := evaluate(tokens.args[0])) > 0:
             return times(count, summand(tokens.args[1], colour))
         if tokens.op not in (Op.TUPLE, Op.RECORD):
             return tokens

@@ -12,7 +12,9 @@ from hcpn.net.hierarchy import check_socket
 from hcpn.support.errors import ColourError, LimitError, NetError
 
 
-def check_places(pages: Mapping[str, CpnPage], assigned_ports: Mapping[str, Set[str]], obstacles: Obstacles) -> None:
+def check_places(
+    pages: Mapping[str, CpnPage], assigned_ports: Mapping[str, Set[str]], obstacles: Obstacles, real_time: bool
+) -> None:
     """Check sockets, fusion sets and initial markings, except of assigned ports. The mappings are by page id."""
     first_members: dict[str, FlatPlace] = {}
     for page_id, page in pages.items():
@@ -21,7 +23,7 @@ def check_places(pages: Mapping[str, CpnPage], assigned_ports: Mapping[str, Set[
             if place_id not in assigned_ports.get(page_id, ()):
                 with _noting(obstacles, line, page):
                     place = page.places[place_id]
-                    member = marked(place.name, place)
+                    member = marked(place.name, place, 0.0 if real_time else 0)
                     if place.fusion:
                         check_fusion(place.fusion, first_members.setdefault(place.fusion, member), member)
 

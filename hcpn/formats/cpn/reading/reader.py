@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hcpn.formats.cpn import TOOL
+from hcpn.formats.cpn import REAL_TIME, TOOL
 from hcpn.formats.cpn.mining import with_workflows
 from hcpn.formats.cpn.reading.appendix import Appendix
 from hcpn.formats.cpn.reading.declarations import read_declarations
@@ -16,7 +16,7 @@ from hcpn.formats.cpn.reading.page import CpnPage, read_page
 from hcpn.formats.cpn.reading.ports import restore_ports
 from hcpn.formats.cpn.resets import with_resets_last, without_refills
 from hcpn.formats.markup import Element
-from hcpn.formats.obstacles import Refusal, Remarks
+from hcpn.formats.obstacles import Obstacles, Refusal, Remarks
 from hcpn.formats.source import Source
 from hcpn.ml.identifiers import PORTS, WORKFLOW
 from hcpn.ml.scope import Scope
@@ -31,16 +31,29 @@ _SECTIONS = {"globbox", "page", "fusion", "instances", "options", "binders", "mo
 _BREAKPOINTS = ("1", "7", "8")
 
 
+class _RealTime(Exception):
+    """The net turns out to have real time, which a file states only after its pages."""
+
+
 def read_cpn(source: Source) -> Net:
+    try:
+        return _read(source, real_time=False)
+    except _RealTime:
+        source.obstacles = Obstacles()
+        return _read(source, real_time=True)
+
+
+def _read(source: Source, real_time: bool) -> Net:
     with source.elements(["generator", "globbox", "page", "arc", "workspaceElements"]) as events, paused_collector():
-        return _NetReader(source).read(element for _, element in events)
+        return _NetReader(source, real_time).read(element for _, element in events)
 
 
 class _NetReader:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, real_time: bool) -> None:
         self._source = source
+        self._real_time = real_time
         self._obstacles = source.obstacles
-        self._scope = Scope()
+        self._scope = Scope(real_time=real_time)
         self._remarks = Remarks()
         self._appendix = Appendix(self._remarks)
         self._pages: dict[str, CpnPage] = {}
@@ -65,9 +78,13 @@ class _NetReader:
                 elif self._pages or has_globbox:
                     raise Refusal(element, "the declarations must come before the pages, in one <globbox>")
                 else:
-                    self._scope = read_declarations(element, self._appendix, self._remarks, self._obstacles)
+                    self._scope = read_declarations(
+                        element, self._appendix, self._remarks, self._obstacles, self._real_time
+                    )
                     has_globbox = True
                 element.clear()
+        if not self._real_time and _has_real_time(element):
+            raise _RealTime
         try:
             return self._with_engine_resets(self._as_drawn(element), is_from_hcpn)
         except HcpnError as error:
@@ -104,19 +121,23 @@ class _NetReader:
                 remarks.add(monitor, f"monitor {monitor.get('name')}", "hcpn does not stop at a breakpoint")
         settle_fusion(self._pages.values(), cpnet.iterfind("fusion"), remarks, obstacles)
         restore_ports(self._pages, self._appendix.rows[PORTS], remarks)
-        modules = modules_of(self._pages, cpnet.find("instances"), remarks, obstacles)
+        modules = modules_of(self._pages, cpnet.find("instances"), remarks, obstacles, self._real_time)
         if rows := self._appendix.rows[WORKFLOW]:
             modules, stale = with_workflows(modules, rows)
             for node in stale:
                 remarks.add(None, f"{WORKFLOW}, {node}", "its entry fits no node of the file, and is passed over")
         warnings = self._source.located([*remarks, *((None, warning) for warning in self._scope.warnings)])
-        return Net(modules, self._scope.declarations, warnings)
+        return Net(modules, self._scope.declarations, warnings, self._real_time)
 
     def _with_engine_resets(self, net: Net, is_from_hcpn: bool) -> Net:
         """Translate CPN Tools' reset arcs. hcpn's files of version 1 inscribe them, and need no translation."""
         if is_from_hcpn and any(page.has_inscribed_reset for page in self._pages.values()):
             return net
         return without_refills(with_resets_last(net))
+
+
+def _has_real_time(root: Element) -> bool:
+    return root.findtext(f"cpnet/options/option[@name='{REAL_TIME}']/value/boolean", "").strip().lower() == "true"
 
 
 def _check_format(first: Element) -> None:

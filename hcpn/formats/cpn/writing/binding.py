@@ -35,7 +35,7 @@ def with_literal_patterns(transition: Transition) -> Transition:
         else arc
         for arc in transition.arcs
     ]
-    return Transition(transition.name, transition.guard, arcs, transition.priority)
+    return replace(transition, arcs=tuple(arcs))
 
 
 def _literal(pattern: Term) -> Term:
