@@ -16,6 +16,7 @@ from hcpn.support.arguments import check_count, check_whole
 from hcpn.support.errors import FiringError, NetError
 from hcpn.terms.evaluation import Binding
 from hcpn.terms.multiset import Multiset
+from hcpn.terms.references import start_run
 from hcpn.terms.term import inscription
 from hcpn.terms.world import Time, World
 
@@ -41,6 +42,7 @@ class Simulator:
         self._random = random.Random(seed)
         self._world = World(seed, self._flat.start)
         with self._world.entered():
+            start_run(net.declarations)
             self._tokens = _initial_tokens(net, marking or {})
         self._timed = TimedRun(self._flat, self._tokens, self._world) if net.cached(traits_of) else None
         self._initial = self.marking
