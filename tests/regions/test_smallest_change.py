@@ -142,6 +142,20 @@ def test_a_false_witness_is_not_shown(cost, witness, distance, rounded, monkeypa
     assert (answer.status, answer.witness, answer.rounded, answer.at_least) == ("unknown", None, None, 0)
 
 
+def test_no_lower_bound_on_the_way_exceeds_the_least_sum(monkeypatch):
+    def recorded(search, clock):
+        for bound in lower_bounds(search, clock):
+            bounds.append(bound)
+            yield bound
+
+    bounds, lower_bounds = [], cheapest.Cheapest.lower_bounds
+    monkeypatch.setattr(cheapest.Cheapest, "lower_bounds", recorded)
+    monkeypatch.setattr(cheapest, "_BRIEF", 0)  # so that no early witness caps the bounds
+    (answer,) = verification.smallest_change(WAYS, [0, 0, 0], 8, cost="sum")
+    assert bounds == sorted(bounds)
+    assert 0 < bounds[0] < bounds[-1] == answer.distance == 5 / 8
+
+
 def test_enumeration_shows_a_budget_that_is_too_tight(monkeypatch):
     coarse, within = enumeration_of("xgboost classes"), cheapest._within
     grid = Enumeration(coarse.net, coarse.ensemble, coarse.predict)
