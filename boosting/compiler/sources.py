@@ -135,4 +135,4 @@ def with_sample(net: Net, sample: Any) -> Net:
                 module = modules[instance.module.name]
                 places = [replace(p, initial=token) if p.name == place.name else p for p in module.places]
                 modules[module.name] = replace(module, places=tuple(places))
-    return Net(modules.values(), net.declarations, net.warnings)
+    return net.with_modules(modules.values())

@@ -17,8 +17,10 @@ from hcpn.terms.term import Term, Variable
 Declaration: TypeAlias = ColourSet | Variable | Function
 
 
-def collect_declarations(declared: Iterable[Declaration | Term], modules: Iterable[Module]) -> tuple[Declaration, ...]:
-    """Those given, then those that the modules use. Two different ones cannot share a name."""
+def collect_declarations(
+    declared: Iterable[Declaration | Term], modules: Iterable[Module], observed: Iterable[Term] = ()
+) -> tuple[Declaration, ...]:
+    """Those given, then those that the modules and monitors' terms use. Two different ones cannot share a name."""
     collector = _Collector()
     for declaration in declared:
         collector.add(declaration)
@@ -32,6 +34,7 @@ def collect_declarations(declared: Iterable[Declaration | Term], modules: Iterab
             collector.scan(list(dict.fromkeys(chain.from_iterable(t.terms for t in module.content))))
             for own in (own for t in module.content if t.code for own in t.code.outputs):
                 collector.add(own)
+    collector.scan(list(observed), in_function=True)
     return tuple(collector.by_name.values())
 
 

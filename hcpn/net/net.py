@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
+from warnings import warn
 
 from hcpn.net.clock import uses_real_time
 from hcpn.net.declarations import Declaration, collect_declarations
 from hcpn.net.flattening import FlatNet
 from hcpn.net.hierarchy import top_modules
 from hcpn.net.modules import Module, Place, Transition
+from hcpn.net.monitors import Monitor, check_monitor
 from hcpn.support.caching import Caching
 from hcpn.support.display import as_svg
 from hcpn.support.errors import NetError
@@ -28,7 +31,7 @@ class Net(Structural, Caching):
 
     `declarations` need list only what no module uses; the net's own attribute lists them all. `warnings` are those
     that reading the net's file gave. They outlive edits, and take no part in equality. Model time is a whole
-    number, unless the net has a delay or a stamp that is real, or `real_time` is given.
+    number, unless the net has a delay or a stamp that is real, or `real_time` is given. `monitors` observe its runs.
 
     >>> import hcpn
     >>> net = Net([Module("Shop", (Place("stock", hcpn.INT),))])
@@ -39,6 +42,7 @@ class Net(Structural, Caching):
     modules: tuple[Module, ...]
     declarations: tuple[Declaration, ...]
     real_time: bool
+    monitors: tuple[Monitor, ...]
     warnings: tuple[str, ...] = field(compare=False)
     tops: tuple[Module, ...] = field(compare=False)
     flat: FlatNet = field(compare=False)
@@ -50,6 +54,7 @@ class Net(Structural, Caching):
         declarations: Iterable[Declaration | Term] = (),
         warnings: Iterable[str] = (),
         real_time: bool = False,
+        monitors: Iterable[Monitor] = (),
     ) -> None:
         by_name: dict[str, Module] = {}
         for module in modules:
@@ -63,12 +68,19 @@ class Net(Structural, Caching):
         object.__setattr__(self, "modules", tuple(by_name.values()))
         object.__setattr__(self, "warnings", (warnings,) if isinstance(warnings, str) else tuple(warnings))
         object.__setattr__(self, "tops", top_modules(by_name))
-        object.__setattr__(self, "declarations", collect_declarations(declarations, self.modules))
+        object.__setattr__(self, "monitors", tuple(monitors))
+        observed = [own for monitor in self.monitors for own in monitor.terms]
+        object.__setattr__(self, "declarations", collect_declarations(declarations, self.modules, observed))
         object.__setattr__(self, "real_time", uses_real_time(self.modules, real_time))
         object.__setattr__(self, "flat", FlatNet(self.tops, by_name, 0.0 if self.real_time else 0))
+        for name, count in Counter(monitor.name for monitor in self.monitors).items():
+            if count > 1:
+                raise NetError(f"{count} monitors are named {name}: rename all but one")
+        for monitor in self.monitors:
+            check_monitor(monitor, self.flat)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Net, (self.modules, self.declarations, self.warnings, self.real_time)
+        return Net, (self.modules, self.declarations, self.warnings, self.real_time, self.monitors)
 
     def __repr__(self) -> str:
         sizes = {"module": len(self.modules), "place": len(self.flat.places), "transition": self.flat.transition_count}
@@ -88,9 +100,22 @@ class Net(Structural, Caching):
         """The function or named value that is declared under this name, if any."""
         return self.cached(_functions_by_name).get(name)
 
+    def with_modules(self, modules: Iterable[Module]) -> Net:
+        """This net with other modules. A monitor stops watching a transition that is gone.
+
+        If it then has nothing to watch, or no longer fits the net, it is dropped with a warning.
+        """
+        net = Net(modules, self.declarations, self.warnings, self.real_time)
+        kept = [own for monitor in self.monitors if (own := _fitted(monitor, net.flat))]
+        return net.with_monitors(kept) if kept else net
+
+    def with_monitors(self, monitors: Iterable[Monitor]) -> Net:
+        """This net with these monitors in the place of its own."""
+        return Net(self.modules, self.declarations, self.warnings, self.real_time, monitors)
+
     def with_module(self, module: Module) -> Net:
         """This net with the module added, or put in the place of its namesake."""
-        return Net(_put(self.modules, module), self.declarations, self.warnings, self.real_time)
+        return self.with_modules(_put(self.modules, module))
 
     def with_place(self, module: str, place: Place) -> Net:
         """This net with the place added to a module, or put in the place of its namesake."""
@@ -117,6 +142,18 @@ def require_net(net: object) -> Net:
         f"expected a Net, not a {type(net).__name__}: compile a model with boosting.to_net(model), "
         "open a file with hcpn.read(path), or finish a Builder with build()"
     )
+
+
+def _fitted(monitor: Monitor, flat: FlatNet) -> Monitor | None:
+    paths = {instance.path_to(name) for instance in flat.instances for name in instance.module.transition_names}
+    if left := tuple(own for own in monitor.reactions if own.transition in paths):
+        monitor = replace(monitor, reactions=left)
+    try:
+        check_monitor(monitor, flat)
+    except NetError as error:
+        warn(f"the edit drops {error}", stacklevel=2)
+        return None
+    return monitor
 
 
 def _put(elements: tuple[Named, ...], new: Named) -> tuple[Named, ...]:
