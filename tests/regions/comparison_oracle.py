@@ -317,3 +317,31 @@ def check_damaged(random):
         stages = (stage for channel in new.flat.cached(Roles).channels for stage in channel.stages)
         assert {rule.transition for rule in dead.rules} == {own.name for at in stages for own in at.transitions} - fired
     return [answer.status, f"rules {dead.status}"]
+
+
+def check_probabilities(random):
+    """Compare the probabilities of two versions, and their labels at thresholds, against batch prediction."""
+    while not (old := Toy.random(random)).classes:
+        pass
+    toys = old, old.next_version(random)
+    ensembles = [own.ensemble() for own in toys]
+    cutoffs = [random.choice([None, 0.5, 0.55, 0.6]) if len(old.classes) == 2 else None for _ in toys]
+    nets = [boosting.to_net(own, threshold=cutoff) for own, cutoff in zip(ensembles, cutoffs, strict=True)]
+    known = [dict(zip(own.features, telling_values(own), strict=True)) for own in ensembles]
+    X = pd.DataFrame(product(*({*known[0][name], *known[1][name]} for name in NAMES)), columns=NAMES)
+    labels = {(a, b) for a, b in zip(*(boosting.predict(net, X).tolist() for net in nets), strict=True) if a != b}
+    answer = verification.compare(*nets, probability=True, missing=False)
+    assert {way for way, own in answer.directions.items() if own.status != "proved"} == labels
+    assert {example.prediction for example in answer.examples} == labels
+    before, after = (
+        pd.DataFrame(boosting.predict_proba(net, X), columns=toy.classes) for net, toy in zip(nets, toys, strict=True)
+    )
+    moves = (after - before)[list(answer.moves)]
+    for label, found in answer.moves.items():
+        assert found.least <= moves[label].min() <= found.attained[0] <= found.attained[1] <= moves[label].max()
+        assert moves[label].max() <= found.greatest
+    widest = moves.abs().max().max()
+    for limit in (widest, math.nextafter(widest, 0.0)):
+        within = verification.compare(*nets, tolerance=limit, probability=True, missing=False)
+        assert within.status == ("proved" if limit >= widest else "violated")
+    return [answer.status, *(f"range {own.status}" for own in answer.moves.values())]

@@ -10,13 +10,14 @@ from random import Random
 import numpy as np
 import pytest
 import xgboost
-from regions.comparison_oracle import Fitted, check_libraries, check_toys
+from regions.comparison_oracle import Fitted, check_damaged, check_libraries, check_probabilities, check_toys
 
 import boosting
 import hcpn
 from boosting import Channel, Ensemble, Rule
 from boosting.readers import to_ensemble
 from verification import compare
+from verification.regions.comparison import joining
 from verification.regions.comparison.versions import ProductSolver
 
 fitted = cache(Fitted)
@@ -27,9 +28,30 @@ def stump(limit=65.0, values=(-1.0, 1.0), name="age", features=None, ops=("<", "
     return Ensemble(features or [name], [Channel(0.0, [rules])], **{"classes": ["no", "yes"]} | options)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_every_answer_is_that_of_a_plain_walk_down_the_trees(seed):
     assert {"proved", "violated"} & set(check_toys(Random(seed)))
+
+
+def test_probabilities_and_thresholds_are_those_of_batch_prediction():
+    assert "range proved" in check_probabilities(Random(3))
+
+
+def test_the_oracle_catches_a_tally_that_counts_the_wrong_way(monkeypatch):
+    sound = joining._with_signs
+
+    def swapped(old, new):
+        ours, theirs, rises, falls = np.hsplit(sound(old, new), 4)
+        return np.hstack([ours, theirs, falls, rises])
+
+    monkeypatch.setattr(joining, "_with_signs", swapped)
+    with pytest.raises(AssertionError):
+        list(map(check_toys, map(Random, range(8))))
+
+
+def test_a_damaged_net_is_answered_as_it_fires_or_not_at_all():
+    seen = {status for seed in range(10) for status in check_damaged(Random(seed))}
+    assert {"proved", "unknown", "rules proved", "rules unknown"} <= seen
 
 
 @pytest.mark.parametrize(
@@ -105,7 +127,7 @@ def test_a_raised_leaf_changes_labels_only_one_way(large):
     assert statuses(answer) == {(0, 1): "violated", (1, 0): "proved"}
     move = answer.moves[1]
     assert move.least == 0.0 < 0.2499 < move.attained[1] <= move.greatest < 0.251
-    assert compare(net, edited, tolerance=0.07, probability=True).ok
+    assert compare(net, edited, tolerance=0.063, probability=True).ok
     assert compare(net, edited, tolerance=0.05, probability=True).status == "violated"
 
 

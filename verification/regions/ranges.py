@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Protocol
 
 from hcpn.boxes.box import Box
 from hcpn.boxes.spans import union
 from hcpn.support.arrays import Reals
 from hcpn.support.budget import Clock, Undecided
 from hcpn.terms.colours import Value
+from hcpn.terms.term import Term
 from verification.regions.answers import Example, Question, ScoreRange
 from verification.regions.domain import Entries, Region
+from verification.regions.encoding import EncodedProblem
 from verification.regions.grid import CellSet
 from verification.regions.nonlinear.goals import NonlinearGoal
 from verification.regions.pruning import Goal
@@ -62,7 +65,7 @@ def score_range(
         quantity = chosen_quantity(subject, label, probability)
         subject.solver.require_no_fault(subject.cell_sets(region), Clock(timeout))
         signs = (-quantity.sign, quantity.sign)
-        low, high = (_Maximisation(subject, quantity, sign, region, Clock(timeout)) for sign in signs)
+        low, high = (Maximisation(subject, quantity, sign, region, Clock(timeout)) for sign in signs)
         examples = low.replayed(region) + high.replayed(region)
     except Undecided as obstacle:
         return ScoreRange(question(), "unknown", reason=str(obstacle))
@@ -80,18 +83,26 @@ def score_range(
     )
 
 
-class _Maximisation:
+class Objective(Protocol):
+    """A real, as a term for the search and as a function of what the net gives."""
+
+    def term_in(self, problem: EncodedProblem) -> Term: ...
+
+    def unsigned(self, decision: Decision) -> float: ...
+
+
+class Maximisation:
     """Maximises a quantity times a sign over a region. Each better row raises the goal of the search.
 
-    `best` is the value of the best row, and `bound` is a proved upper bound.
+    `best` is the value of the best `row`, and `bound` is a proved upper bound.
     """
 
-    def __init__(self, subject: Subject, quantity: Quantity, sign: float, region: Region, clock: Clock) -> None:
+    def __init__(self, subject: Subject, quantity: Objective, sign: float, region: Region, clock: Clock) -> None:
         self._subject, self._quantity, self._sign, self._problem = subject, quantity, sign, subject.solver.problem
         self._real = quantity.term_in(self._problem)
         first = next(subject.cell_sets(region))
-        self._row = first.values_at(self._problem.grid.cheapest(first, first.allowed))
-        self.best = self._objective_at(self._row)
+        self.row = first.values_at(self._problem.grid.cheapest(first, first.allowed))
+        self.best = self._objective_at(self.row)
         self.bound, self.obstacle = -math.inf, ""
         for done, cells in enumerate(subject.cell_sets(region), start=1):
             try:
@@ -111,7 +122,7 @@ class _Maximisation:
         self._start(cells)
         while (point := self._search.next_point(clock)) is not None:
             if (objective := self._objective_at(row := cells.values_at(point))) > self.best:
-                self.best, self._row = objective, row
+                self.best, self.row = objective, row
                 if not self._search.raise_goal(self._goal()):
                     self._start(cells)
             else:
@@ -138,7 +149,7 @@ class _Maximisation:
         return self._objective(decision)
 
     def replayed(self, region: Region) -> tuple[Example, ...]:
-        require_inside(rows := with_whole_categories(self._subject, self._row[None], region), region)
+        require_inside(rows := with_whole_categories(self._subject, self.row[None], region), region)
         return self._subject.replayed(rows, lambda own: self._objective(own) == self.best)
 
 

@@ -156,7 +156,8 @@ class _Rules:
     def _choices(self, stage: Instance) -> Iterator[tuple[str, Box[int] | None]]:
         """Yield each way in which a stage that is no rule table fires. A transition that has none gets None."""
         for rule in stage.transitions:
-            yield from ((rule.name, box) for box in self._run.boxes.get(rule) or [None])
+            boxes: Sequence[Box[int] | None] = self._run.boxes.get(rule, ())
+            yield from ((rule.name, box) for box in boxes or [None])
 
     def enabled_in(self, region: Region, clock: Clock) -> Flags:
         axes, is_enabled = np.arange(len(region.integers)), np.zeros(self._count, np.bool_)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -34,7 +34,7 @@ class Direction(NamedTuple):
 class Details(Protocol):
     """Works out what the verdict does not need."""
 
-    def moves(self) -> dict[Value, ScoreRange]: ...
+    def moves(self, examples: Sequence[Example]) -> dict[Value, ScoreRange]: ...
 
     def boxes(self, examples: Mapping[Way, Example]) -> dict[Way, str]: ...
 
@@ -53,7 +53,7 @@ class Comparison(RegionAnswer):
     @cached_property
     def moves(self) -> dict[Value, ScoreRange]:
         """By class, the range of the new score less the old one. It is searched for on first use."""
-        return self._details.moves() if self._details else {}
+        return self._details.moves(self.examples) if self._details else {}
 
     @cached_property
     def boxes(self) -> dict[Way, str]:

@@ -52,17 +52,16 @@ class Cancellation:
         return [*((*ours, *theirs, own.tally >= 1.0) for own in shifts), *unmoved]
 
     def of_move(self, old: Term, new: Term, sign: int, limit: float) -> list[Tests]:
-        """Return the cases of "a real goes from `old` to `new`, up or down by `sign`, by more than the limit"."""
-        move = new - old if sign > 0 else old - new
+        """Return linear cases of which one holds if a real moves up, or by `sign` down, by more than the limit."""
         if limit < 0 or substitute(new, self._to_old) is not old:
-            return [(move > limit,)]
+            return [()]
 
         def most(sizes: Mapping[Shift, float]) -> float:
             return self._differences(sizes)[old][sign < 0]
 
         shifts = self._that_matter(old, most)
-        if not shifts or self._structure.forms[move]:
-            return [(move > limit, own.tally >= 1.0) for own in shifts]
+        if not shifts or self._structure.forms[old]:
+            return [(own.tally >= 1.0,) for own in shifts]
         # Through last steps that are not linear, some sum must move by at least `low`, which is a linear test.
         low, high = 0.0, 2 * max(float(self._bounds[own.old][1]) for own in shifts)
         for _ in range(_HALVINGS):
@@ -70,7 +69,7 @@ class Cancellation:
             sizes = dict.fromkeys(self._shifts, math.inf) | dict.fromkeys(shifts, middle)
             low, high = (middle, high) if most(sizes) <= limit else (low, middle)
         leads = [own.new - own.old if own.sign > 0 else own.old - own.new for own in shifts]
-        return [(move > limit, own.tally >= 1.0, lead >= low) for own, lead in zip(shifts, leads, strict=True)]
+        return [(own.tally >= 1.0, lead >= low) for own, lead in zip(shifts, leads, strict=True)]
 
     def _shifts_that_may_pass(self, test: Term) -> Sequence[Shift]:
         """Return shifts of which one is needed for the new version to pass a test that the old one fails."""

@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from operator import itemgetter
+from typing import NamedTuple
 
-from hcpn import ModelError
 from hcpn.support.arrays import Reals
 from hcpn.support.budget import Clock, Undecided
 from hcpn.terms.colours import Value
+from hcpn.terms.term import Term
 from verification.regions.answers import Example, Question, ScoreRange
 from verification.regions.comparison.versions import Versions
 from verification.regions.domain import Region
+from verification.regions.encoding import EncodedProblem
 from verification.regions.quantities import _VALUE, Quantity, chosen_quantity
-from verification.regions.search import Case, bounds_within
+from verification.regions.ranges import Maximisation
+from verification.regions.search import Case
 from verification.regions.solver import Decision
 
-#: The steps for one limit on the move, and for the last, which makes the range exact.
-_STEPS, _LAST_STEPS = 12, 100
-#: The most limits that are tried for one end, and of those the most that may stay undecided.
-_MOST_LIMITS, _MOST_UNDECIDED = 80, 6
+#: The steps for maximising a move, and for each limit that is tried after that.
+_MAXIMISING, _STEPS = 200, 12
+_HALVINGS = 12
 _NOT_EXACT = "the range is not exact: ask about a limit of your own with tolerance (--tolerance)"
 
 
@@ -43,114 +46,102 @@ class OutOfSteps(Undecided):
     pass
 
 
+class _End(NamedTuple):
+    """The size of a move at an example, and a proved bound on it."""
+
+    best: float
+    bound: float
+    example: Example
+
+
 class Move:
     """A quantity of the new version less the same of the old one, by the subtraction of doubles."""
 
     def __init__(self, versions: Versions, old: Quantity, new: Quantity) -> None:
-        self.versions, self._quantities = versions, (old, new)
+        self._versions, self._quantities = versions, (old, new)
         self.kind, self.label = old.kind, old.label
         self.name = old.name if old.sign > 0 else Quantity.asked(old.label, False).name
         owners = zip(versions.sides, self._quantities, strict=True)
         reals = [versions.solver.joined(at, own.term_in(side.solver.problem)) for at, (side, own) in enumerate(owners)]
         self._old, self._new = (real if own.sign > 0 else -real for real, own in zip(reals, (old, new), strict=True))
 
-    def size(self, sign: int, both: Decision) -> float:
-        """Return how far the quantity moves up, or with a `sign` of -1 down."""
-        halves = zip(self._quantities, self.versions.solver.halves(both), strict=True)
-        old, new = (own.sign * own.unsigned(decision) for own, decision in halves)
-        return 0.0 if old == new else sign * (new - old)
+    def term_in(self, problem: EncodedProblem) -> Term:
+        return self._new - self._old
+
+    def unsigned(self, decision: Decision) -> float:
+        halves = zip(self._quantities, self._versions.solver.halves(decision), strict=True)
+        old, new = (own.sign * own.unsigned(half) for own, half in halves)
+        return 0.0 if old == new else new - old
 
     def exceeds(self, sign: int, limit: float, both: Decision) -> bool:
-        return self.size(sign, both) > limit
+        """Whether the quantity moves up, or with a `sign` of -1 down, by more than the limit."""
+        return sign * self.unsigned(both) > limit
 
     def cases(self, sign: int, limit: float, region: Region) -> Iterator[Case]:
-        solver = self.versions.solver
-        goals = list(map(solver.problem.goal, solver.cancellation.of_move(self._old, self._new, sign, limit)))
-        return (Case(goal, cells) for cells in self.versions.cell_sets(region) for goal in goals)
+        problem, cancellation = self._versions.solver.problem, self._versions.solver.cancellation
+        move = self._new - self._old if sign > 0 else self._old - self._new
+        for implied in cancellation.of_move(self._old, self._new, sign, limit):
+            goal = problem.goal((move > limit, *implied))
+            for cells in self._versions.cell_sets(region):
+                if not implied or problem.forms[move] or self._may_be_met(Case(problem.goal(implied), cells)):
+                    yield Case(goal, cells)
 
-    def range(self, question: Question, region: Region, clock: Clock) -> ScoreRange:
+    def _may_be_met(self, linear: Case) -> bool:
+        """Try a case's linear tests alone, which are often refuted far sooner than the whole."""
+        with suppress(OutOfSteps):
+            return self._versions.solver.find([linear], lambda _: True, Steps(_STEPS, Clock())) is not None
+        return True
+
+    def range(self, question: Question, region: Region, starts: Sequence[Reals], seconds: float) -> ScoreRange:
         """Return the least and the greatest move, or true bounds on them if a short search does not settle them."""
-        versions, problem = self.versions, self.versions.solver.problem
-        first, move = next(versions.cell_sets(region)), self._new - self._old
-        row = first.values_at(problem.grid.cheapest(first, first.allowed))
-        bounds = [(0.0, 0.0)]
-        if self._old is not self._new:
-            bounds = [bounds_within(problem.forest, problem.structure, move, own) for own in versions.cell_sets(region)]
-        noise = 3 * form.error if (form := problem.forms[move]) else 1e-6
-        down, up = ends = [_End(self, sign, row, region, clock) for sign in (-1, 1)]
-        for end, sizes in zip(ends, ([-low for low, _ in bounds], [high for _, high in bounds]), strict=True):
-            end.settle(math.inf if any(map(math.isnan, sizes)) else max(sizes), noise)
-        examples = down.replayed(), up.replayed()
-        reason = None if all(own.best == own.bound for own in ends) else _NOT_EXACT
+        down, up = (self._end(sign, region, starts, seconds / 2) for sign in (-1, 1))
+        reason = None if all(own.best == own.bound for own in (down, up)) else _NOT_EXACT
         return ScoreRange(
             question,
             "unknown" if reason else "proved",
-            examples,
+            (down.example, up.example),
             reason,
             least=0.0 - down.bound,
             greatest=up.bound + 0.0,
             attained=(0.0 - down.best, up.best + 0.0),
         )
 
-
-class _End:
-    """Bisects on the limit that a move exceeds. `best` is its size at `row`, and `bound` is proved."""
-
-    def __init__(self, move: Move, sign: int, row: Reals, region: Region, clock: Clock) -> None:
-        self._move, self._sign, self._region, self._clock = move, sign, region, clock
-        self._solver = move.versions.solver
-        self._take(row)
-        self.bound = math.inf
-
-    def settle(self, bound: float, noise: float) -> None:
-        """Many inputs may be within the `noise` of rounding of the best, so that is left for the end."""
-        self.bound, undecided = bound, list[float]()
+    def _end(self, sign: int, region: Region, starts: Sequence[Reals], seconds: float) -> _End:
+        """Maximise the move, and then lower its bound by asking about limits, where shared trees cancel exactly."""
+        versions, clock = self._versions, Clock(seconds)
+        problem, steps = versions.solver.problem, 0 if self._old is self._new else _MAXIMISING
+        found = Maximisation(versions, self, sign, region, Steps(steps, Clock(seconds / 2)))
+        best, row = max((self._sized(sign, own) for own in (found.row, *starts)), key=itemgetter(0))
+        bound, floor = found.bound if steps else 0.0, -math.inf
+        move = self.term_in(problem)
+        noise = 3 * form.error if (form := problem.forms[move]) else 0.0
         with suppress(Undecided):
-            self._try(0.0, _STEPS)
-            for turn in range(_MOST_LIMITS):
-                if self.bound <= self.best + noise or len(undecided) == _MOST_UNDECIDED:
-                    break
-                marks = [self.best, *sorted(own for own in undecided if self.best < own < self.bound), self.bound]
-                low, high = marks[:2] if turn % 2 else marks[-2:]
-                limit = (low + high) / 2 if high < math.inf else low + 4 * abs(low) + 1
-                if not self._try(limit := low + noise if turn % 2 and len(marks) == 2 else limit, _STEPS):
-                    undecided.append(limit)
-            steps = Steps(_LAST_STEPS, self._clock)
-            while self.best < self.bound <= self.best + noise:
-                self._ask(self.best, steps)
+            for turn in range(-2, _HALVINGS):
+                low = max(best, floor)
+                limit = (0.0, best + noise)[turn] if turn < 0 else (low + min(bound, low + 4 * abs(low) + 1)) / 2
+                if not best <= limit < bound or (turn >= 0 and bound <= best + noise):
+                    continue
+                try:
+                    cases, holds = self.cases(sign, limit, region), partial(self.exceeds, sign, limit)
+                    if (rows := versions.solver.find(cases, holds, Steps(_STEPS, clock))) is None:
+                        bound = limit
+                    else:
+                        best, row = self._sized(sign, rows[0])
+                except OutOfSteps:
+                    floor = limit
+        example = versions.confirmed(row[None], region, lambda both: sign * self.unsigned(both) == best)
+        # The search does not see two equal infinities, whose difference is NaN, as a move of 0.
+        return _End(best, bound if problem.structure.is_number(move) else max(bound, 0.0), example)
 
-    def replayed(self) -> Example:
-        return self._move.versions.confirmed(
-            self.row[None], self._region, lambda both: self._move.size(self._sign, both) == self.best
-        )
-
-    def _try(self, limit: float, steps: int) -> bool:
-        """Ask about a limit, and return whether that was decided."""
-        try:
-            if self.best <= limit < self.bound:
-                self._ask(limit, Steps(steps, self._clock))
-        except OutOfSteps:
-            return False
-        return True
-
-    def _ask(self, limit: float, clock: Clock) -> None:
-        cases = self._move.cases(self._sign, limit, self._region)
-        if (rows := self._solver.find(cases, partial(self._move.exceeds, self._sign, limit), clock)) is None:
-            self.bound = limit
-        else:
-            self._take(rows[0])
-
-    def _take(self, row: Reals) -> None:
-        (decision,) = self._solver.decisions(row[None])
+    def _sized(self, sign: int, row: Reals) -> tuple[float, Reals]:
+        (decision,) = self._versions.solver.decisions(row[None])
         assert decision is not None
-        self.row, self.best = row, self._move.size(self._sign, decision)
+        return sign * self.unsigned(decision), row
 
 
 def moves_of(versions: Versions, classes: Mapping[Value, Value] | None, probability: bool) -> list[Move]:
     """Return the move of a regressor's value, of the second class's quantity of two, or of each class's of more."""
     if classes is None:
-        if probability:
-            raise ModelError("regressors have no probabilities: leave out probability (--probability)")
         return [Move(versions, *[Quantity("value", _VALUE, None, "predicted value")] * 2)]
     labels = list(classes.items())
     if all(len(side.labels("")) == 2 for side in versions.sides):
