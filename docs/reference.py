@@ -8,11 +8,12 @@ import griffe
 INTERNAL = {
     "Answers": {"answers"},
     "BindingElement": {"of"},
+    "Code": {"results"},
     "ColourSet": {"holds_reals", "is_restricted", "nesting", "parts", "sort", "width"},
     "Counterexample": {"input_of"},
     "Ensemble": {"optional", "rule_count", "tables"},
     "Example": {"lines"},
-    "Function": {"comparison", "is_local", "itself", "may_fail"},
+    "Function": {"comparison", "is_local", "is_procedure", "itself", "may_fail"},
     "Marking": {"lines", "tokens"},
     "MlError": {"within"},
     "Module": {"content", "templates", "transition_names"},

@@ -1,11 +1,12 @@
 """Hierarchical coloured Petri nets: build, run, read, write and draw them."""
 
+from hcpn import random
 from hcpn.builder import Builder, ModuleBuilder
 from hcpn.drawing import traces as _traces  # noqa: F401 (registers the tables of a Trace)
 from hcpn.drawing.figure import Figure, draw
 from hcpn.formats import read, write
 from hcpn.ml.texts import parse
-from hcpn.net.modules import Arc, Module, Place, Substitution, Transition
+from hcpn.net.modules import Arc, Code, Module, Place, Substitution, Transition
 from hcpn.net.net import Net
 from hcpn.semantics.firing import BindingElement
 from hcpn.semantics.simulation import Simulator, simulate
@@ -62,8 +63,10 @@ from hcpn.terms.functions import (
     to_single,
 )
 from hcpn.terms.multiset import Multiset
-from hcpn.terms.references import val
+from hcpn.terms.python import PythonFunction
+from hcpn.terms.references import Reference, val
 from hcpn.terms.term import Term, Variable, term
+from hcpn.terms.timed import delayed, stamped, step, time
 
 __all__ = [
     "BOOL",
@@ -76,6 +79,7 @@ __all__ = [
     "BindingElement",
     "Bool",
     "Builder",
+    "Code",
     "ColourError",
     "ColourSet",
     "Enumeration",
@@ -98,8 +102,10 @@ __all__ = [
     "NetError",
     "Place",
     "Product",
+    "PythonFunction",
     "Real",
     "Record",
+    "Reference",
     "Simulator",
     "Step",
     "String",
@@ -113,6 +119,7 @@ __all__ = [
     "Variable",
     "__version__",
     "cons",
+    "delayed",
     "draw",
     "empty",
     "every",
@@ -126,10 +133,14 @@ __all__ = [
     "number",
     "parse",
     "payload",
+    "random",
     "read",
     "simulate",
+    "stamped",
+    "step",
     "tail",
     "term",
+    "time",
     "times",
     "to_real",
     "to_single",

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from hcpn.ml.texts import Texts
+from hcpn.ml.timed_tokens import arcs_for, marking_for
+from hcpn.net.code import code_of
 from hcpn.net.declarations import Declaration
-from hcpn.net.modules import NORMAL_PRIORITY, Arc, ArcKind, Module, Place, PortKind, Substitution, Transition
+from hcpn.net.modules import NORMAL_PRIORITY, Arc, ArcKind, Code, Module, Place, PortKind, Substitution, Transition
 from hcpn.net.net import Net
 from hcpn.support.errors import ColourError, MlError, NetError
 from hcpn.terms.colours import ColourSet
 from hcpn.terms.term import Term
+from hcpn.terms.timed import time_term
 
 
 class Builder:
@@ -35,12 +39,15 @@ class Builder:
     >>> page.transition("drop", guard="n < 3", inputs={queue: "n :: rest"}, outputs={queue: "rest"})
     >>> hcpn.simulate(builder.build()).final["queue"]
     Multiset({(3,): 1})
+
+    Model time is real if a delay, a stamp or the clock is. Text that reads a real clock needs `real_time` as well.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, real_time: bool = False) -> None:
+        self._real_time = real_time
         self._modules: list[ModuleBuilder] = []
         self._declarations: list[Declaration | Term] = []
-        self._texts = Texts()
+        self._texts = Texts(real_time)
 
     def module(self, name: str) -> ModuleBuilder:
         """Start a module. One that no other substitutes is a top module."""
@@ -65,7 +72,7 @@ class Builder:
 
     def build(self) -> Net:
         """The net of all the modules, checked as a whole."""
-        return Net([module.build() for module in self._modules], self._declarations)
+        return Net([module.build() for module in self._modules], self._declarations, real_time=self._real_time)
 
 
 class ModuleBuilder:
@@ -95,14 +102,17 @@ class ModuleBuilder:
         port: PortKind | None = None,
         fusion: str | None = None,
     ) -> Place:
-        """Add a place. `initial` is one token, or several as a list, a `Multiset` or a multiset term."""
+        """Add a place. `initial` is one token, or several as a list, a `Multiset` or a multiset term.
+
+        On a timed place, those that are not `stamped` are ready at time 0.
+        """
         if name in self._places:
             raise NetError(f"module {self.name} already has a place named {name}")
         with self._naming(f"place {name}"):
             colour = self._texts.colour(colour) if isinstance(colour, str) else colour
             self._texts.notice(colour, initial)
             marked = initial is not None and isinstance(colour, ColourSet)
-            tokens = self._texts.tokens(initial, colour, is_marking=True) if marked else None
+            tokens = marking_for(initial, colour, self._texts) if marked else None
         self._places[name] = Place(name, colour, tokens, port, fusion)
         return self._places[name]
 
@@ -117,8 +127,14 @@ class ModuleBuilder:
         inhibitors: Iterable[Place] = (),
         resets: Iterable[Place] = (),
         priority: int = NORMAL_PRIORITY,
+        delay: object = None,
+        code: Mapping[Any, object] | Term | Code | str | None = None,
     ) -> None:
-        """Add a transition. `guard` is one condition or a list of them; `reads` are double arcs."""
+        """Add a transition. `guard` is one condition or a list of them; `reads` are double arcs.
+
+        The `delay` is added to the stamps of all timed outputs. `code` runs once in each occurrence, before the delay
+        and the outputs are evaluated. As a dict, it gives values to variables and references, in order.
+        """
         inscribed: dict[ArcKind, Mapping[Place, object] | None] = {
             "double": reads,
             "input": inputs,
@@ -129,17 +145,18 @@ class ModuleBuilder:
                 if not isinstance(given or {}, Mapping):
                     raise NetError(f"{argument} is a dict from places to their tokens, not a {type(given).__name__}")
             conditions = guard if isinstance(guard, list | tuple) else [guard]
-            self._texts.notice(
-                *conditions, *(tokens for arcs in inscribed.values() for tokens in (arcs or {}).values())
-            )
+            given_tokens = [tokens for arcs in inscribed.values() for tokens in (arcs or {}).values()]
+            self._texts.notice(*conditions, *given_tokens, delay, [*code.items()] if isinstance(code, dict) else code)
             items = [item for condition in conditions for item in self._texts.guard(condition)]
             arcs = [
-                Arc(self._own(place), kind, self._texts.tokens(tokens, place.colour))
+                arc
                 for kind, inscriptions in inscribed.items()
                 for place, tokens in (inscriptions or {}).items()
+                for arc in arcs_for(self._own(place), kind, tokens, place.colour, self._texts)
             ]
             arcs += [*self._uninscribed("inhibitor", inhibitors), *self._uninscribed("reset", resets)]
-        self._transitions.append(Transition(name, tuple(items), tuple(arcs), priority))
+            timing, segment = self._delay(delay, [*(outputs or ()), *(reads or ())]), self._code(code)
+        self._transitions.append(Transition(name, tuple(items), tuple(arcs), priority, timing, segment))
 
     def substitution(self, name: str, module: ModuleBuilder, sockets: Mapping[Place | str, Place]) -> None:
         """Add an instance of `module`. `sockets` maps each of its ports, or their names, to a place here."""
@@ -153,6 +170,28 @@ class ModuleBuilder:
     def build(self) -> Module:
         """This module alone, as `Net.with_module` takes it."""
         return Module(self.name, tuple(self._places.values()), tuple(self._transitions), tuple(self._substitutions))
+
+    def _delay(self, delay: object, outputs: Iterable[Place]) -> Term | None:
+        if (delay := self._texts.delay(delay) if isinstance(delay, str) else delay) is None:
+            return None
+        if not any(place.colour.timed for place in outputs):
+            raise NetError("the delay would have no effect, since no output place has a colour set with timed=True")
+        return time_term(delay, "delay")
+
+    def _code(self, code: object) -> Code | None:
+        match code:
+            case None | Code():
+                return code
+            case str():
+                return self._texts.code(code)
+            case Term():
+                return Code(code)
+            case Mapping():
+                return code_of(code)
+        raise NetError(
+            f"code is a dict of assignments, a term or CPN ML, not {code!r}: "
+            "to call Python, use a term of an hcpn.PythonFunction"
+        )
 
     def _uninscribed(self, kind: ArcKind, places: Iterable[Place]) -> list[Arc]:
         if isinstance(places, Mapping | str) or not isinstance(places, Iterable):

@@ -22,6 +22,7 @@ from hcpn.terms.functions import Function, Subset, to_real
 from hcpn.terms.inner_sorts import BUILT_IN, Char, FunctionSort, ReferenceSort, Stamped
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.operators import COMPARISONS, Op
+from hcpn.terms.python import PythonFunction
 from hcpn.terms.references import Reference, RunValue
 from hcpn.terms.term import Term, Variable, term
 
@@ -127,6 +128,10 @@ class Printer:
     def declaration(self, declaration: Declaration) -> str:
         if isinstance(declaration, Variable):
             return f"var {self._typed(declaration)};"
+        if isinstance(declaration, PythonFunction):
+            sets = [*([own.colour for own in declaration.parameters] or [colours.UNIT]), declaration.result]
+            *taken, result = (self.colour(own) if own.name else self.type(own).text for own in sets)
+            return f"val {self.name('function', declaration.name)} : {' * '.join(taken)} -> {result}; (* Python *)"
         if isinstance(declaration, RunValue):
             keyword = "globref" if isinstance(declaration, Reference) else "val"
             return f"{keyword} {self.name('function', declaration.name)} = {self.initial(declaration)};"

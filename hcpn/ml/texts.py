@@ -15,11 +15,13 @@ from hcpn.terms import colours
 from hcpn.terms.colours import BOOL, ColourSet
 from hcpn.terms.functions import Function
 from hcpn.terms.term import Term, inscription, term
+from hcpn.terms.timed import TimedTokens
 
 if TYPE_CHECKING:
     from hcpn.ml.scope import Scope
 
 _ML_NOTATION = re.compile('["`]')
+_CALL_IT = "call a Function or a PythonFunction on variables, and read a Reference by its .value"
 _NAME = re.compile(r"[\w']+")
 
 
@@ -51,6 +53,8 @@ class Texts:
         for thing in things:
             if isinstance(thing, tuple | list | dict):
                 self.notice(*(thing.values() if isinstance(thing, dict) else thing))
+            elif isinstance(thing, TimedTokens):
+                self.notice(thing.tokens, thing.time)
             elif isinstance(thing, Declaration | Term):
                 self._unread.append(thing)
                 self._names.update(_names_in(thing))
@@ -79,6 +83,8 @@ class Texts:
 
         A string stands for itself if it is a colour of the place, and otherwise is CPN ML. If both fit, it is refused.
         """
+        if callable(value):
+            raise NetError(f"tokens are values or terms, not {value!r}: {_CALL_IT}")
         if not isinstance(value, str):
             return inscription(value, colour)
         is_stamped = is_marking and colour.timed and "@" in value and _ML_NOTATION.search(value)
@@ -94,8 +100,8 @@ class Texts:
 
     def arc(self, value: object, colour: ColourSet, is_input: bool = False) -> tuple[Term, Term | None]:
         """The inscription of an arc, and the delay that a text may end in."""
-        if not (isinstance(value, str) and colour.timed and "@" in value) or (
-            _is_colour(value, colour.sort) and not self._looks_like_ml(value)
+        if not (isinstance(value, str) and "@" in value) or (
+            _is_colour(value, colour.sort) and not (colour.timed and self._looks_like_ml(value))
         ):
             return self.tokens(value, colour), None
         self.notice(colour)
@@ -123,6 +129,8 @@ class Texts:
         return None
 
     def guard(self, condition: object) -> tuple[Term, ...]:
+        if callable(condition):
+            raise NetError(f"a guard is a term, not {condition!r}: {_CALL_IT}")
         if not isinstance(condition, str):
             return (term(condition, BOOL),)
         with self._reading(condition) as scope:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 from warnings import warn
 
-from hcpn.net.clock import uses_real_time
+from hcpn.net.clock import check_clock, uses_real_time
 from hcpn.net.declarations import Declaration, collect_declarations
 from hcpn.net.flattening import FlatNet
 from hcpn.net.hierarchy import top_modules
@@ -78,6 +78,7 @@ class Net(Structural, Caching):
                 raise NetError(f"{count} monitors are named {name}: rename all but one")
         for monitor in self.monitors:
             check_monitor(monitor, self.flat)
+        check_clock(self.modules, self.monitors, self.real_time)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Net, (self.modules, self.declarations, self.warnings, self.real_time, self.monitors)

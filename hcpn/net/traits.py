@@ -8,6 +8,7 @@ from enum import Enum
 from hcpn.net.modules import Module, Transition
 from hcpn.net.net import Net
 from hcpn.terms import world
+from hcpn.terms.python import python_functions
 from hcpn.terms.term import Term
 
 
@@ -45,7 +46,16 @@ def traits_of(net: Net) -> dict[Trait, str]:
 def obstacle_in(net: Net, supported: Collection[Trait] = ()) -> str | None:
     """Name the traits of a net that are not `supported`, if it has any, as in "time (at place P of module M)"."""
     traits = net.cached(traits_of).items()
-    return " and ".join(f"{own.value} (at {node})" for own, node in traits if own not in supported) or None
+    return " and ".join(f"{_named(own, net)} (at {at})" for own, at in traits if own not in supported) or None
+
+
+def _named(trait: Trait, net: Net) -> str:
+    if trait is not Trait.PYTHON:
+        return trait.value
+    terms = [own for module in net.modules for transition in module.templates for own in transition.terms]
+    terms += [place.drawn for place in net.flat.places if place.drawn is not None]
+    names = python_functions([*terms, *(own for monitor in net.monitors for own in monitor.terms)])
+    return f"the Python function{'s' * (len(names) > 1)} {', '.join(names)}"
 
 
 def _traits_in(module: Module) -> Iterator[tuple[Trait, str]]:

@@ -114,6 +114,8 @@ class Subset(Derived):
         parameters = getattr(self.predicate, "parameters", ())
         if [parameter.sort for parameter in parameters] != [self.sort] or self.predicate.body.sort != BOOL:
             raise ColourError(f"colour set {self.name} needs an hcpn.Function from {self.parent} to BOOL")
+        if self.predicate.body.effects:
+            raise ColourError(f"colour set {self.name} cannot depend on {self.predicate.name}, which needs a run")
 
     def __contains__(self, value: Value) -> bool:
         return value in self.parent and bool(self.predicate.apply(value))

@@ -44,6 +44,9 @@ class Reference(RunValue):
 
     _lookup = "stored reference"
 
+    def __repr__(self) -> str:
+        return f"<Reference {self.name}>"
+
     @property
     def value(self) -> Term:
         """The term for its present content."""
