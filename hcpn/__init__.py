@@ -6,7 +6,9 @@ from hcpn.drawing import traces as _traces  # noqa: F401 (registers the tables o
 from hcpn.drawing.figure import Figure, draw
 from hcpn.formats import read, write
 from hcpn.ml.texts import parse
+from hcpn.monitors.defining import with_monitor
 from hcpn.net.modules import Arc, Code, Module, Place, Substitution, Transition
+from hcpn.net.monitors import Monitor
 from hcpn.net.net import Net
 from hcpn.semantics.firing import BindingElement
 from hcpn.semantics.simulation import Simulator, simulate
@@ -97,6 +99,7 @@ __all__ = [
     "ModelError",
     "Module",
     "ModuleBuilder",
+    "Monitor",
     "Multiset",
     "Net",
     "NetError",
@@ -145,5 +148,6 @@ __all__ = [
     "to_real",
     "to_single",
     "val",
+    "with_monitor",
     "write",
 ]

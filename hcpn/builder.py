@@ -8,6 +8,7 @@ from typing import Any
 
 from hcpn.ml.texts import Texts
 from hcpn.ml.timed_tokens import arcs_for, marking_for
+from hcpn.monitors.defining import with_monitor
 from hcpn.net.code import code_of
 from hcpn.net.declarations import Declaration
 from hcpn.net.modules import NORMAL_PRIORITY, Arc, ArcKind, Code, Module, Place, PortKind, Substitution, Transition
@@ -48,6 +49,7 @@ class Builder:
         self._modules: list[ModuleBuilder] = []
         self._declarations: list[Declaration | Term] = []
         self._texts = Texts(real_time)
+        self._monitors: list[tuple[str, dict[str, Any]]] = []
 
     def module(self, name: str) -> ModuleBuilder:
         """Start a module. One that no other substitutes is a top module."""
@@ -70,9 +72,18 @@ class Builder:
         """As `hcpn.parse`, under what this builder has seen so far."""
         return self._texts.parse(text, colour)
 
+    def monitor(self, name: str, **what: Any) -> None:
+        """Add a monitor, with the arguments of `hcpn.with_monitor`. It is checked when the net is built."""
+        self._monitors.append((name, what))
+
     def build(self) -> Net:
         """The net of all the modules, checked as a whole."""
-        return Net([module.build() for module in self._modules], self._declarations, real_time=self._real_time)
+        net = Net([module.build() for module in self._modules], self._declarations, real_time=self._real_time)
+        for name, what in self._monitors:
+            if any(own.name == name for own in net.monitors):
+                raise NetError(f"two monitors are named {name}: rename one")
+            net = with_monitor(net, name, **what)
+        return net
 
 
 class ModuleBuilder:

@@ -30,7 +30,7 @@ def without_idle_intinf(net: Net) -> Sequence[Declaration]:
     others = [d for d in net.declarations if not isinstance(d.colour if isinstance(d, Variable) else d, IntInf)]
     if len(others) == len(net.declarations):
         return others
-    needed = set(collect_declarations(others, net.modules))
+    needed = set(collect_declarations(others, net.modules, (own for each in net.monitors for own in each.terms)))
     return [d for d in net.declarations if d in needed or (isinstance(d, Variable) and d.colour in needed)]
 
 

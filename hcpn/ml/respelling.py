@@ -37,13 +37,13 @@ class Respelling:
     def _rename(self, node: syntax.Node) -> None:
         match node:
             case syntax.Selector():
-                node.label = self._field(node.label)
+                node.label = self.field(node.label)
             case syntax.Record():
-                node.fields = {self._field(label): value for label, value in node.fields.items()}
+                node.fields = {self.field(label): value for label, value in node.fields.items()}
             case syntax.Annotation():
-                node.labels = tuple(map(self._field, node.labels))
+                node.labels = tuple(map(self.field, node.labels))
             case syntax.Colset(kind="record"):
-                node.labels = [syntax.Name(label.at, self._field(label.text)) for label in node.labels]
+                node.labels = [syntax.Name(label.at, self.field(label.text)) for label in node.labels]
 
-    def _field(self, label: str) -> str:
+    def field(self, label: str) -> str:
         return self._fields.get(label, label)

@@ -11,6 +11,7 @@ from hcpn.ml.declaring import declare, defined_names
 from hcpn.ml.delays import Delays, first_delay
 from hcpn.ml.environment import Environment
 from hcpn.ml.expressions import LOOKS_PLURAL, closed_term, tokens_term, value_term
+from hcpn.ml.meanings import LeftOut
 from hcpn.ml.outside import refusal_of
 from hcpn.ml.parser import parse_declarations, parse_expression
 from hcpn.ml.recovery import evaluated_words, possible_names, words_in
@@ -24,10 +25,10 @@ from hcpn.net.declarations import Declaration
 from hcpn.net.modules import Code
 from hcpn.support.errors import HcpnError, MlError
 from hcpn.terms.basis import builtin
-from hcpn.terms.colours import BOOL, INT, REAL, UNIT, ColourSet, Product, Union, Value
+from hcpn.terms.colours import BOOL, INT, REAL, UNIT, ColourSet, Union, Value
 from hcpn.terms.evaluation import evaluate
 from hcpn.terms.inner_sorts import BUILT_IN, Stamped
-from hcpn.terms.term import FALSE, Term, Variable
+from hcpn.terms.term import FALSE, Term, Variable, term
 
 
 class Scope:
@@ -176,13 +177,42 @@ class Scope:
         members = statistics(monitor, values.sort, is_timed, self._environment.sorts)
         self._environment.values.update((f"{structure_of(monitor)}.{name}", own) for name, own in members.items())
 
-    def binding_element(self, transitions: Mapping[str, Iterable[Variable]]) -> Union:
-        """The sort of a monitor's binding elements. Each tag carries an instance's number and a record of values."""
-        variants = {}
-        for tag, variables in transitions.items():
-            fields = {variable.name: variable.sort for variable in variables}
-            variants[tag] = Product("", [INT, self._environment.sorts.record(fields) if fields else UNIT])
-        return Union("BindElem", variants)
+    def refuse_statistics(self, monitor: str, reason: str) -> None:
+        """Make any use of a monitor's statistics fail."""
+        self._forget_texts()
+        members = [name for name in self._environment.values if name.startswith(f"{structure_of(monitor)}.")]
+        self._environment.values.update(dict.fromkeys(members, LeftOut(reason)))
+
+    def binding_elements(self, occurrences: Sequence[tuple[str, int, Sequence[Variable]]]) -> list[Term]:
+        """For each tag, instance number and variables, the term `Tag (instance, {variables})`, all of one union."""
+        known = self._environment.variables.items()
+        labels = {own: self._respelling.field(name) for name, own in known if isinstance(own, Variable)}
+        payloads = []
+        for tag, instance, variables in occurrences:
+            fields = {labels[own]: own for own in variables if own in labels}
+            record = self._environment.sorts.record({k: own.sort for k, own in fields.items()}) if fields else UNIT
+            payloads.append((tag, term((instance, term(fields or (), record)))))
+        union = Union("BindElem", {tag: payload.sort for tag, payload in payloads})
+        return [term(own, union) for own in payloads]
+
+    def term_over(self, text: str, names: Mapping[str, Term], colour: ColourSet | None = None) -> Term:
+        """An expression that sees these names instead of the net's variables."""
+        with self._reading(text):
+            return closed_term(self._parsed(text), colour, self._environment, names)
+
+    def may_assign(self, text: str) -> bool:
+        """Whether evaluating a text, even one that cannot be read, could change a declared reference."""
+        return self._environment.may_assign(words_in(text))
+
+    @contextmanager
+    def erasing(self) -> Iterator[list[str]]:
+        """Give a list that gets the calls that are erased within the block. `warnings` leaves those out."""
+        erased, earlier, within = self._environment.erased, len(self._environment.erased), list[str]()
+        try:
+            yield within
+        finally:
+            within += erased[earlier:]
+            del erased[earlier:]
 
     def applied(self, text: str, name: str, arguments: Sequence[Term], colour: ColourSet | None = None) -> Term:
         """The call of a function that a text declares for itself alone, as a monitor's texts do.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -117,6 +117,19 @@ class Texts:
     def code(self, text: str) -> Code | None:
         with self._reading(text) as scope:
             return scope.code(text)
+
+    def observation(
+        self,
+        text: str,
+        names: Mapping[str, Term],
+        colour: ColourSet | None,
+        statistics: Iterable[tuple[str, ColourSet, bool]],
+    ) -> Term:
+        """A monitor's expression. It may read the `statistics`, which are given as `declare_statistics` takes them."""
+        with self._reading(text) as scope:
+            for monitor in statistics:
+                scope.declare_statistics(*monitor)
+            return scope.term_over(text, names, colour)
 
     def _looks_like_ml(self, text: str) -> bool:
         return bool(_ML_NOTATION.search(text)) or not self._names.isdisjoint(_NAME.findall(text))

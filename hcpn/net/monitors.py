@@ -13,7 +13,7 @@ from hcpn.support.structural import Structural
 from hcpn.terms.colours import BOOL, INT, REAL, ColourSet, List
 from hcpn.terms.inner_sorts import Stamped, option
 from hcpn.terms.term import TRUE, Term, Variable, check_size
-from hcpn.terms.world import WRITES
+from hcpn.terms.world import PYTHON, WRITES
 
 MonitorKind: TypeAlias = Literal[
     "marking size",
@@ -113,7 +113,7 @@ class Monitor(Structural):
     @property
     def is_run(self) -> bool:
         """Whether a simulation runs it. One that could only write a file is left out."""
-        has_effect = self.kind not in ACTIONS or any(own.effects & WRITES for own in self.terms)
+        has_effect = self.kind not in ACTIONS or any(own.effects & (WRITES | PYTHON) for own in self.terms)
         return self.enabled and not self.source and has_effect
 
 

@@ -91,6 +91,12 @@ class Net(Structural, Caching):
         """A notebook shows the top page; or the `repr`, if that is too large to draw."""
         return as_svg(self)
 
+    @property
+    def terms(self) -> list[Term]:
+        """The initial markings and the transitions' terms. A rule table's template stands for its rules."""
+        markings = [own.initial for module in self.modules for own in module.places if own.initial is not None]
+        return markings + [own for module in self.modules for each in module.templates for own in each.terms]
+
     def module(self, name: str) -> Module:
         """The module of this name. NetError if there is none."""
         if name not in self._by_name:

@@ -160,7 +160,8 @@ def test_python_and_text_share_references_and_functions_that_draw():
 def test_a_monitor_reads_binding_elements_markings_and_statistics():
     scope = scope_of()
     scope.declare_statistics("Queue  delay", INT)
-    declared, element = scope.declarations, scope.binding_element({"P'T": [scope.term("x")], "P'Idle": []})
+    declared = scope.declarations
+    element = scope.binding_elements([("P'T", 1, [scope.term("x")]), ("P'Idle", 1, [])])[0].sort
     operands = [Variable("element", element), Variable("tokens", hcpn.List("", Stamped("", INT, INT)))]
     text = """fun obs (P'T (1, {x}), [c@t] : T tms) = real (x + c + t + Queue_delay.count ()) + Queue_delay.avrg ()
         | obs _ = ~1.0"""

@@ -62,10 +62,6 @@ def _terms(arcs: Iterable[Arc]) -> list[Term]:
     return [own for arc in arcs for own in (arc.inscription, arc.delay) if own is not None]
 
 
-def _with_modules(net: Net, modules: Iterable[Module]) -> Net:
-    return Net(modules, net.declarations, net.warnings, net.real_time)
-
-
 def with_resets_last(net: Net) -> Net:
     """The net that behaves as CPN Tools runs this one."""
     refilled = _refilling_arcs(net)
@@ -97,7 +93,7 @@ def with_resets_last(net: Net) -> Net:
     if not refilled:
         return net
     modules = [replace(m, transitions=tuple(rewritten(m, t) for t in m.transitions)) for m in net.modules]
-    return _with_modules(net, modules)
+    return net.with_modules(modules)
 
 
 def with_refills(net: Net) -> Net:
@@ -114,7 +110,7 @@ def with_refills(net: Net) -> Net:
     modules = {module.name: module for module in net.modules}
     for (module, name), by_instance in refilled.items():
         modules[module] = _split(modules[module], name, frozenset().union(*by_instance), priority)
-    return _with_modules(net, modules.values())
+    return net.with_modules(modules.values())
 
 
 def _unsplittable(module: str, transition: str, reason: str) -> FormatError:
@@ -158,7 +154,7 @@ def without_refills(net: Net) -> Net:
     ordinary = [transition.priority for transition in transitions if not transition.name.startswith(_REFILL)]
     if not ordinary or Trait.HISTORY in net.cached(traits_of):
         return net
-    return _with_modules(net, [_joined(module, min(ordinary)) for module in net.modules])
+    return net.with_modules([_joined(module, min(ordinary)) for module in net.modules])
 
 
 def _joined(module: Module, highest_priority: int) -> Module:

@@ -49,6 +49,8 @@ def modules_of(
         instantiated.add(top)
     _check_size([*kept, *copies], kept, assigned_ports)
     names = distinct([pages[page_id].name for page_id in [*kept, *copies]])
+    for page_id, name in zip([*kept, *copies], names, strict=True):
+        pages[page_id].modules.append(name)
     joiner = _Joiner(kept, dict(zip(kept, names, strict=False)), dict(assigned_ports))
     return list(map(joiner.module, [*kept, *copies], names))
 

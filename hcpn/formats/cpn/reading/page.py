@@ -63,6 +63,9 @@ class CpnPage:
     places: dict[str, Place] = field(default_factory=dict)
     #: The places' names as they are drawn, which need not differ. By id.
     captions: dict[str, str] = field(default_factory=dict)
+    #: The name and the caption of each node, by id, and the names of the modules that the page became.
+    nodes: dict[str, tuple[str, str]] = field(default_factory=dict)
+    modules: list[str] = field(default_factory=list)
     #: The line of each place that was read in full, by id.
     sound_places: dict[str, int | None] = field(default_factory=dict)
     transitions: list[Transition] = field(default_factory=list)
@@ -101,6 +104,7 @@ class _Interpreter:
             if not in_the_place:
                 page.sound_places[place_id] = node.element.sourceline
         page.captions = {place_id: node.caption for place_id, node in drawn.places.items()}
+        page.nodes = {key: (node.name, node.caption) for key, node in (drawn.places | drawn.transitions).items()}
         for node in drawn.transitions.values():
             with page.obstacles:
                 if "subst" in node.parts:

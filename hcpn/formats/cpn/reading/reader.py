@@ -12,6 +12,7 @@ from hcpn.formats.cpn.reading.drawn import UnjoinedArc
 from hcpn.formats.cpn.reading.elements import parts_of, unexpected
 from hcpn.formats.cpn.reading.fusion import settle_fusion
 from hcpn.formats.cpn.reading.hierarchy import modules_of
+from hcpn.formats.cpn.reading.monitors import read_monitors
 from hcpn.formats.cpn.reading.page import CpnPage, read_page
 from hcpn.formats.cpn.reading.ports import restore_ports
 from hcpn.formats.cpn.resets import with_resets_last, without_refills
@@ -27,8 +28,6 @@ from hcpn.support.progress import task
 
 _FORMATS = ("5", "6")
 _SECTIONS = {"globbox", "page", "fusion", "instances", "options", "binders", "monitorblock", "IndexNode", "group"}
-#: The monitors that stop a simulation: on a predicate, on a place's content, and on an enabled transition.
-_BREAKPOINTS = ("1", "7", "8")
 
 
 class _RealTime(Exception):
@@ -116,9 +115,6 @@ class _NetReader:
         for section in cpnet:
             if section.tag not in _SECTIONS:
                 obstacles.add(unexpected(section))
-        for monitor in cpnet.iterfind("monitorblock//monitor"):
-            if monitor.get("type") in _BREAKPOINTS and monitor.get("disabled") != "true":
-                remarks.add(monitor, f"monitor {monitor.get('name')}", "hcpn does not stop at a breakpoint")
         settle_fusion(self._pages.values(), cpnet.iterfind("fusion"), remarks, obstacles)
         restore_ports(self._pages, self._appendix.rows[PORTS], remarks)
         modules = modules_of(self._pages, cpnet.find("instances"), remarks, obstacles, self._real_time)
@@ -126,8 +122,12 @@ class _NetReader:
             modules, stale = with_workflows(modules, rows)
             for node in stale:
                 remarks.add(None, f"{WORKFLOW}, {node}", "its entry fits no node of the file, and is passed over")
+        monitors = []
+        if cpnet.find("monitorblock//monitor") is not None:
+            unwatched = Net(modules, self._scope.declarations, real_time=self._real_time)
+            monitors = read_monitors(cpnet, self._pages, unwatched, self._scope, remarks)
         warnings = self._source.located([*remarks, *((None, warning) for warning in self._scope.warnings)])
-        return Net(modules, self._scope.declarations, warnings, self._real_time)
+        return Net(modules, self._scope.declarations, warnings, self._real_time, monitors)
 
     def _with_engine_resets(self, net: Net, is_from_hcpn: bool) -> Net:
         """Translate CPN Tools' reset arcs. hcpn's files of version 1 inscribe them, and need no translation."""

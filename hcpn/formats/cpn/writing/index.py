@@ -15,7 +15,8 @@ _PADDED = [digits.zfill(3) for digits in _PLAIN]
 class FileIndex:
     """Gives out the ids of one file, and knows those of its pages, places and substitution transitions."""
 
-    def __init__(self, modules: list[Module]) -> None:
+    def __init__(self, modules: list[Module], has_monitors: bool = False) -> None:
+        """Monitors refer to transitions too, whose ids are otherwise known only to their pages."""
         self._next_number = 1
         self.modules = {module.name: module for module in modules}
         self.page_ids = {module.name: self.new_id() for module in modules}
@@ -24,6 +25,8 @@ class FileIndex:
             module.name: {node.name: self.new_id() for nodes in (module.places, module.substitutions) for node in nodes}
             for module in modules
         }
+        for module in modules if has_monitors else ():
+            self.node_ids[module.name] |= zip(module.transition_names, self.new_ids(len(module.content)), strict=True)
         fusion_sets = (place.fusion for module in modules for place in module.places if place.fusion)
         self.fusion_names = identifiers({name: Wish(name) for name in fusion_sets})
 

@@ -118,9 +118,8 @@ class _PagePrinter:
     ) -> None:
         self._module, self._index, self._printer, self._pins, self._obstacles = module, index, printer, pins, obstacles
         self._names = node_names(module)
-        self._ids = index.node_ids[module.name] | dict(
-            zip(module.transition_names, index.new_ids(len(module.content)), strict=True)
-        )
+        self._ids = dict(zip(module.transition_names, index.new_ids(len(module.content)), strict=True))
+        self._ids |= index.node_ids[module.name]
 
     def places(self) -> list[PlaceTexts]:
         return list(self._each("place", self._place, self._module.places))

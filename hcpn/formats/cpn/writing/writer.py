@@ -13,6 +13,7 @@ from hcpn.formats.cpn.resets import with_refills
 from hcpn.formats.cpn.writing.declarations import declaration_element, source_element
 from hcpn.formats.cpn.writing.hierarchy import conforming_modules
 from hcpn.formats.cpn.writing.index import FileIndex, node_names
+from hcpn.formats.cpn.writing.monitors import monitor_block
 from hcpn.formats.cpn.writing.page import PageWriter
 from hcpn.formats.markup import Element, Output, document, element
 from hcpn.formats.obstacles import Obstacles, Refusal, listing
@@ -51,7 +52,7 @@ def write_net(net: Net, stream: BinaryIO) -> None:
 def _write_cpnet(net: Net, output: Output) -> None:
     modules, obstacles = conforming_modules(net), Obstacles()
     notable = [term for term in subterms(_terms(net)) if term.op in (Op.TUPLE, Op.RECORD, Op.TO_SINGLE)]
-    names, index = Names(without_idle_intinf(net), _padding(net, notable)), FileIndex(modules)
+    names, index = Names(without_idle_intinf(net), _padding(net, notable)), FileIndex(modules, bool(net.monitors))
     has_intinf = any(isinstance(declared, IntInf) for declared in names.declarations)
     new_printer = partial(LargeIntegerPrinter if has_intinf else CpnToolsPrinter, names)
     with output.block("globbox"):
@@ -77,7 +78,7 @@ def _write_cpnet(net: Net, output: Output) -> None:
         element("instances", *tops),
         element("options"),
         element("binders", _binder(tops, [views[top.name] for top in net.tops], index)),
-        element("monitorblock", name="Monitors"),
+        monitor_block(net, index, tops, new_printer),
         element("IndexNode", expanded="true"),
     ]
     output.write(closing)
@@ -85,6 +86,7 @@ def _write_cpnet(net: Net, output: Output) -> None:
 
 def _terms(net: Net) -> Iterator[Term]:
     yield from (declared.body for declared in net.declarations if isinstance(declared, Function))
+    yield from (own for monitor in net.monitors for own in monitor.terms)
     for module in net.modules:
         yield from (place.initial for place in module.places if place.initial is not None)
         if isinstance(module.content, Table):
