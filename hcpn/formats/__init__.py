@@ -14,6 +14,7 @@ from hcpn.net.traits import obstacle_in
 from hcpn.support.collector import paused_collector
 from hcpn.support.errors import FormatError
 from hcpn.support.files import PathLike, as_path, atomic_output
+from hcpn.support.wording import abridged
 
 __all__ = ["has_net_suffix", "read", "write"]
 
@@ -93,6 +94,9 @@ def write(net: Net, path: PathLike) -> None:
             raise FormatError(f"cannot write {path}: the name of a net's file ends in .pnml or .cpn, or those and .gz")
     with _output(path) as stream, paused_collector():
         write_net(net, stream)
+    if net.monitors and without_gz(path).suffix.lower() == ".pnml":
+        lost = abridged(own.name for own in net.monitors)
+        warnings.warn(f"PNML has no monitors, so {path} lacks them, where a .cpn file would not: {lost}", stacklevel=2)
 
 
 @contextmanager
