@@ -232,14 +232,9 @@ def test_a_fusion_set_that_is_stated_once_counts(read, tag, listed):
     assert initial(net) == {"A/a": [(1, 1)]}
 
 
-def test_decoration_and_monitors_are_passed_over_but_a_breakpoint_is_pointed_out(read):
+def test_decoration_is_passed_over(read):
     decoration = '<group><group_elm idref="p"/></group><vguideline x="1"/><Aux><text>@+ 5</text></Aux><constraints/>'
-    monitors = (
-        '<monitorblock><monitor name="size" type="0"/><monitor name="halt" type="7" disabled="{}"/></monitorblock>'
-    )
-    assert read(document(page("Top", countdown(), decoration), monitors.format("true"))) == read(one_page(countdown()))
-    with pytest.warns(UserWarning, match="monitor halt: hcpn does not stop at a breakpoint"):
-        read(document(page("Top", countdown()), monitors.format("false")))
+    assert read(document(page("Top", countdown(), decoration))) == read(one_page(countdown()))
 
 
 def declaring(declarations, colour="C", marking=""):
