@@ -6,23 +6,31 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from hcpn.drawing.labels.legend import legend_of
-from hcpn.drawing.labels.spelling import MarkingPrinter
+from hcpn.drawing.labels.spelling import MarkingPrinter, plus
 from hcpn.drawing.tables import Column, Row, Table, folded_rows, html_table, latex_table
 from hcpn.layout.folding import check_fold
 from hcpn.net.flattening import FlatPlace, FlatTransition
+from hcpn.net.monitors import bound_by
 from hcpn.semantics.trace import Trace
 from hcpn.support.display import ROWS_SHOWN, as_html, as_latex
 from hcpn.support.files import PathLike
 from hcpn.support.wording import abridged
 from hcpn.terms.colours import ColourSet, Value
 from hcpn.terms.multiset import Multiset
-from hcpn.terms.term import term
+from hcpn.terms.world import Time
 
 _COLUMNS = (
     Column("Step", 0.1),
     Column("Transition", 0.23, holds_names=True),
     Column("Binding", 0.27),
     Column("Changed places", 0.4, holds_names=True),
+)
+_TIMED_COLUMNS = (
+    Column("Step", 0.09),
+    Column("Time", 0.13),
+    Column("Transition", 0.2, holds_names=True),
+    Column("Binding", 0.22),
+    Column("Changed places", 0.36, holds_names=True),
 )
 _WIDEST_VALUE = 16
 
@@ -44,28 +52,35 @@ def _trace_table(trace: Trace, fold: int | None) -> Table:
 
     def lines(marking: Iterable[tuple[str, Multiset]]) -> str:
         def line(place: str, tokens: Multiset) -> str:
-            texts = token_texts(printer, tokens, flat.places[flat.place_position(place)].colour)
-            return f"{places[place]}: {abridged(texts, separator=' ++ ') if texts else 'empty'}"
+            colour = flat.places[flat.place_position(place)].colour
+            texts = token_texts(printer, tokens, colour)
+            return f"{places[place]}: {abridged(texts, separator=plus(colour)) if texts else 'empty'}"
 
         return abridged((line(*each) for each in marking), separator="\n")
+
+    def when(number: int, time: Time) -> tuple[str, ...]:
+        return (str(number), printer.time(time)) if flat.is_timed else (str(number),)
 
     def row(number: int) -> Row:
         step = trace.steps[number]
         binding = "\n".join(binding_items(printer, flat.transition(step.transition), step.binding))
-        return str(number + 1), transitions[step.transition], binding, lines(step.changes.items())
+        return *when(number + 1, step.time), transitions[step.transition], binding, lines(step.changes.items())
 
-    start = ("0", "", "", lines(each for each in trace.initial.items() if each[1]))
+    start = (*when(0, flat.start), "", "", lines(each for each in trace.initial.items() if each[1]))
     ending = "Nothing is enabled at the end." if trace.dead else "The net can go on."
-    return Table(_COLUMNS, [start, *folded_rows(range(len(trace.steps)), fold, row)], [ending])
+    rows = [start, *folded_rows(range(len(trace.steps)), fold, row)]
+    if flat.is_timed:
+        return Table(_TIMED_COLUMNS, rows, [f"{ending} The clock is at {printer.time(trace.time)}."])
+    return Table(_COLUMNS, rows, [ending])
 
 
 def token_texts(printer: MarkingPrinter, tokens: Multiset, colour: ColourSet) -> list[str]:
-    return [f"{count}`{printer.term(term(token, colour))}" for token, count in sorted(tokens.items())]
+    return [printer.counted(token, count, colour) for token, count in sorted(tokens.items())]
 
 
 def binding_items(printer: MarkingPrinter, transition: FlatTransition, binding: Mapping[str, Value]) -> list[str]:
     """A binding as `name = value` items. Long values are left out, and a final ellipsis says so."""
-    values = {v: printer.term(term(binding[v.name], v.colour)) for v in transition.transition.plan.variables}
+    values = {v: printer.value(binding[v.name], v.colour) for v in bound_by(transition.transition) if v.name in binding}
     short = [f"{printer.term(v)} = {text}" for v, text in values.items() if len(text) <= _WIDEST_VALUE]
     return [*short, "…"] if 0 < len(short) < len(values) else short
 

@@ -92,7 +92,8 @@ class Printer:
 
     def arc(self, colour: ColourSet, inscription: Term, delay: Term | None) -> str:
         """The text of an arc at a place of this colour set."""
-        return self.term(inscription) + ("" if delay is None else f" {self.delay(delay)}")
+        tokens = self.printed(inscription)
+        return tokens.text if delay is None else f"{tokens.within(Binds.MULTIPLICITY)} {self.delay(delay)}"
 
     def code(self, code: Code) -> str:
         inputs = sorted(code.action.variables, key=lambda variable: variable.name)

@@ -157,6 +157,11 @@ class FlatNet(Caching):
             assigned = {port: instance.places[socket] for port, socket in substitution.sockets}
             self._instantiate(child, assigned, modules, merger)
 
+    @cached_property
+    def is_timed(self) -> bool:
+        """Whether any place is timed. Otherwise the clock never moves."""
+        return any(place.colour.timed for place in self.places)
+
     def has_place(self, name: object) -> bool:
         return name in self._place_positions
 

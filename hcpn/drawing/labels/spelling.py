@@ -24,15 +24,19 @@ from hcpn.layout.folding import more_note
 from hcpn.ml.printer import Binds, NameKind, Printed, Printer
 from hcpn.net.categories import Labels
 from hcpn.net.intakes import Intake
-from hcpn.terms.colours import BOOL, REAL, ColourSet, Record
+from hcpn.net.modules import Code
+from hcpn.terms.basis.clock import CLOCKS
+from hcpn.terms.colours import BOOL, REAL, ColourSet, Record, Value
 from hcpn.terms.comparison import Comparison, is_set_test
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.operators import COMPARISONS, ROUNDING, Op
 from hcpn.terms.optional import optional_real
-from hcpn.terms.term import Term, Variable, make, unwrapped
+from hcpn.terms.term import Term, Variable, make, term, unwrapped
 from hcpn.terms.traversal import fold, subterms
+from hcpn.terms.world import Time
 
 _MOST_ITEMS = 4
+_SHORT_ACTION = 27
 
 _SIGNS = {"<=": "≤", ">=": "≥", "<>": "≠", "*": "·", "-": "−", "andalso": "∧", "orelse": "∨"}
 _STRICT_FORMS = {Op.LE: Op.LT, Op.GT: Op.GE}
@@ -76,6 +80,31 @@ class FigurePrinter(Printer):
     def guard(self, items: Sequence[Term]) -> str:
         return super().guard(self.joined(items))
 
+    def delay(self, delay: Term) -> str:
+        """`@+` for either sort of time, as in Jensen and Kristensen's book."""
+        printed = self.printed(delay)
+        return f"@+({printed.text})" if _is_signed_atom(printed) else f"@+{printed.within(Binds.APPLICATION)}"
+
+    def code(self, code: Code) -> str:
+        """A long action starts on a line of its own."""
+        text, action = super().code(code), f"{self.action(code)};"
+        return text if len(action) <= _SHORT_ACTION else f"{text.removesuffix(action).rstrip()}\n{action}"
+
+    def time(self, time: Time) -> str:
+        """A stamp or the clock. A real keeps two decimals, so that late events are still told apart."""
+        if isinstance(time, int):
+            return self.integer(time)
+        return self.real(time, min(max(DIGITS, len(f"{abs(time):.0f}") + 2), EXACT_DIGITS))
+
+    def counted(self, token: Value, count: int, colour: ColourSet) -> str:
+        """The tokens of one colour in a place, with their stamp if it is timed."""
+        if not colour.timed:
+            return f"{count}`{self.value(token, colour)}"
+        return f"{count}`{self.printed(term(token[0], colour)).within(Binds.APPLICATION)}@{self.time(token[1])}"
+
+    def as_time(self, number: Term, printed: Printed) -> Printed:
+        return Printed(self.time(number.payload)) if number.op is Op.CONSTANT else printed
+
     def joined(self, items: Sequence[Term]) -> list[Term]:
         """A conjunction with all tests of one feature's cases as one test, where the first of them stood."""
         box: Box[Term] = {}
@@ -105,6 +134,8 @@ class FigurePrinter(Printer):
     def node(self, node: Term, args: Sequence[Printed]) -> Printed:
         if _is_named_field(node):
             return self._field_name(node, args[0])
+        if (delay := _delay_in(node)) is not None:
+            return Printed(args[0].within(Binds.APPLICATION) + self.delay(delay), Binds.STAMP)
         if (bound := self._bound_on_cases(node)) and (test := self._test_of_cases(*bound)):
             return test
         if node.op in _PREFIXES:
@@ -275,12 +306,25 @@ class TokenPrinter(MarkingPrinter):
         return Printed("{" + ", ".join(items + rest) + "}")
 
 
+def plus(colour: ColourSet) -> str:
+    """What joins the tokens of a place."""
+    return " +++ " if colour.timed else " ++ "
+
+
 def fields_in(terms: Iterable[Term]) -> set[str]:
     return {_field_of(node) for node in subterms(terms) if _is_named_field(node)}
 
 
 def _is_named_field(node: Term) -> bool:
     return node.op is Op.FIELD and isinstance(node.args[0].sort, Record)
+
+
+def _delay_in(node: Term) -> Term | None:
+    """The delay of a token that is stamped with the clock plus that delay, or None for any other term."""
+    if node.op is Op.BUILTIN and node.payload.name == "@" and node.args[1].op is Op.ADD:
+        start, delay = node.args[1].args
+        return delay if start.op is Op.BUILTIN and start.payload.name in CLOCKS.values() else None
+    return None
 
 
 def _are_computed_alike(components: Sequence[Term]) -> bool:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from hcpn.net.flattening import FlatNet, Instance
 from hcpn.net.modules import Module
 from hcpn.semantics.trace import Trace
 from hcpn.terms.multiset import Multiset
+from hcpn.terms.world import Time
 
 
 class Moment(NamedTuple):
@@ -18,28 +21,40 @@ class Moment(NamedTuple):
     fired: Collection[str]
     #: The transitions that a counterexample blames.
     blamed: Collection[str] = ()
+    #: The clock, in a net with a timed place.
+    time: Time | None = None
 
 
 def after_last_step(flat: FlatNet, module: Module, run: Trace) -> Moment:
     """The moment just after the last step on the module's page or below it, or else at the end of the run."""
-    instances = [instance for instance in flat.instances if instance.module is module]
-    for count in range(len(run.steps), 0, -1):
-        for instance in _lineage(flat.transition(run.steps[count - 1].transition).instance):
-            if instance.module is module:
-                return moment(flat, instance, run, count)
-    return moment(flat, instances[0], run, len(run.steps))
+
+    @cache
+    def page_of(transition: str) -> Instance | None:
+        return next((own for own in _lineage(flat.transition(transition).instance) if own.module is module), None)
+
+    instance, count = next(own for own in flat.instances if own.module is module), len(run.steps)
+    for number, step in enumerate(run.steps, start=1):  # a long run can only be read forwards
+        if page := page_of(step.transition):
+            instance, count = page, number
+    return moment(flat, instance, run, count)
 
 
 def moment(flat: FlatNet, instance: Instance, run: Trace, count: int, blamed: Iterable[str] = ()) -> Moment:
     """The moment after `count` steps. A substitution transition has fired if anything below it has."""
-    tokens = list(run.initial.tokens)
-    for step in run.steps[:count]:
-        for place, contents in step.changes.items():
-            tokens[flat.place_position(place)] = contents
+    is_last = count == len(run.steps)
+    tokens, time = (list(run.final.tokens), run.time) if is_last else (list(run.initial.tokens), flat.start)
+    fired = set()
+    for step in islice(run.steps, count):
+        fired.add(step.transition)
+        if not is_last:
+            time = step.time
+            for place, contents in step.changes.items():
+                tokens[flat.place_position(place)] = contents
     return Moment(
         {name: tokens[position] for name, position in instance.places.items()},
-        _on_page(flat, instance, (step.transition for step in run.steps[:count])),
+        _on_page(flat, instance, fired),
         _on_page(flat, instance, blamed),
+        time if flat.is_timed else None,
     )
 
 

@@ -40,6 +40,7 @@ _TAGS: dict[Role, dict[str, str]] = {
     "fusion": _TAG | _SHADED,
     "rule": _TAG | {"penwidth": "1.4"},
     "score": _TAG | {"style": "filled,rounded", "fillcolor": SHADE},
+    "clock": _TAG | _SHADED,
     "count": _TAG | _SHADED | {"shape": "ellipse"},
 }
 _PADDING: dict[Role, Size] = {**dict.fromkeys(_TAGS, Size(5.0, 1.0)), "rule": Size(7.0, 3.0), "fold": Size(0.0, 8.0)}
@@ -47,7 +48,7 @@ _TAG_GAP = 3.0
 #: The labels that are one name, and those that may hold several symbols. The rest are terms, without subscripts.
 _NAMES: tuple[Role, ...] = ("name", "subpage", "fusion", "rule")
 _FORMULAS: tuple[Role, ...] = ("formula",)
-_FLUSH: tuple[Role, ...] = ("guard", "marking", "formula")
+_FLUSH: tuple[Role, ...] = ("guard", "marking", "formula", "code")
 
 #: An arc's arrowheads, at its place and at its transition.
 _ARROWS: dict[ArcKind, tuple[str, str]] = {
@@ -83,6 +84,10 @@ class _Drawing:
             inscription = None if (label, route.inscription) in written else (label, route.inscription)
             self.canvas.line(ends, route.points, _ARROWS[arc.kind], {"class": f"{arc.kind} arc"}, inscription)
             written.add((label, route.inscription))
+        if page.clock:
+            size, extent = self._size(page.clock), self.canvas.extent
+            centre = Point(extent.left + size.width / 2, extent.top + _SECOND_BORDER + _TAG_GAP + size.height / 2)
+            self.canvas.node("run/clock", _text(page.clock), centre, size, {"class": "clock label", **_TAGS["clock"]})
 
     def _layout(self, page: PageView) -> Layout:
         places, transitions = ([self._measured(node) for node in nodes] for nodes in (page.places, page.transitions))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from hcpn.drawing.labels.legend import legend_of
-from hcpn.drawing.labels.spelling import FigurePrinter, MarkingPrinter, TokenPrinter, fields_in
+from hcpn.drawing.labels.spelling import FigurePrinter, MarkingPrinter, TokenPrinter, fields_in, plus
 from hcpn.drawing.labels.wrapping import Lines, wrap
 from hcpn.drawing.views.moments import Moment
 from hcpn.layout.folding import Likeness, fold_note, folded, more_note
@@ -34,7 +34,7 @@ MAX_ARCS = 2500
 
 Role: TypeAlias = Literal[
     "name", "colour", "marking", "count", "port", "fusion", "guard", "priority", "subpage", "inscription", "fold",
-    "formula", "rule", "score", "note",
+    "formula", "rule", "score", "note", "delay", "code", "clock",
 ]  # fmt: skip
 Shape: TypeAlias = Literal["place", "port", "transition", "substitution", "omission"]
 Mark: TypeAlias = Literal["fired", "blamed"]
@@ -46,6 +46,8 @@ _ROOM: dict[Role, tuple[int, int]] = {
     "guard": (34, 40),
     "inscription": (24, 20),
     "formula": (34, 8),
+    "delay": (28, 8),
+    "code": (36, 12),
 }
 _DEFAULT_ROOM = (28, 3)
 _MOST_TOKENS = 4
@@ -81,6 +83,8 @@ class PageView(NamedTuple):
     places: list[PageNode]
     transitions: list[PageNode]
     arcs: list[PageArc]
+    #: The model time of the marking that is shown.
+    clock: Label | None = None
 
     def labels(self) -> Iterator[Label]:
         for node in (*self.places, *self.transitions):
@@ -116,13 +120,15 @@ def describe(net: Net, module: Module, fold: int | None, moment: Moment | None =
     terms = [arc.inscription for item in shown for arc in item.arcs if arc.inscription is not None]
     terms += (item for guard in guards for item in guard)
     categories = net.cached(legend_of)
-    tokens = {place.name: _first_tokens(moment.tokens[place.name], place) for place in places} if moment else {}
-    records = (part for own in tokens.values() for part in subterms(t for t, _ in own) if part.op is Op.RECORD)
+    transitions = (item.node for item in shown if isinstance(item.node, Transition))
+    terms += (own for transition in transitions if not transition.is_plain for own in transition.terms)
+    tokens = [own for place in places for own in _first_colours(moment.tokens[place.name], place)] if moment else []
+    records = (part for part in subterms(tokens) if part.op is Op.RECORD)
     printer = FigurePrinter(terms, categories, records)
     if moment:
         marked = [guard for item, guard in zip(shown, guards, strict=True) if item.node.name in marks] or guards
         token_printer = TokenPrinter(fields_in(item for guard in marked for item in guard), categories)
-        markings = [_current(moment.tokens[place.name], tokens[place.name], token_printer) for place in places]
+        markings = [_current(moment.tokens[place.name], place, token_printer) for place in places]
     else:
         initial = MarkingPrinter((), categories)
         markings = [row({"marking": "" if p.initial is None else initial.term(p.initial)}) for p in places]
@@ -131,14 +137,15 @@ def describe(net: Net, module: Module, fold: int | None, moment: Moment | None =
         module.name,
         list(map(_place, places, markings)),
         [
-            _transition(item, printer.guard(guard), marks.get(item.node.name, ()))
+            _transition(item, guard, marks.get(item.node.name, ()), printer)
             for item, guard in zip(shown, guards, strict=True)
         ],
         [
-            PageArc(positions[arc.place], position, arc.kind, _inscription(arc, printer))
+            PageArc(positions[arc.place], position, arc.kind, _inscription(arc, module, printer))
             for position, item in enumerate(shown)
             for arc in item.arcs
         ],
+        None if moment is None or moment.time is None else label("clock", f"time {printer.time(moment.time)}"),
     )
 
 
@@ -193,14 +200,15 @@ def _marks(moment: Moment) -> dict[str, tuple[Mark, ...]]:
     return marks | {name: (*marks.get(name, ()), "blamed") for name in moment.blamed}
 
 
-def _first_tokens(tokens: Multiset, place: Place) -> list[tuple[Term, int]]:
-    return [(term(token, place.colour), count) for token, count in sorted(tokens.items())[:_MOST_TOKENS]]
+def _first_colours(tokens: Multiset, place: Place) -> list[Term]:
+    return [term(token[0] if place.colour.timed else token, place.colour) for token in sorted(tokens)[:_MOST_TOKENS]]
 
 
-def _current(tokens: Multiset, first: Sequence[tuple[Term, int]], printer: TokenPrinter) -> Row:
-    items = [f"{count}`{printer.term(token)}" for token, count in first]
+def _current(tokens: Multiset, place: Place, printer: TokenPrinter) -> Row:
+    first = sorted(tokens.items())[:_MOST_TOKENS]
+    items = [printer.counted(token, count, place.colour) for token, count in first]
     rest = tokens.size - sum(count for _, count in first)
-    marking = " ++ ".join([*items, *more_note(rest)])
+    marking = plus(place.colour).join([*items, *more_note(rest)])
     return row({"count": f"{tokens.size:,}", "marking": marking}) if tokens else ()
 
 
@@ -235,21 +243,27 @@ def _place(place: Place, marking: Row) -> PageNode:
     )
 
 
-def _transition(shown: Shown, guard: str, marks: tuple[Mark, ...]) -> PageNode:
-    node = shown.node
+def _transition(shown: Shown, guard: Sequence[Term], marks: tuple[Mark, ...], printer: FigurePrinter) -> PageNode:
+    node, above = shown.node, [row({"guard": printer.guard(guard)})]
     if isinstance(node, Substitution):
-        tag = row({"subpage": node.module})
+        below = [row({"subpage": node.module})]
     else:
-        tag = row({"priority": "" if node.priority == NORMAL_PRIORITY else f"priority {node.priority}"})
+        below = [row({"priority": "" if node.priority == NORMAL_PRIORITY else f"priority {node.priority}"})]
+        if node.delay is not None:
+            above.insert(0, row({"delay": printer.delay(node.delay)}))
+        if node.code:
+            below.append(row({"code": printer.code(node.code)}))
     return PageNode(
         node.name,
         "substitution" if isinstance(node, Substitution) else "transition",
         label("name", node.name),
-        (row({"guard": guard}),),
-        (tag, row({"fold": fold_note(shown.hidden)})),
+        tuple(above),
+        (*below, row({"fold": fold_note(shown.hidden)})),
         marks,
     )
 
 
-def _inscription(arc: Arc | _SocketArc, printer: FigurePrinter) -> Label:
-    return label("inscription", "" if arc.inscription is None else printer.term(arc.inscription))
+def _inscription(arc: Arc | _SocketArc, module: Module, printer: FigurePrinter) -> Label:
+    if isinstance(arc, _SocketArc) or arc.inscription is None:
+        return label("inscription", "")
+    return label("inscription", printer.arc(module.place(arc.place).colour, arc.inscription, arc.delay))

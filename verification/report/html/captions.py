@@ -64,7 +64,7 @@ class Captions:
         if self._roles.output is None or (tokens := trace.final.tokens[self._roles.output]).size != 1:
             return None
         output = self._net.flat.places[self._roles.output]
-        (token,) = tokens
+        (token,) = [own for own, _ in tokens] if output.colour.timed else tokens
         answer = repr(token) if token in self._classes else self._printer.value(token, output.colour)
         sentences = [f"The run is complete, with {'the answer ' * bool(self._features)}{answer} in {output.name}."]
         if self._probability:

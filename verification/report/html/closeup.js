@@ -22,7 +22,7 @@ function captionOf(variable, { page, node }, net) {
 }
 
 class Closeup {
-  // A step has the tokens that each arc `carried`, and a suspect has a `state` and `tests`.
+  // A step has the tokens that each arc `carried`, where they are known, and a suspect has a `state` and `tests`.
   constructor(container, { page, node: position, carried, state, tests }, marking, net) {
     const node = page.module.nodes()[position];
     this.container = container;
@@ -31,7 +31,7 @@ class Closeup {
     const arc = (index) => {
       const { place, kind, inscription } = node.arcs[index];
       const caption = html("small", {}, net.places[page.places[place]].caption);
-      const tokens = carried && inscription ? html("code", { class: "carried" }, tokenText(carried[index])) : "";
+      const tokens = carried?.[index] && inscription ? html("code", { class: "carried" }, tokenText(carried[index])) : "";
       return html("div", { class: "arc" }, code(inscription || kind), caption, this.wires[index], tokens);
     };
     const row = (place) => {
@@ -49,6 +49,7 @@ class Closeup {
       html("h3", {}, code(node.name), ` ${state ?? (carried ? "has fired" : "")}`),
       html("p", { class: "aside" }, "On the page ", code(page.path), bracketed(page.caption)),
       html("div", { class: "guard" }, tests?.length ? testsOf(tests) : guardOf(node), priority),
+      ...node.extras.map((text) => html("div", { class: "guard" }, code(text))),
       html("div", { class: "star" }, html("div", {}, ...places.map(row)), box),
     );
   }

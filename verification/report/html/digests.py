@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from functools import cache
 from typing import Any
@@ -35,7 +35,8 @@ def net_digest(net: Net) -> str:
     printer = _Unambiguous()
     declarations = sorted(map(printer.declaration, net.declarations))
     text = cache(lambda term: None if term is None else printer.term(term))
-    return _digest([declarations], (_module(module, printer, text) for module in net.modules))
+    modules = (_module(module, printer, text) for module in net.modules)
+    return _digest([declarations], modules, _timing(net, printer, text))
 
 
 def model_digest(ensemble: Ensemble) -> str:
@@ -52,6 +53,16 @@ def _module(module: Module, printer: Printer, text: Callable[[Term | None], str 
         ],
         [[s.name, s.module, s.sockets] for s in module.substitutions],
     ]
+
+
+def _timing(net: Net, printer: Printer, text: Callable[[Term | None], str | None]) -> Iterator[object]:
+    """Real time, delays and code segments. A net without them has no item here, and so keeps its digest."""
+    if net.real_time:
+        yield "real time"
+    for module in net.modules:
+        for own in (own for own in module.templates if not own.is_plain):
+            delays = [text(delay) for delay in (own.delay, *(arc.delay for arc in own.arcs))]
+            yield [module.name, own.name, delays, own.code and printer.code(own.code)]
 
 
 def _digest(*parts: Iterable[object]) -> str:

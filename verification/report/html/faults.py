@@ -83,9 +83,11 @@ def _suspect(flat: FlatNet, blamed: FlatTransition, trace: Trace, step: int | No
         tests = (_test(item, binding) for item in blamed.transition.guard)
         return Suspect(blamed, state, binding, sorted(tests, key=lambda test: bool(test.holds)), step)
 
+    # The plain firing rule knows nothing of stamps, code or effects, so it may not say why such a transition waits.
+    is_plain = blamed.transition.is_plain and not flat.is_timed
     tokens, enabling = trace.final.tokens, None
     try:
-        for enabling in islice(each_binding(blamed, tokens), _MOST_MATCHES):
+        for enabling in islice(each_binding(blamed, tokens) if is_plain else (), _MOST_MATCHES):
             occur(flat, blamed, enabling, tokens)
     except (FiringError, LimitError):
         return under(enabling or _nearest_match(blamed, trace) or {}, "fails with an error")
@@ -93,6 +95,8 @@ def _suspect(flat: FlatNet, blamed: FlatTransition, trace: Trace, step: int | No
         values = trace.steps[step - 1].binding
         binding = {variable: values[variable.name] for variable in blamed.transition.plan.variables}
         return under(binding, f"fires in step {step:,}", step)
+    if not is_plain:
+        return Suspect(blamed, "does not fire in this run", {}, [])
     if enabling is not None:
         return under(enabling, "has its tokens, and passes its guard")
     if (nearest := _nearest_match(blamed, trace)) is None:

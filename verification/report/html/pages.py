@@ -38,12 +38,14 @@ def _module(net: Net, module: Module, texts: Texts) -> list[object]:
         arcs = dict.fromkeys(
             (positions[socket], SOCKET_ARCS[ports.place(port).port], 0) for port, socket in node.sockets
         )
-        return [texts.of(node.name), list(arcs), [], None]
+        return [texts.of(node.name), list(arcs), [], None, []]
 
     def transition(node: Transition) -> list[object]:
-        arcs = [(positions[arc.place], arc.kind, texts.term(arc.inscription)) for arc in node.arcs]
+        arcs = [(positions[arc.place], arc.kind, texts.arc(arc, module.place(arc.place).colour)) for arc in node.arcs]
         priority = None if node.priority == NORMAL_PRIORITY else node.priority
-        return [texts.of(node.name), arcs, list(map(texts.term, node.guard)), priority]
+        extras = [] if node.delay is None else [texts.printer.delay(node.delay)]
+        extras += [texts.printer.code(node.code)] if node.code else []
+        return [texts.of(node.name), arcs, list(map(texts.term, node.guard)), priority, list(map(texts.of, extras))]
 
     places = [
         list(map(texts.of, (place.name, str(place.colour), PORT_TAGS[place.port], place.fusion or "")))

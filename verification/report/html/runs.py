@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from hcpn import FiringError, LimitError, Multiset, Net, Simulator, Step, Trace
+from hcpn import Arc, FiringError, LimitError, Multiset, Net, Simulator, Step, Trace
 from hcpn.net.flattening import FlatTransition
+from hcpn.net.monitors import bound_by
 from hcpn.terms.evaluation import Binding, evaluate_tokens
-from hcpn.terms.multiset import EMPTY
+from hcpn.terms.inner_sorts import Stamped
 from hcpn.terms.values import weight_of
 from verification.counterexamples.verdicts import Verdicts
 from verification.report.html.captions import Captions
@@ -121,26 +122,30 @@ class _RunWriter:
         """Return the numbers of a transition's name, page and position among the nodes there, and its binding."""
         page, texts = transition.instance, self._texts
         node = len(page.module.substitutions) + page.transitions.index(transition)
-        variables = (variable for variable in transition.transition.plan.variables if variable in binding)
+        variables = (variable for variable in bound_by(transition.transition) if variable in binding)
         values = [(texts.of(own.name), texts.value(binding[own], own.colour)) for own in variables]
         return [texts.of(transition.name), self._pages[page], node, values]
 
     def _tokens(self, place: int, tokens: Multiset) -> object:
-        return self._texts.tokens(tokens, self._flat.places[place].colour)
+        colour = self._flat.places[place].colour
+        return self._texts.tokens(tokens, colour, colour.timed)
+
+    def _carried(self, fired: FlatTransition, arc: Arc, binding: Binding) -> object:
+        """Return an arc's tokens without their delays, or None if only the run knew them, as with a draw."""
+        if arc.inscription is None:
+            return []
+        if arc.inscription.effects:
+            return None
+        tokens, colour = evaluate_tokens(arc.inscription, binding), fired.instance.module.place(arc.place).colour
+        return self._texts.tokens(tokens, colour, isinstance(arc.inscription.token_sort, Stamped))
 
     def _step(self, step: Step) -> list[object]:
         fired = self._flat.transition(step.transition)
-        binding = {variable: step.binding[variable.name] for variable in fired.transition.plan.variables}
+        binding = {variable: step.binding[variable.name] for variable in bound_by(fired.transition)}
         changed = {self._flat.place_position(name): tokens for name, tokens in step.changes.items()}
-        carried = [
-            (
-                fired.instance.places[a.place],
-                EMPTY if a.inscription is None else evaluate_tokens(a.inscription, binding),
-            )
-            for a in fired.transition.arcs
-        ]
         return [
             self._element(fired, binding),
             [(place, self._tokens(place, tokens)) for place, tokens in changed.items()],
-            [self._tokens(place, tokens) for place, tokens in carried],
+            [self._carried(fired, arc, binding) for arc in fired.transition.arcs],
+            self._texts.of(str(step.time) if self._flat.is_timed else ""),
         ]

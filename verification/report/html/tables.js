@@ -13,7 +13,8 @@ function tablesOf(viewer) {
     const subpage = viewer.page.children[node.index];
     if (subpage) return [code(`subpage ${subpage.module.name}${bracketed(subpage.caption)}`)];
     const outputs = node.arcs.filter(({ kind }) => kind === "output");
-    return [guardOf(node), ...outputs.map(({ place, inscription }) => code(`${local(place).name}: ${inscription}`))];
+    const given = outputs.map(({ place, inscription }) => `${local(place).name}: ${inscription}`);
+    return [guardOf(node), ...[...node.extras, ...given].map((text) => code(text))];
   }
 
   function markOf(node) {
@@ -61,7 +62,7 @@ function tablesOf(viewer) {
     steps: new Listing("steps", {
       head: ["Step", "Transition"],
       cells: (step) => [
-        formatted(step.number) + (viewer.playback.isInLoop(step) ? " (loop)" : ""),
+        formatted(step.number) + (step.time && `, at time ${step.time}`) + (viewer.playback.isInLoop(step) ? " (loop)" : ""),
         html("a", { href: placeText({ run: viewer.playback.run.key, step: step.number }) }, step.name),
       ],
       words: (step) => `step ${step.number} ${step.name} ${step.page.caption}`,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hcpn import ColourSet, Multiset, Net, Term
+from hcpn import Arc, ColourSet, Multiset, Net, Term
 from hcpn.support.wording import visible
 from hcpn.terms.colours import Value
 from verification.report.html.spelling import LabelledPrinter
@@ -27,14 +27,22 @@ class Texts:
             self._terms[term] = self.of(self.printer.term(term))
         return self._terms[term]
 
+    def arc(self, arc: Arc, colour: ColourSet) -> int:
+        if arc.inscription is None or arc.delay is None:
+            return self.term(arc.inscription)
+        return self.of(self.printer.arc(colour, arc.inscription, arc.delay))
+
     def value(self, value: Value, colour: ColourSet) -> int:
         if (value, colour) not in self._values:
             self._values[value, colour] = self.of(self.printer.value(value, colour))
         return self._values[value, colour]
 
-    def tokens(self, tokens: Multiset, colour: ColourSet) -> list[tuple[int, int]]:
-        """A multiset as text numbers: a count, then its colour. A count may be too large for a number in JavaScript."""
-        return [(self.of(str(count)), self.value(token, colour)) for token, count in sorted(tokens.items())]
+    def tokens(self, tokens: Multiset, colour: ColourSet, is_stamped: bool) -> list[tuple[int, ...]]:
+        """A multiset as text numbers: a count, its colour, and any stamp. A count may be too large for JavaScript."""
+        items = ((self.of(str(count)), token) for token, count in sorted(tokens.items()))
+        if is_stamped:
+            return [(count, self.value(token, colour), self.of(f"@{stamp}")) for count, (token, stamp) in items]
+        return [(count, self.value(token, colour)) for count, token in items]
 
     def listed(self) -> list[str]:
         return [visible(clipped(text)) for text in self._numbers]

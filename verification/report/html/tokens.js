@@ -2,7 +2,8 @@
 
 const TRAVEL_MILLISECONDS = 400;
 
-const tokenText = (tokens) => tokens.map(({ count, colour }) => `${count}\`${colour}`).join(" ++ ") || "empty";
+const countedText = ({ count, colour, stamp }) => `${count}\`${colour}${stamp}`;
+const tokenText = (tokens) => tokens.map(countedText).join(tokens[0]?.stamp ? " +++ " : " ++ ") || "empty";
 const tokenCount = (tokens) => String(tokens.reduce((sum, { count }) => sum + BigInt(count), 0n));
 const valueCell = (text) => html("code", { class: "value" }, text);
 const tokenCell = (tokens) => html("code", { class: tokens.length ? "value" : "value empty" }, tokenText(tokens));
@@ -11,7 +12,8 @@ const tokenCell = (tokens) => html("code", { class: tokens.length ? "value" : "v
 function journeys(arcs, carried, isBackwards) {
   return arcs.flatMap((arc, index) => {
     const ways = { input: [true], output: [false], double: [true, false] }[arc.kind];
-    return carried[index].length ? ways.map((isTaken) => ({ arc, index, isInward: isTaken !== isBackwards })) : [];
+    const moves = carried[index]?.length !== 0;
+    return moves ? ways.map((isTaken) => ({ arc, index, isInward: isTaken !== isBackwards })) : [];
   });
 }
 

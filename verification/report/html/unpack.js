@@ -51,12 +51,14 @@ function placeOf([name, colour, port, fusion]) {
   return { name, colour, port, fusion };
 }
 
-function nodeOf([name, arcs, guard, priority], index, text) {
+// `extras` are a delay and a code segment, if the transition has them.
+function nodeOf([name, arcs, guard, priority, extras], index, text) {
   return {
     index,
     priority,
     name: text(name),
     guard: guard.map(text),
+    extras: extras.map(text),
     arcs: arcs.map(([place, kind, inscription]) => ({ place, kind, inscription: text(inscription) })),
   };
 }
@@ -71,7 +73,8 @@ function suspectOf([element, state, tests], pages, text) {
 }
 
 function traceOf(trace, pages, text) {
-  const tokens = (counted) => counted.map(([count, colour]) => ({ count: text(count), colour: text(colour) }));
+  const token = ([count, colour, stamp = 0]) => ({ count: text(count), colour: text(colour), stamp: text(stamp) });
+  const tokens = (counted) => counted?.map(token);
   const initial = trace.initial.map(tokens);
   const marking = [...initial];
   function changeOf([place, after]) {
@@ -79,9 +82,10 @@ function traceOf(trace, pages, text) {
     marking[place] = tokens(after);
     return { place, before, after: marking[place] };
   }
-  const steps = trace.steps.map(([element, changes, carried], index) => ({
+  const steps = trace.steps.map(([element, changes, carried, time], index) => ({
     ...elementOf(element, pages, text),
     number: index + 1,
+    time: text(time),
     carried: carried.map(tokens),
     changes: changes.map(changeOf),
   }));

@@ -198,6 +198,7 @@ class Viewer {
     const marking = isAtFault && steps.length ? `The marking after step ${count}.` : "The initial marking.";
     const title = isAtFault ? "The fault" : `Step ${formatted(position)} of ${count}`;
     const parts = [html("strong", {}, title), " ", step ? code(step.name) : marking];
+    if (step?.time) parts.push(` at time ${step.time}`);
     if (step && playback.isInLoop(step)) parts.push(" ", html("span", { class: "tag" }, "in the loop"));
     if (position >= steps.length && run.ending) parts.push(" ", html("em", {}, run.ending));
     if (position >= steps.length && run.loopStart !== null) {
