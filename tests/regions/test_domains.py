@@ -12,6 +12,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 import boosting
 import hcpn
@@ -184,3 +185,36 @@ def test_a_file_has_its_errors_placed(tmp_path):
     path.write_text(path.read_text("utf-8") + "\n[domain.wage]\nmin = 0\n", "utf-8")
     with pytest.raises(hcpn.FormatError, match=r"domain\.toml, line 7: there is no feature 'wage'"):
         verification.never(SLIVER, "yes", domain=path)
+
+
+@pytest.fixture(scope="module")
+def pipeline():
+    X = pd.DataFrame(product((20, 60), ("f", "m"), (1, 2, 3), range(10)), columns=["age", "sex", "rooms", "pay"])
+    columns = make_column_transformer(("passthrough", ["pay"]), (OneHotEncoder(handle_unknown="ignore"), ["rooms"]))
+    return make_pipeline(columns, DecisionTreeClassifier(random_state=0)).fit(X, (X.pay > 4) & (X.rooms == 1))
+
+
+def test_a_domain_may_limit_the_columns_that_a_model_drops(pipeline):
+    domain = {"age": {"min": 17.5, "integer": True, "change": "up"}, "sex": {"values": ["f", "m"]}}
+    row = {"age": 30, "sex": "m", "rooms": 1, "pay": 7}
+    assert verification.robust(pipeline, row, {"pay": 1}, domain=domain)
+    assert verification.reasons(pipeline, row, domain=domain)[0].status == "proved"
+    (nearest,) = verification.smallest_change(pipeline, row, {"pay": 1, "age": 1}, domain=domain)
+    assert (nearest.status, nearest.examples[0].features["age"]) == ("proved", 18)
+
+
+def test_the_unseen_category_of_encoded_numbers_may_be_listed(pipeline):
+    domain = {"rooms": {"values": [1, "<unseen>"], "missing": False}}
+    rooms = {own.features["rooms"] for own in verification.fair(pipeline, "rooms", domain=domain).examples}
+    assert len(rooms) == 2
+    assert rooms & {1, 2, 3} == {1}
+
+
+def test_the_missing_value_is_no_second_value_for_monotone(pipeline):
+    with pytest.raises(hcpn.ModelError, match="leaves pay one value"):
+        verification.monotone(pipeline, "pay", domain={"pay": {"min": 3, "max": 3}})
+
+
+def test_a_share_of_a_huge_value_does_not_overflow():
+    stump = [Rule([("x", "<", 0)], -1.0), Rule([("x", ">=", 0)], 1.0)]
+    assert verification.robust(Ensemble(["x"], [Channel(0.0, [stump])], classes=[0, 1]), [1e308], "50%")

@@ -282,6 +282,10 @@ class RowAnswers(_Asked, Generic[Own]):
             lines += ["", f"({len(notable) - _ROWS_SHOWN:,} more rows)"]
         return "\n".join(lines)
 
+    def _is_wrong(self, number: int) -> bool:
+        """Whether the net gives a row another label than its true one."""
+        return bool(self.is_correct and not self.is_correct[number] and self[number].origin)
+
     def _counts(self) -> dict[str, int]:
         counts = Counter(answer.status for answer in self)
         return {"proved": counts["proved"], "violated": counts["violated"], "unknown": counts["unknown"]}

@@ -22,7 +22,9 @@ Result = TypeVar("Result")
 
 
 def rows_of(X: Any, features: Features) -> Reals:
-    """Read a table, or one row, as a table of doubles."""
+    """Read a table, a list of rows by name, or one row, as a table of doubles."""
+    if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
+        return np.array([features.row_from(row) for row in X])
     is_one = isinstance(X, Mapping) or len(getattr(X, "shape", None) or np.asarray(X, object).shape) == 1
     rows = np.array([features.row_from(X)]) if is_one else features.rows_from(X)
     if not len(rows):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -40,7 +41,8 @@ class Change:
             return
         if self.label is not None:
             raise ModelError("label is the label that is wanted, and goes with no tolerance")
-        if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < math.inf):
+        is_number = isinstance(self.tolerance, Real) and not isinstance(self.tolerance, bool)
+        if not (is_number and 0 <= self.tolerance < math.inf and int(self.tolerance) <= sys.float_info.max):
             raise ModelError(f"tolerance is a finite number, at least 0, not {self.tolerance!r}")
         # NumPy would compare a difference with a float32 in single precision.
         object.__setattr__(self, "tolerance", float(self.tolerance))

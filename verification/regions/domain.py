@@ -16,8 +16,8 @@ from boosting.compiler.signature import Features
 from boosting.model.naming import position_of
 from hcpn import ModelError
 from hcpn.boxes.box import Box, narrow
-from hcpn.boxes.intervals import joined
-from hcpn.boxes.spans import Span, intersection
+from hcpn.boxes.intervals import Intervals, common, joined
+from hcpn.boxes.spans import REALS, Span, intersection
 from hcpn.support.arguments import require_among, truth_of
 from hcpn.support.arrays import Flags, Reals
 from hcpn.support.files import PathLike
@@ -57,7 +57,7 @@ class Domain:
     """Bounds hold in every question. Directions hold only for moves from a row, so they never excuse a pair."""
 
     def __init__(self, given: Entries | TomlFile | None, features: Features) -> None:
-        self._names = features.names
+        self._names, self._dropped = features.names, features.schema.ignored
         self._box: Box[int] = {}
         #: The domain as it was understood.
         self.entries: dict[str, dict[str, Any]] = {}
@@ -99,6 +99,14 @@ class Domain:
             ends = ((float(np.ceil(low)), float(np.floor(high))) for low, high in intervals)
             intervals = tuple((low, high) for low, high in ends if low <= high)
         return intervals, has_missing
+
+    def filled(self, rows: Reals) -> Reals:
+        """Return the rows with a value of the domain for each feature that the model drops, whose own is not read."""
+        rows = rows.copy()
+        for column in (own for own in self._box if self._names[own] in self._dropped):
+            ((low, high),), _ = self._rounded(self._box[column], column)
+            rows[:, column] = min(max(0.0, low), high)
+        return rows
 
     def outside(self, row: Reals) -> list[str]:
         """Return the features whose values in a row are not in the domain."""
@@ -164,14 +172,26 @@ def _span(entry: Mapping[str, Any], name: str, features: Features) -> Span:
     if low > high or (entry.get("integer") and math.ceil(low) > high):
         raise ModelError(f"no {'whole ' * entry.get('integer', False)}number lies from {low!r} to {high!r}")
     span: Span = ((low, high),), entry.get("missing", True)
-    if "values" not in entry:
-        return span
+    if "values" in entry and name not in features.schema.ignored:
+        span = intersection(span, (_categories(entry["values"], name, features), True))
+    intake = features.intakes.get(name)
+    taken = joined((own, own) for own in intake.points) if intake and not intake.takes_any_number else REALS
+    if not common(span[0], taken):
+        raise ModelError("no value is left that the model takes")
+    return span
+
+
+def _categories(values: Sequence[Any], name: str, features: Features) -> Intervals:
+    """Return the doubles for some categories. Where those are numbers, every other number is the unseen one."""
     if not features.is_categorical(name):
         raise ModelError("values is for categories, and the model takes a number here: give min, max and integer")
-    codes = [number_for(str("<None>" if each is None else each), name, features) for each in entry["values"]]
-    if not (span := intersection(span, (joined((code, code) for code in codes), True)))[0]:
-        raise ModelError("no value is left")
-    return span
+    intake, intervals = features.intakes.get(name), list[tuple[float, float]]()
+    for word in (str("<None>" if each is None else each) for each in values):
+        if word == "<unseen>" and intake and intake.takes_unseen and not features.categories.get(name):
+            intervals += intake.doubles_of([len(intake.categories)])
+        else:
+            intervals.append((code := number_for(word, name, features), code))
+    return joined(intervals)
 
 
 def _is_inside(row: Sequence[float], box: Box[int]) -> bool:

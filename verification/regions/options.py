@@ -40,8 +40,10 @@ class Sizes(NamedTuple):
 
     def at(self, row: Reals) -> Reals:
         """Return the sizes for a row. A share of a missing or infinite value is 0."""
-        with np.errstate(all="ignore"):
-            shares = np.nan_to_num(np.where(np.isfinite(row), np.abs(row), 0.0) * self.amounts / 100)
+        own = np.where(np.isfinite(row), np.abs(row), 0.0)
+        with np.errstate(all="ignore"):  # dividing last rounds less often, but may overflow
+            product = own * self.amounts
+            shares = np.nan_to_num(np.where(np.isfinite(product), product / 100, own / 100 * self.amounts))
         return np.where(self.is_relative, shares, self.amounts)
 
     def listed(self) -> list[float | str]:
@@ -66,7 +68,7 @@ def sizes_of(given: Any, features: Features, what: str) -> Sizes:
         amounts = np.array(numbers, np.float64).reshape(len(names))
     except ModelError:
         raise
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise ModelError(
             f'{what} is one number or a share such as "10%", a dict by name, '
             f"or a number for each of the {len(names)} features"

@@ -54,7 +54,7 @@ def monotone(
     query, quantity = RegionQuery("monotone", net, where, missing, domain, timeout), Quantity.asked(label, probability)
     subject, increasing = query.subject, truth_of(increasing, "increasing")
     column = position_of(feature, subject.features.names)
-    box = _only_box(query, [column])
+    box = _only_box(query, [column], counts_missing=False)
     _require_order(subject, name := subject.features.names[column], box[column])
 
     examples: tuple[Example, ...] = ()
@@ -152,14 +152,15 @@ def _between(query: RegionQuery, free: Sequence[int]) -> str:
     return f"Between two {query.input}s{query.within and f', both{query.within},'} that differ only in {names}"
 
 
-def _only_box(query: RegionQuery, free: Sequence[int]) -> Box[int]:
+def _only_box(query: RegionQuery, free: Sequence[int], counts_missing: bool = True) -> Box[int]:
+    """Return the region's box. It must leave each free feature two values, or anything would hold of the pairs."""
     subject, (box, *others) = query.subject, query.region.boxes
     place = "region" if query.within else "domain"
     if others:
         raise ModelError("for pairs of inputs, an `or` in the region must be about one feature: ask about each part")
     for column in free if query.within or query.domain.entries else ():
         intervals, has_missing = box[column]
-        if bool(has_missing) + sum(1 if low == high else 2 for low, high in intervals) < 2:
+        if bool(has_missing and counts_missing) + sum(1 if low == high else 2 for low, high in intervals) < 2:
             raise ModelError(
                 f"both inputs of a pair lie in the {place}, which leaves {subject.features.names[column]} one value: "
                 f"take that feature out of the {place}"

@@ -77,7 +77,7 @@ def reasons(
     (('age',), 'yes because age >= 65')
     """
     query, asked = RegionQuery("reasons", net, None, True, domain, timeout), Change(tolerance, probability)
-    rows = rows_of(X, query.subject.features)
+    rows = query.domain.filled(rows_of(X, query.subject.features))
     check_n_jobs(n_jobs)
     change = asked.on(query.subject)
     found = [Abduced(None, obstacle=change.obstacle)] * len(rows)

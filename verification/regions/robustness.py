@@ -134,7 +134,7 @@ class _Batch:
     def __init__(self, query: Query, X: Any, change: Change, timeout: float, is_single: bool = False) -> None:
         self._query, self.subject, self._asked, self._timeout = query, query.subject, change, timeout
         features = self.subject.features
-        self.rows, self.is_single = rows_of(X, features), is_single
+        self.rows, self.is_single = query.domain.filled(rows_of(X, features)), is_single
         self.is_categorical = np.array(list(map(features.is_categorical, features.names)))
 
     @cached_property
