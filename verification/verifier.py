@@ -64,7 +64,7 @@ def verify(
     file, model_file = map(source_file, given)
     if model is None and not isinstance(source, Net):
         model = source
-    labels = {} if model is None else _declared_categories(source)
+    labels = {} if model is None else declared_categories(source)
     ensemble = None if model is None else read_like(model, labels)
     libraries, is_own_model = libraries_of(source) | libraries_of(model), source is model
     model = ensemble if isinstance(model, Unlabelled) else model  # which has no library to probe
@@ -111,7 +111,7 @@ def _with_fixed_threshold(model: object, ensemble: Ensemble, threshold: float) -
     return fixed_threshold(model, threshold)
 
 
-def _declared_categories(source: object) -> dict[str, Sequence[Label]]:
+def declared_categories(source: object) -> dict[str, Sequence[Label]]:
     """The categories of each of a net's features, which the model that it is compared with may lack."""
     with suppress(ModelError):  # a net without features gets its verdict later
         if isinstance(source, Net) and declared_list(source, "takes_unseen"):

@@ -17,7 +17,7 @@ def rows_and_labels(net: Net, data: Path, target: str | None, encoding: str, dec
     """A data file's rows as the net takes them, and the labels in its target column, if one is named."""
     features = Features.of(net)
     if target in features.names:
-        raise ModelError(f"--target is {target!r}, which is a feature: name the column with the true labels")
+        raise ModelError(f"the target is {target!r}, which is a feature: name the column with the true labels")
     table = read_table(data, sought_for(features.schema, target), encoding, decimal)
     if target is None:
         return read_inputs(table, net), None

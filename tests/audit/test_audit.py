@@ -7,11 +7,13 @@ import re
 from itertools import product
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 import xgboost
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.model_selection import FixedThresholdClassifier
 
 import boosting
 import hcpn
@@ -186,11 +188,65 @@ def test_an_object_with_a_decision_of_its_own_is_refused(audited, model):
         ('fair = "sex"\n[[require]]\nfair = "sex"', "line 15: in requirement 3, a requirement needs a name"),
         ('fair = "sex"\n[[require]]\nname = "R0"\nfair = "sex"', "line 16: .*an earlier requirement has this name"),
         ("fair = sex", "as TOML.*line 14"),
+        ("smallest_change = [[30, 6, 0]]\ncost = 'summ'", "line 15: .*did you mean 'sum'"),
+        ("fair = 'sex'\ntolerance = true", "line 15: .*tolerance is a finite number"),
+        pytest.param(f"fair = 'sex'\ntolerance = {10**400}", "line 15: .*tolerance is a finite", id="huge tolerance"),
+        pytest.param(f"robust = [[30, 6, 0]]\neps = {10**400}", "line 15: .*eps is one number", id="huge eps"),
     ],
 )
 def test_a_slip_is_an_error_with_its_line(audited, requirement, message):
     with pytest.raises(hcpn.FormatError, match=message):
         audited('monotone = "months"', requirement)
+
+
+@pytest.mark.parametrize(
+    ("requirement", "message"),
+    [
+        ("robust = [[30, 6, 0]]\neps.sex = 1", "let no feature move"),
+        ("robust = [[30, 6, 0]]\neps = 0.5", "let no feature move"),
+        ("smallest_change = [[30, 6, 0]]\nscale.sex = 1\nat_least = 5", "let no feature move"),
+        ("robust = [[30, 6, 0]]\neps = 1\nat_least = 90", "a share lies from 0 to 1"),
+        ("robust = [[30, 6, 0]]\neps = 1\nat_least = 0", "a share lies from 0 to 1"),
+        ("smallest_change = [[30, 6, 0]]\nat_least = 0", "a distance lies from 0"),
+        ("score_range = true\nprobability = true\nat_least = 0.1\nat_most = 30", "a probability lies from 0 to 1"),
+        ("score_range = true\nat_least = 3\nat_most = 1", "no number is at least 3 and at most 1"),
+        ("fair = 'sex'\nprobability = true\ntolerance = 5", "5% as 0.05"),
+    ],
+)
+def test_a_requirement_that_no_model_could_affect_is_refused(audited, requirement, message):
+    with pytest.raises(hcpn.FormatError, match=f"line 8: .*{message}"):
+        audited(requirement)
+
+
+def test_the_text_says_what_was_required(audited, model):
+    label = int(model.predict_proba(pd.DataFrame([{"age": 18, "months": 11, "sex": 1}]))[0, 1] >= 0.3)
+    robust = "robust = [{ sex = 1, months = 11, age = 18 }]\neps.months = 1\n"
+    own_domain = "never = 1\ndomain.months = { max = 0, missing = false }"
+    result = audited(f"{robust}y = [{label}]", f"{robust}y = [{1 - label}]", own_domain, "score_range = true")
+    assert statuses(result)[:2] == ["proved", "violated"]
+    assert "does not give it its true label" in str(result["R1"])
+    assert result["R2"].claim.endswith("(in its own domain, months is at most 0 and is never missing)")
+    assert "Figures without limits: 1 measured" in str(result)
+    assert str(result["R3"]).split()[0] == "measured"
+
+
+def test_a_models_own_threshold_is_not_replaced_unasked(audited, model):
+    deployed = FixedThresholdClassifier(model, threshold=0.8).fit(EVERYONE, model.predict(EVERYONE))
+    with pytest.raises(hcpn.ModelError, match=r"threshold is 0\.3, but the model has 0\.8"):
+        audited('fair = "sex"', net=deployed)
+    assert audited('fair = "sex"', net=deployed, threshold=0.3).threshold.value == 0.3
+    joblib.dump(deployed, "old.joblib")
+    result = audited('compare = "old.joblib"', net=deployed.estimator_, allow_pickle=True)
+    assert statuses(result) == ["violated"]
+    witness = pd.DataFrame([result["R0"].answer.examples[0].features])
+    assert (deployed.predict(witness)[0], deployed.predict_proba(witness)[0, 1] >= 0.3) == (0, True)
+
+
+def test_a_comparison_may_name_a_feature_of_the_old_version_alone(audited, model):
+    model.save_model("old.json")
+    new = xgboost.XGBClassifier(n_estimators=1).fit(EVERYONE[["age", "months"]], EVERYONE.age > 30)
+    result = audited('compare = "old.json"\nwhere = "sex > 0"\ndomain.sex = { min = 1, max = 1 }', top="", net=new)
+    assert {own.features["sex"] for own in result["R0"].answer.examples} == {1}
 
 
 def test_a_file_that_requires_nothing_is_refused(audited):

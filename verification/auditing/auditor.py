@@ -5,6 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 
 from boosting.compiler.sources import opened, refuse_override
+from boosting.model.thresholds import threshold_of
+from boosting.readers.given_labels import read_like
 from hcpn import ModelError, Net
 from hcpn.support.arguments import check_n_jobs, check_timeout
 from hcpn.support.budget import Undecided
@@ -16,7 +18,7 @@ from verification.regions.domain import Domain
 from verification.regions.subject import Subject
 from verification.report.audit import Audit
 from verification.report.audit_verdicts import Requirement
-from verification.verifier import verify, with_files
+from verification.verifier import declared_categories, verify, with_files
 
 
 def audit(
@@ -55,6 +57,9 @@ def audit(
     subject = structure.net.cached(Subject)
     if not has_model and wanted.threshold is not None:
         _require_threshold(subject, wanted.threshold)
+    if threshold is None and wanted.threshold is not None:
+        for own in (own for own in (source, compared) if own is not None and not isinstance(own, Net)):
+            _refuse_other_threshold(own, structure.net, wanted.threshold)
     domain = Domain(wanted.toml if "domain" in wanted.toml.content else None, subject.features)
     defaults = {"timeout": timeout, "threshold": wanted.threshold, "allow_pickle": allow_pickle}
     calls = [Call(entry, structure.net, domain, defaults) for entry in wanted.entries]
@@ -68,6 +73,16 @@ def _require_threshold(subject: Subject, threshold: float) -> None:
     if not (subject.classes and declared == (threshold, subject.classes[-1], "probability")):
         own = "none" if declared is None else f"{declared.value!r} on the {declared.response} of {declared.label!r}"
         raise ModelError(f"the threshold is {threshold!r}, but the net was compiled with {own}: audit the model itself")
+
+
+def _refuse_other_threshold(model: object, net: Net, threshold: float) -> None:
+    """A model that is deployed with a threshold of its own would otherwise be audited at one that it does not use."""
+    own = threshold_of(read_like(model, declared_categories(net)))
+    if own and own != net.cached(Subject).threshold:
+        raise ModelError(
+            f"the file's threshold is {threshold!r}, but the model has {own.value!r} on the {own.response} of "
+            f"{own.label!r}: take it out of the file, or give it as threshold (--threshold) too, to replace the model's"
+        )
 
 
 def _results(calls: list[Call], n_jobs: int | None) -> tuple[Requirement, ...]:

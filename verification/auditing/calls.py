@@ -5,15 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from boosting import to_net
+from boosting.compiler.signature import Features
 from boosting.compiler.sources import as_net, opened, refuse_override
-from boosting.model.naming import position_of
+from boosting.model.thresholds import threshold_of
+from boosting.readers import to_ensemble
 from boosting.tables.rows import rows_and_labels
-from hcpn import ModelError, Net
-from hcpn.support.arguments import check_timeout
-from verification.auditing.limits import Limits, as_it_is, limit_of
+from hcpn import Net
+from verification.auditing.limits import Limits, as_it_is
 from verification.auditing.requirements import Entry
+from verification.auditing.vacuity import refuse_vacuous
+from verification.auditing.values import argument_for, text_of
+from verification.regions.comparison.inputs import CommonInputs
 from verification.regions.domain import Domain
-from verification.regions.options import columns_of, label_among, sizes_of
 from verification.regions.subject import Subject
 from verification.report.audit_verdicts import Requirement
 from verification.results.provenance import source_file
@@ -26,20 +29,33 @@ class Call:
         self._entry, self._net, question = entry, net, entry.question
         shared = {"domain": domain.entries, "timeout": defaults["timeout"]}
         self._arguments = own = {key: shared[key] for key in shared.keys() & question.keys if shared[key] is not None}
-        for key, value in entry.given.items():
-            with entry.at(key):
-                own[key] = _checked(key, value, net.cached(Subject), domain)
-        limits = {key: own.pop(key) for key in question.limit_keys if key in own}
-        self._limits = limits.get("exactly") or (Limits(**limits) if limits else None)
-        reading = own.pop("encoding", "utf-8"), own.pop("decimal", None)
-        with entry.at(question.first):
-            if entry.path and self.is_about_rows:
-                own["X"], y = rows_and_labels(net, entry.path, _checked_text(own.get("y"), "y"), *reading)
-                own |= {} if y is None else {"y": y}
-            elif entry.path:
-                own[question.first] = _other_net(
+        subject, given = net.cached(Subject), dict(entry.given)
+        if question.first == "old":
+            with entry.at("old"):
+                text_of(given.pop("old"), "compare")
+                own["old"] = _other_net(
                     opened(entry.path, allow_pickle=defaults["allow_pickle"]), defaults["threshold"]
                 )
+                subject = as_net(CommonInputs(Features.of(own["old"]), subject.features).model).cached(Subject)
+                domain = Domain(domain.entries, subject.features)
+        for key, value in given.items():
+            with entry.at(key):
+                own[key] = argument_for(key, value, subject)
+        #: What its own domain asks, in words. The audit states only the one that all share.
+        self._own_domain = ""
+        if "domain" in given:
+            self._own_domain = "; ".join(own["domain"].sentences(self.is_about_rows))
+            own["domain"] = domain.entries | own["domain"].entries
+        limits = {"at_least": 1} if "y" in own else {}  # true labels would otherwise play no part in the verdict
+        limits |= {key: own.pop(key) for key in question.limit_keys if key in own}
+        self._limits = limits.get("exactly") or (Limits(**limits) if limits else None)
+        with entry.at():
+            refuse_vacuous(question.function.__name__, own, self._limits, subject)
+        reading = own.pop("encoding", "utf-8"), own.pop("decimal", None)
+        if entry.path and self.is_about_rows:
+            with entry.at("X"):
+                own["X"], y = rows_and_labels(net, entry.path, text_of(own.get("y"), "y"), *reading)
+                own |= {} if y is None else {"y": y}
         self._file = source_file(entry.path)
 
     @property
@@ -54,47 +70,14 @@ class Call:
         found = question.judge(answer, self._limits) if question.judge and self._limits else as_it_is(answer)
         failing = (n for status in ("violated", "unknown") for n, own in enumerate(found.rows) if own == status)
         is_figure = not (question.is_claim or self._limits)
-        return Requirement(entry.name, found.status, found.statement, answer, tuple(failing), self._file, is_figure)
-
-
-def _checked(key: str, value: Any, subject: Subject, domain: Domain) -> Any:
-    """Return the argument for a key's value. The names in it are looked up, so that a slip waits for no search."""
-    features = subject.features
-    match key:
-        case "feature":
-            position_of(value, features.names)
-        case "features":
-            columns_of(value, features.names)
-        case "where":
-            subject.region(value)
-        case "eps" | "scale":
-            sizes_of(value, features, key)
-        case "label" if subject.classes:
-            label_among(value, subject.classes)
-        case "timeout":
-            check_timeout(value)
-        case "at_least" | "at_most":
-            return limit_of(value, key)
-        case "encoding" | "decimal" | "old":
-            return _checked_text(value, key)
-        case "exactly":
-            if not (isinstance(value, list) and value):
-                raise ModelError(f"exactly is a list of labels, not {value!r}")
-            return [label_among(own, subject.classes) if subject.classes else own for own in value]
-        case "domain":
-            if not isinstance(value, dict):
-                raise ModelError(f"a requirement's domain is a table by feature, not {value!r}")
-            return domain.entries | Domain(value, features).entries
-    return value
-
-
-def _checked_text(value: object, key: str) -> str | None:
-    if not isinstance(value, str | None):
-        raise ModelError(f"{key} is text here, not {value!r}")
-    return value
+        statement = found.statement + f" (in its own domain, {self._own_domain})" * bool(self._own_domain)
+        return Requirement(entry.name, found.status, statement, answer, tuple(failing), self._file, is_figure)
 
 
 def _other_net(source: object, threshold: float | None) -> Net:
-    """A model gets the audit's threshold, and a net keeps its own decision."""
+    """A model gets the audit's threshold unless it has its own. A net keeps its decision."""
     refuse_override(source)
-    return as_net(source) if isinstance(source, Net) else to_net(source, threshold=threshold)
+    if isinstance(source, Net):
+        return as_net(source)
+    ensemble = to_ensemble(source)
+    return to_net(ensemble, threshold=None if threshold_of(ensemble) else threshold)

@@ -29,6 +29,14 @@ class Limits(NamedTuple):
             return "proved"
         return "violated" if high < self.at_least or self.at_most < low else "unknown"
 
+    def check(self, low: float, high: float, figure: str) -> None:
+        """Refuse limits that would hold, or fail, for any model. The figure always lies from `low` to `high`."""
+        if self.at_least > self.at_most:
+            raise ModelError(f"no number is {self}")
+        is_beyond = any(abs(own) < math.inf and not low <= own <= high for own in self)
+        if is_beyond or self.status_of(low, high) == "proved":
+            raise ModelError(f"{figure} lies from {low:g} to {high:g} for any model, so {self} is no limit on it")
+
     def __str__(self) -> str:
         ends = [("at least", self.at_least, -math.inf), ("at most", self.at_most, math.inf)]
         return " and ".join(f"{words} {number!r}" for words, number, default in ends if number != default)
@@ -58,9 +66,7 @@ def distances_within(answers: RowAnswers[SmallestChange], limits: Limits) -> Jud
 
 def share_within(answers: RowAnswers[RegionAnswer], limits: Limits) -> Judgement:
     """Judge the share of the rows that are robust and, where true labels were given, correct."""
-    is_correct = answers.is_correct or [True] * len(answers)
-    pairs = zip(answers, is_correct, strict=True)
-    rows: list[Status] = [own.status if is_right or not own.origin else "violated" for own, is_right in pairs]
+    rows: list[Status] = ["violated" if answers._is_wrong(n) else own.status for n, own in enumerate(answers)]
     shares = rows.count("proved") / len(rows), (len(rows) - rows.count("violated")) / len(rows)
     which = "the rows that get their true label and" if answers.is_correct else "the rows"
     statement = f"The share of {which} for which this holds is {limits}: {answers._question.statement}"
@@ -69,8 +75,7 @@ def share_within(answers: RowAnswers[RegionAnswer], limits: Limits) -> Judgement
 
 def labels_exactly(answer: ReachableLabels, labels: Sequence[Value]) -> Judgement:
     is_refuted = set(answer.labels) - set(labels) or set(answer.excluded) & set(labels)
-    is_proved = answer.ok and set(answer.labels) == set(labels)
-    status: Status = "violated" if is_refuted else "proved" if is_proved else "unknown"
+    status: Status = "violated" if is_refuted or (answer.ok and set(answer.labels) != set(labels)) else answer.status
     return Judgement(status, _said(answer, f"are exactly {', '.join(map(repr, labels))}"))
 
 

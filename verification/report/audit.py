@@ -45,9 +45,12 @@ class Audit(AuditVerdicts):
 
     def __repr__(self) -> str:
         structure = self.structure
+        required = [own.status for own in self.requirements if own._verdict != "measured"]
+        figures = len(self.requirements) - len(required)
         summary = [
             f"Status: {self.status}",
-            f"Requirements: {status_counts(own.status for own in self.requirements)}",
+            f"Requirements: {status_counts(required) if required else 'none'}",
+            *[f"Figures without limits: {figures:,} measured"] * bool(figures),
             f"Properties of the net: {status_counts(own.status for own in structure.properties)}",
             *([f"Domain: {'; '.join(self._limits)}"] if self._limits else []),
             *warning_lines(structure.warnings),

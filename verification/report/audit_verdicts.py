@@ -52,6 +52,11 @@ class Requirement(Result):
         """What the status is about. Unless it is proved, it starts with "Refuted:" or "Undecided:"."""
         return qualified(self._statement, self.status)
 
+    @property
+    def _verdict(self) -> str:
+        """The status as it is shown. An exact figure that has no limit must not read as a requirement met."""
+        return "measured" if self.is_figure and self.ok else self.status
+
     def to_dict(self) -> dict[str, Any]:
         """The verdict in the types of JSON."""
         summary = {"name": self.name, "status": self.status, "claim": self.claim, "is_figure": self.is_figure}
@@ -60,7 +65,7 @@ class Requirement(Result):
 
     def __repr__(self) -> str:
         details = textwrap.indent("\n".join([self.claim, *self._evidence()]), " " * 12)
-        return f"  {self.status:<8}  {on_one_line(self.name)}\n{details}"
+        return f"  {self._verdict:<8}  {on_one_line(self.name)}\n{details}"
 
     def _evidence(self) -> Iterator[str]:
         if not isinstance(self.answer, RowAnswers):
@@ -68,7 +73,8 @@ class Requirement(Result):
             return
         yield f"{len(self.answer) - len(self.failing_rows):,} of {counted(len(self.answer), 'row')} proved"
         for number in self.failing_rows[: 0 if self.ok else _ROWS_SHOWN]:
-            yield from [f"Row {number}:", *self.answer[number]._lines()]
+            wrong = ["  The net does not give it its true label"] * self.answer._is_wrong(number)
+            yield from [f"Row {number}:", *wrong, *self.answer[number]._lines()]
 
 
 @dataclass(frozen=True, repr=False, eq=False)

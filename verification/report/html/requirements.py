@@ -22,8 +22,7 @@ def requirements(audit: AuditVerdicts) -> Iterator[Element]:
     features = Features.of(audit.structure.net)
     for position, own in enumerate(audit.requirements):
         heading = tag("h3", verdict_badge(own), " ", tag("bdi", own.name))
-        kind = "measured" if own.is_figure and own.ok else own.status
-        yield tag("article", heading, facts(_facts(audit, own, features)), id=anchor(position), class_=kind)
+        yield tag("article", heading, facts(_facts(audit, own, features)), id=anchor(position), class_=own._verdict)
 
 
 def anchor(position: int) -> str:
@@ -32,7 +31,7 @@ def anchor(position: int) -> str:
 
 def verdict_badge(requirement: Requirement) -> Element:
     """Return the badge of a requirement. An exact figure that has no limit must not look like a requirement met."""
-    if requirement.is_figure and requirement.ok:
+    if requirement._verdict == "measured":
         return tag("span", tag("span", "=", aria_hidden="true"), " measured", class_="badge measured")
     return badge(requirement.status)
 
@@ -69,8 +68,7 @@ def _rows(own: Requirement, answers: RowAnswers[Any], features: Features) -> Ite
     is_cut = 0 < len(shown) < (len(own.failing_rows) or len(answers))
     yield "Rows", " ".join([proved, *shares, *[f"Here are {which}, numbered from 0."] * is_cut])
     for number in shown:
-        is_wrong = answers.is_correct and not answers.is_correct[number] and answers[number].origin
-        wrong = [tag("p", "The net does not give the row its true label.")] if is_wrong else []
+        wrong = [tag("p", "The net does not give the row its true label.")] if answers._is_wrong(number) else []
         yield f"Row {number}", tag("div", *wrong, *_evidence(answers[number], features))
 
 
