@@ -10,9 +10,9 @@ from hcpn.ml import syntax
 from hcpn.ml.environment import Environment
 from hcpn.ml.expressions import LOOKS_PLURAL, tokens_term, value_term
 from hcpn.ml.syntax import Fault, Name, Node, without_comments
-from hcpn.ml.timing import as_time, from_now, stamped
 from hcpn.terms.colours import INT, REAL, ColourSet
 from hcpn.terms.inner_sorts import Stamped
+from hcpn.terms.stamping import as_time, from_now, stamped
 from hcpn.terms.term import Term, as_multiset, multiset_sum
 
 _STRING_OR_DELAY = re.compile(r'"(?:[^"\\]|\\.)*+"|(?<!@)(@\+)', re.DOTALL)

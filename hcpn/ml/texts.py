@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _ML_NOTATION = re.compile('["`]')
 _CALL_IT = "call a Function or a PythonFunction on variables, and read a Reference by its .value"
+_OF_TIME = re.compile(r"@|\btime\s*\(")
 _NAME = re.compile(r"[\w']+")
 
 
@@ -112,7 +113,7 @@ class Texts:
     def delay(self, text: str) -> Term | None:
         """A transition's delay, with or without its `@+`."""
         with self._reading(text) as scope:
-            return scope.delay(text) if text.lstrip().startswith("@+") else scope.term(text)
+            return scope.delay(text) if text.lstrip()[:2] in ("", "@+") else scope.term(text)
 
     def code(self, text: str) -> Code | None:
         with self._reading(text) as scope:
@@ -162,6 +163,10 @@ class Texts:
         try:
             yield self._scope
         except MlError as error:
+            if not self._real_time and _OF_TIME.search(text) and "real" in error.reason:
+                error = MlError(
+                    f"{error.reason}; if time is real, use Builder(real_time=True)", error.line, error.column
+                )
             raise error.within(f"in {text!r}" if len(text) <= 60 else "") from None
 
 

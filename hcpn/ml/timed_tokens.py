@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from hcpn.ml.texts import Texts
-from hcpn.ml.timing import as_time, stamped
 from hcpn.net.modules import Arc, ArcKind
 from hcpn.support.errors import NetError
 from hcpn.terms.colours import INT, REAL, ColourSet
 from hcpn.terms.inner_sorts import Stamped
+from hcpn.terms.stamping import as_time, stamped
 from hcpn.terms.term import Term, as_multiset, multiset_sum, term
 from hcpn.terms.timed import TimedTokens
 

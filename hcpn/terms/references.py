@@ -37,6 +37,8 @@ class RunValue(Function):
 class Reference(RunValue):
     """A variable of the whole net, as CPN Tools' `globref`. Each run starts with the content of its `definition`.
 
+    `colour` tells the type of the content where that is not evident. As in ML, its range is not checked.
+
     >>> total = Reference("total", 0)
     >>> total.assign(total.value + 1)
     total := !total + 1

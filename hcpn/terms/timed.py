@@ -49,7 +49,8 @@ def step() -> Term:
 def delayed(tokens: object, delay: object) -> TimedTokens:
     """Tokens for an arc at a timed place, as `tokens @+ delay` in CPN ML.
 
-    An output is ready so much later. An input can be taken so much before its stamp.
+    An output is ready so much later. An input can be taken so much before its stamp. This wraps a whole
+    inscription, or an item of a list, and is no term: write `delayed(if_(...), delay)`.
 
     >>> import hcpn
     >>> builder = hcpn.Builder()
