@@ -43,6 +43,8 @@ class NodePosition(NamedTuple):
     tag: Point | None = None
     #: How many lines the marking or the guard takes.
     height: int = 1
+    delay: Point | None = None
+    code: Point | None = None
 
 
 class ArcPosition(NamedTuple):

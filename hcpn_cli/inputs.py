@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,9 @@ from hcpn_cli.samples import parse_categories, parse_sample
 
 if TYPE_CHECKING:
     from boosting.model.ensemble import Ensemble
+
+#: Whether `--follow-use` is given. Every command that opens a file takes it, and none has to pass it on.
+FOLLOWS_USE = ContextVar("FOLLOWS_USE", default=False)
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def open_file(file: Path, categories: Sequence[str] | None, threshold: float | N
     """The net or the model in a file. A model that is given categories or a threshold becomes an ensemble with them."""
     from boosting.compiler.sources import opened, refuse_override
 
-    source = opened(file, allow_pickle=allow_pickle)
+    source = opened(file, allow_pickle=allow_pickle, follow_use=FOLLOWS_USE.get())
     refuse_override(source)
     return _thresholded(file, _labelled(file, source, categories), threshold)
 
@@ -70,7 +74,7 @@ def open_net(
     from boosting.compiler.sources import compiled, opened, with_sample
     from boosting.readers import to_ensemble
 
-    model = opened(file, allow_pickle=allow_pickle)
+    model = opened(file, allow_pickle=allow_pickle, follow_use=FOLLOWS_USE.get())
     source = _thresholded(file, _labelled(file, model, categories), threshold)
     if not isinstance(source, Net):
         ensemble = to_ensemble(source)

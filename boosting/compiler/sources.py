@@ -90,11 +90,11 @@ def overridden(source: object) -> str | None:
     return override_in(source)
 
 
-def opened(source: object, *, allow_pickle: bool = False) -> object:
+def opened(source: object, *, allow_pickle: bool = False, follow_use: bool = False) -> object:
     """The net or model in a file; anything but a path is returned as it is."""
     if not isinstance(source, str | os.PathLike):
         return source
-    return hcpn.read(source) if may_be_net(source) else load(source, allow_pickle=allow_pickle)
+    return hcpn.read(source, follow_use=follow_use) if may_be_net(source) else load(source, allow_pickle=allow_pickle)
 
 
 def as_net(source: object) -> Net:

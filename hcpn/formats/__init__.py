@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from hcpn.net.net import Net, require_net
-from hcpn.net.traits import obstacle_in
+from hcpn.net.traits import Trait, obstacle_in
 from hcpn.support.collector import paused_collector
 from hcpn.support.errors import FormatError
 from hcpn.support.files import PathLike, as_path, atomic_output
@@ -33,11 +33,12 @@ def without_gz(path: PathLike) -> Path:
     return given.with_suffix("") if given.suffix.lower() == ".gz" else given
 
 
-def read(path: PathLike) -> Net:
+def read(path: PathLike, *, follow_use: bool = False) -> Net:
     """The net in a CPN Tools or PNML file, named `.cpn`, `.pnml` or `.xml`, with `.gz` after that if it is packed.
 
     The root element tells the format. What cannot be read exactly is refused with a `FormatError`. Each warning is
-    also kept in the net's `warnings`.
+    also kept in the net's `warnings`. With `follow_use`, the ML files that a `.cpn` file names with `use` are read too,
+    if they lie in its folder or below.
 
     >>> import hcpn, tempfile
     >>> folder, net = tempfile.TemporaryDirectory(), hcpn.Net([hcpn.Module("Shop", (hcpn.Place("stock", hcpn.INT),))])
@@ -59,7 +60,7 @@ def read(path: PathLike) -> Net:
         case "workspaceElements":
             from hcpn.formats.cpn.reading.reader import read_cpn
 
-            net = read_cpn(source)
+            net = read_cpn(source, follow_use)
         case other:
             raise FormatError(f"cannot read {path}: it is not PNML or a CPN Tools file: the root element is <{other}>")
     for warning in net.warnings:
@@ -80,11 +81,14 @@ def write(net: Net, path: PathLike) -> None:
     True
     >>> folder.cleanup()
     """
-    if obstacle := obstacle_in(require_net(net)):
-        raise FormatError(f"cannot write {path}: the net has {obstacle}")
+    if obstacle := obstacle_in(require_net(net), supported=set(Trait) - {Trait.PYTHON}):
+        raise FormatError(f"cannot write {path}: the net has {obstacle}, which no file can hold")
     match without_gz(path).suffix.lower():
         case ".pnml":
             from hcpn.formats.pnml.writer import write_net
+
+            if obstacle := obstacle_in(net):
+                raise FormatError(f"cannot write {path}: the net has {obstacle}, which PNML lacks: write it as .cpn")
         case ".cpn":
             from hcpn.formats.cpn.writing.writer import write_net
 

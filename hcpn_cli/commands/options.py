@@ -4,10 +4,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 from typer.core import TyperCommand, TyperOption
+from typer.main import get_command
 
 from hcpn import ModelError
+from hcpn_cli.inputs import FOLLOWS_USE
 
 File = Annotated[
     Path,
@@ -58,8 +60,33 @@ Tolerance = Annotated[
 ]
 
 
+def _follow_use(value: bool) -> None:
+    FOLLOWS_USE.set(value)
+
+
+def _opening(
+    _: Annotated[
+        bool,
+        Option(
+            "--follow-use",
+            callback=_follow_use,
+            expose_value=False,
+            help="Read the ML files that a .cpn file names with use, within its folder.",
+        ),
+    ] = False,
+) -> None:
+    """The options that every command gets if it opens a net or a model."""
+
+
 class StrictCommand(TyperCommand):
     """Refuses a repeated option, of which the parser would keep only the last, unless it takes a list."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if any(own.name == "allow_pickle" for own in self.params):
+            holder = Typer(add_completion=False)
+            holder.command()(_opening)
+            self.params += get_command(holder).params
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _, _, given = self.make_parser(ctx).parse_args(list(args))

@@ -254,7 +254,7 @@ REFUSALS = {
     "random priority": (one_page(countdown(priority="discrete (1, 6)")), "transition t, priority"),
     "code": (one_page(countdown(code='action TextIO.openIn "f";')), "t, code segment, .*`TextIO.openIn` reaches"),
     "channel": (one_page(countdown(channel="c!n")), "transition t: it has a channel"),
-    "use": (declaring("<use><ml>more</ml></use>"), "does not read `use`"),
+    "use": (declaring("<use><ml>more</ml></use>"), "`use`"),
     "constraint": (one_page("<constraints><constraint/></constraints>"), "page Top: .* Declare constraints"),
     "guard": (one_page(countdown(cond="[n > 0,\n   k < 2]")), "page Top, transition t, guard, line 2, column 4: .*k"),
     "priority": (one_page(countdown(priority="n")), "transition t, priority"),

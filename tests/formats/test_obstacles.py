@@ -122,7 +122,7 @@ def test_a_faulty_declaration_hides_no_constructor_that_it_only_matches(tmp_path
 
 @pytest.mark.parametrize(
     "sweeping",
-    ["open List;", "local in open List end", "infix 9 -;", "fun a - b = a + b;", "val op - = op +;", 'use "f";'],
+    ["open List;", "local in open List end", "infix 9 -;", "fun a - b = a + b;", "val op - = op +;", "use f;"],
 )
 def test_a_declaration_that_could_change_any_name_is_refused(tmp_path, sweeping):
     assert_lists(obstacles(tmp_path, one_page(countdown(), declarations=ml(sweeping))), ["the declaration"])
@@ -138,9 +138,9 @@ def test_every_obstacle_in_a_cpn_file_is_listed_and_nothing_that_follows_from_on
         cpn.arc("nowhere", "PtoT", "u", "n"),
     ]
     second = [countdown("dice ()"), "<queue/>\n", cpn.trans("below", cpn.subst("Gone"))]
-    declared = "<use><ml>more</ml></use>"
+    declared = '<use><ml>"more.sml"</ml></use>'
     content = cpn.document(cpn.page("A", *first), cpn.page("B", *second), declarations=declared)
-    expected = ["`use`", "NONESUCH", "time inscription", "code segment", "guard.* k "]
+    expected = ["`use .*more.sml", "NONESUCH", "time inscription", "code segment", "guard.* k "]
     expected += ["output arc to untimed.*time", "'nowhere'", "page B.*dice", "<queue>", "subpage 'Gone'"]
     assert_lists(obstacles(tmp_path, content), expected)
 

@@ -104,13 +104,18 @@ def with_refills(net: Net) -> Net:
     refilled = _refilling_arcs(net)
     if not refilled:
         return net
-    if counting := net.cached(traits_of).get(Trait.HISTORY):
-        raise _unsplittable(*next(iter(refilled)), f"the count of steps at {counting} would show that")
+    if _counts_steps(net):
+        (module, name), *_ = refilled
+        raise _unsplittable(module, name, "the net's monitors or its count of steps would show that")
     priority = min(each.transition.priority for each in net.flat.templates) - 1
     modules = {module.name: module for module in net.modules}
     for (module, name), by_instance in refilled.items():
         modules[module] = _split(modules[module], name, frozenset().union(*by_instance), priority)
     return net.with_modules(modules.values())
+
+
+def _counts_steps(net: Net) -> bool:
+    return bool(net.monitors) or Trait.HISTORY in net.cached(traits_of)
 
 
 def _unsplittable(module: str, transition: str, reason: str) -> FormatError:
@@ -152,7 +157,7 @@ def without_refills(net: Net) -> Net:
         return net
     transitions = [transition for module in net.modules for transition in module.transitions]
     ordinary = [transition.priority for transition in transitions if not transition.name.startswith(_REFILL)]
-    if not ordinary or Trait.HISTORY in net.cached(traits_of):
+    if not ordinary or _counts_steps(net):
         return net
     return net.with_modules([_joined(module, min(ordinary)) for module in net.modules])
 

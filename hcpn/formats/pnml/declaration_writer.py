@@ -41,7 +41,10 @@ class DeclarationWriter:
 
         defined = self.element(declared, defer)
         if declared.name and not isinstance(declared, LocalFunction):
-            written = label("declaration", Printer().declaration(declared), element("declarations", defined))
+            text = Printer().declaration(declared)
+            if isinstance(declared, ColourSet) and declared.timed:  # the structure cannot say so
+                text = text.removesuffix(" timed;") + ";"
+            written = label("declaration", text, element("declarations", defined))
         else:
             defined.tail = "\n"
             written = _listing_element(defined)

@@ -23,7 +23,7 @@ from hcpn.formats.pnml.vocabulary import (
 from hcpn.support.errors import FormatError
 from hcpn.terms import colours
 from hcpn.terms.colours import ColourSet
-from hcpn.terms.inner_sorts import CHAR
+from hcpn.terms.inner_sorts import CHAR, ReferenceSort, Stamped
 from hcpn.terms.operators import Op
 from hcpn.terms.term import Term
 
@@ -154,6 +154,8 @@ class TermWriter:
                 return element("list", self.sort(sort.element))
             case colours.MultisetSort():
                 return element("multisetsort", self.sort(sort.element))
+            case Stamped() | ReferenceSort():
+                raise FormatError("the net uses a time stamp or a reference, which PNML lacks: write it as .cpn")
         if type(sort) in _PRIMITIVE_TAGS:
             return element(_PRIMITIVE_TAGS[type(sort)])
         return element("usersort", declaration=self.ids[sort])

@@ -27,6 +27,9 @@ from hcpn.net.net import Net
 from hcpn.net.workflow import Workflow
 from hcpn.stages.table import RuleTable
 from hcpn.support.progress import task
+from hcpn.support.wording import abridged
+from hcpn.terms.colours import ColourSet
+from hcpn.terms.references import belongs_to_a_run
 
 _PROLOG = b"<?xml version='1.0' encoding='UTF-8'?>\n"
 _NET_ID = "net"
@@ -36,6 +39,7 @@ _PLAIN_ID = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 
 def write_net(net: Net, stream: BinaryIO) -> None:
     """Write the simplest type that fits (P/T, symmetric or high-level), since more tools load a simpler one."""
+    net = _without_runs(net)
     if is_place_transition_net(net):
         labels: HighLevelLabels = PlaceTransitionLabels(net, TermWriter(_names_as_ids(net)))
     elif is_symmetric_net(net):
@@ -54,6 +58,16 @@ def write_net(net: Net, stream: BinaryIO) -> None:
             "but other tools will run the net without them",
             stacklevel=3,
         )
+
+
+def _without_runs(net: Net) -> Net:
+    """A net that has no trait, less the unused declarations that only a run gives meaning. Warns of what is lost."""
+    unused = [own for own in net.declarations if belongs_to_a_run(own)]
+    lost = [f"the declaration of {own.name}" for own in unused]
+    lost += [f"`timed` in {own.name}" for own in net.declarations if isinstance(own, ColourSet) and own.timed]
+    if lost := lost + ["the option of real time"] * net.real_time:
+        warnings.warn(f"left out, since PNML lacks it and no step depends on it: {abridged(lost)}", stacklevel=4)
+    return Net(net.modules, [own for own in net.declarations if not belongs_to_a_run(own)]) if unused else net
 
 
 def _names_as_ids(net: Net) -> set[str]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from hcpn.formats.cpn.reading.appendix import Appendix
 from hcpn.formats.cpn.reading.elements import parts_of, text_of, unexpected
+from hcpn.formats.cpn.reading.uses import UsedFiles
 from hcpn.formats.markup import Element
 from hcpn.formats.obstacles import Obstacles, Refusal, Remarks
 from hcpn.ml.parser import parse_expression
@@ -25,24 +27,30 @@ _CONSTRUCTORS = ("enum/id", "index/id", "union/unionfield/id", "*/with/id")
 _LONGEST_QUOTE = 60
 
 
+class _Written(NamedTuple):
+    element: Element
+    #: CPN ML, or why the element has none.
+    source: str | Refusal
+    #: The name of the used file that it is from, if any.
+    file: str | None = None
+    #: Whether it is all that the element says.
+    is_whole: bool = True
+
+
 def read_declarations(
-    globbox: Element, appendix: Appendix, remarks: Remarks, obstacles: Obstacles, real_time: bool
+    globbox: Element, files: UsedFiles, appendix: Appendix, remarks: Remarks, obstacles: Obstacles, real_time: bool
 ) -> Scope:
     """The scope of the net's inscriptions. As in CPN Tools, a faulty declaration matters only if it is used."""
-    sources: dict[Element, str | Refusal] = {}
-    for element in _declarations(globbox):
-        try:
-            if not is_blank(source := _source(element, remarks)) and not appendix.take(source, element.sourceline):
-                sources[element] = source
-        except Refusal as refusal:
-            sources[element] = refusal
+    sources = [own for element in _declarations(globbox) for own in _written(element, files, appendix, remarks)]
     scope = Scope(names=appendix.names, real_time=real_time)
-    for written in sources.values():
+    for _, written, *_ in sources:
         if isinstance(written, str):
             scope.foresee(written)
-    for element, written in sources.items():
-        fault = _declare(element, written, scope, remarks) if isinstance(written, str) else written
+    for element, written, file, is_whole in sources:
+        fault = _declare(element, written, file, scope) if isinstance(written, str) else written
         if fault is None:
+            if is_whole and not _agrees(element.findtext("layout", "").strip(), str(written)):
+                remarks.add(element, _named(str(written)), "its <layout> says something else, but is only for display")
             continue
         text = written if isinstance(written, str) else _outline(element)
         if text is not None and scope.leave_out(text, f"the declaration on line {fault.line} is left out: {fault}"):
@@ -56,14 +64,23 @@ def read_declarations(
     return scope
 
 
-def _declare(element: Element, source: str, scope: Scope, remarks: Remarks) -> Refusal | None:
+def _written(element: Element, files: UsedFiles, appendix: Appendix, remarks: Remarks) -> Iterator[_Written]:
+    try:
+        if not appendix.take(source := _source(element, remarks), element.sourceline):
+            pieces = files.expanded(source, element.sourceline)
+            yield from (_Written(element, text, file, text == source) for text, file in pieces if not is_blank(text))
+    except Refusal as refusal:
+        yield _Written(element, refusal)
+
+
+def _declare(element: Element, source: str, file: str | None, scope: Scope) -> Refusal | None:
     try:
         scope.declare(source)
     except MlError as error:
+        if file:
+            return Refusal(element, f"the file {file}, {error}")
         # A text that was generated from a structure is not in the file, so its columns would mislead.
         return Refusal(element, _named(source) + (f", {error}" if element.tag == "ml" else f": {error.reason}"))
-    if not _agrees(element.findtext("layout", "").strip(), source):
-        remarks.add(element, _named(source), "its <layout> says something else, but is only for display")
     return None
 
 
@@ -132,7 +149,8 @@ def _source(element: Element, remarks: Remarks) -> str:
         case "channel" | "invariant" | "layout":  # a transition that uses a channel is refused
             return ""
         case "use":
-            raise Refusal(element, "hcpn does not read `use`, which runs another file: declare its content in the net")
+            parts_of(element, {"ml", "layout"})
+            return f"use {_expression(_required(element, 'ml'))};"
     raise unexpected(element)
 
 

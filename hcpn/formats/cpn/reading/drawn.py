@@ -92,6 +92,8 @@ class DrawnNode:
             priority=labels["priority"].centre,
             tag=subpage or labels["port"].centre or labels["fusioninfo"].centre,
             height=_height(labels["initmark"].text or labels["cond"].text),
+            delay=labels["time"].centre if labels["time"].text else None,
+            code=labels["code"].centre if labels["code"].text else None,
         )
 
 

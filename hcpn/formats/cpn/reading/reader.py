@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from hcpn.formats.cpn import REAL_TIME, TOOL
 from hcpn.formats.cpn.mining import with_workflows
@@ -15,6 +16,7 @@ from hcpn.formats.cpn.reading.hierarchy import modules_of
 from hcpn.formats.cpn.reading.monitors import read_monitors
 from hcpn.formats.cpn.reading.page import CpnPage, read_page
 from hcpn.formats.cpn.reading.ports import restore_ports
+from hcpn.formats.cpn.reading.uses import UsedFiles
 from hcpn.formats.cpn.resets import with_resets_last, without_refills
 from hcpn.formats.markup import Element
 from hcpn.formats.obstacles import Obstacles, Refusal, Remarks
@@ -24,6 +26,7 @@ from hcpn.ml.scope import Scope
 from hcpn.net.net import Net
 from hcpn.support.collector import paused_collector
 from hcpn.support.errors import HcpnError
+from hcpn.support.files import as_path
 from hcpn.support.progress import task
 
 _FORMATS = ("5", "6")
@@ -34,21 +37,23 @@ class _RealTime(Exception):
     """The net turns out to have real time, which a file states only after its pages."""
 
 
-def read_cpn(source: Source) -> Net:
+def read_cpn(source: Source, follow_use: bool) -> Net:
+    folder = as_path(source.path).parent if follow_use else None
     try:
-        return _read(source, real_time=False)
+        return _read(source, folder, real_time=False)
     except _RealTime:
         source.obstacles = Obstacles()
-        return _read(source, real_time=True)
+        return _read(source, folder, real_time=True)
 
 
-def _read(source: Source, real_time: bool) -> Net:
+def _read(source: Source, folder: Path | None, real_time: bool) -> Net:
     with source.elements(["generator", "globbox", "page", "arc", "workspaceElements"]) as events, paused_collector():
-        return _NetReader(source, real_time).read(element for _, element in events)
+        return _NetReader(source, UsedFiles(folder), real_time).read(element for _, element in events)
 
 
 class _NetReader:
-    def __init__(self, source: Source, real_time: bool) -> None:
+    def __init__(self, source: Source, files: UsedFiles, real_time: bool) -> None:
+        self._files = files
         self._source = source
         self._real_time = real_time
         self._obstacles = source.obstacles
@@ -78,7 +83,7 @@ class _NetReader:
                     raise Refusal(element, "the declarations must come before the pages, in one <globbox>")
                 else:
                     self._scope = read_declarations(
-                        element, self._appendix, self._remarks, self._obstacles, self._real_time
+                        element, self._files, self._appendix, self._remarks, self._obstacles, self._real_time
                     )
                     has_globbox = True
                 element.clear()

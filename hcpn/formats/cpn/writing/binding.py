@@ -51,8 +51,9 @@ def binding_guard(transition: Transition) -> list[Term]:
         return list(transition.guard)
     inputs = tuple((take.place, take.pattern) for take in plan.takes if _is_plain(take.pattern))
     equations = tuple(item for item in transition.guard if item.op is Op.EQ and any(map(_is_plain, item.args)))
+    needed = variables_of(transition.terms) - set(transition.code.outputs if transition.code else ())
     try:
-        definitions = plan_binding(inputs, equations, variables_of(transition.terms)).definitions
+        definitions = plan_binding(inputs, equations, needed).definitions
     except NetError as error:
         raise FormatError(f"in CPN Tools, whose patterns hold only variables and literals, {error}") from None
     turned = {}

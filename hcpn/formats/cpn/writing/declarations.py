@@ -5,21 +5,32 @@ from __future__ import annotations
 from hcpn.formats.markup import Element, element
 from hcpn.ml.cpn_tools import CpnToolsPrinter
 from hcpn.net.declarations import Declaration
+from hcpn.support.errors import FormatError
 from hcpn.terms import colours
 from hcpn.terms.colours import ColourSet
 from hcpn.terms.functions import Function, Subset
+from hcpn.terms.references import Reference
 from hcpn.terms.term import Variable
+from hcpn.terms.world import PYTHON
 
 
 def declaration_element(declared: Declaration, printer: CpnToolsPrinter, element_id: str) -> Element:
+    if isinstance(declared, Function) and declared.body.effects & PYTHON:
+        raise FormatError("it calls a Python function, which no file can hold")
     source = printer.declaration(declared)
+    layout = element("layout", text=source)
+    if isinstance(declared, Reference):
+        name = _id(printer.name("function", declared.name))
+        return element("globref", name, _ml(printer.initial(declared)), layout, id=element_id)
     if isinstance(declared, Function):
         return source_element(source, element_id)
-    layout = element("layout", text=source)
     if isinstance(declared, Variable):
         colour = element("type", _id(printer.colour(declared.colour)))
         return element("var", colour, _id(printer.term(declared)), layout, id=element_id)
-    return element("color", _id(printer.colour(declared)), _definition(declared, printer), layout, id=element_id)
+    timed = [element("timed")] if declared.timed else []
+    return element(
+        "color", _id(printer.colour(declared)), *timed, _definition(declared, printer), layout, id=element_id
+    )
 
 
 def source_element(source: str, element_id: str) -> Element:

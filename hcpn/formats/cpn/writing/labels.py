@@ -11,7 +11,7 @@ from hcpn.layout.geometry import NO_SIZE, Size
 #: Generous for CPN Tools' 10-point Verdana, so that labels stay apart whichever letters they have.
 _CHARACTER = Size(7.0, 13.0)
 _LINE_LENGTH = 48
-#: A line may break after a comma or a multiset sum, and before `then` or `else`, unless that is in a string.
+#: A line may break after a comma, a semicolon or a multiset sum, and before some keywords, unless that is in a string.
 _STRING = re.compile(r"""("(?:\\.|[^"\\])*+")""")
 #: Stands for the space at which a line may break. Printed CPN ML has no control characters.
 _BREAK = "\0"
@@ -32,7 +32,8 @@ def wrapped(source: str, height: int = 1) -> str:
 
 
 def _with_breaks(code: str) -> str:
-    code = code.replace(", ", f",{_BREAK}").replace("++ ", f"++{_BREAK}")
+    code = code.replace(", ", f",{_BREAK}").replace("++ ", f"++{_BREAK}").replace("; ", f";{_BREAK}")
+    code = code.replace(" in ", f"{_BREAK}in ").replace(" handle ", f"{_BREAK}handle ")
     return code.replace(" then ", f"{_BREAK}then ").replace(" else ", f"{_BREAK}else ")
 
 

@@ -93,7 +93,9 @@ def _place_shape(place: Place, texts: PlaceTexts) -> PlaceShape:
 
 def _box_shape(box: _Box, positions: dict[str, int]) -> BoxShape:
     texts, sizes = box.texts, map(size_of, box.inscriptions)
-    node = SizedNode(size_of(texts.name), (size_of(texts.guard),), (size_of(texts.tag),))
+    node = SizedNode(
+        size_of(texts.name), (size_of(texts.guard), size_of(texts.delay)), (size_of(texts.tag), size_of(texts.code))
+    )
     arcs = [(positions[place], kind, size) for (place, kind), size in zip(box.ends, sizes, strict=True)]
     return BoxShape(node, bool(texts.subpage_id), tuple(arcs))
 
@@ -104,10 +106,11 @@ def _are_alike(boxes: Sequence[_Box]) -> bool:
 
 def _common_shape(boxes: Sequence[_Box], positions: dict[str, int]) -> BoxShape:
     """A shape that has room for any of these transitions, which are alike."""
-    _, names, guards, tags, *_ = zip(*[box.texts for box in boxes], strict=True)
+    _, names, guards, tags, _, _, delays, codes = zip(*[box.texts for box in boxes], strict=True)
     rooms = map(room_for, zip(*[box.inscriptions for box in boxes], strict=True))
     arcs = [(positions[place], kind, room) for (place, kind), room in zip(boxes[0].ends, rooms, strict=True)]
-    return BoxShape(SizedNode(room_for(names), (room_for(guards),), (room_for(tags),)), False, tuple(arcs))
+    node = SizedNode(room_for(names), (room_for(guards), room_for(delays)), (room_for(tags), room_for(codes)))
+    return BoxShape(node, False, tuple(arcs))
 
 
 class _PagePrinter:
@@ -161,10 +164,13 @@ class _PagePrinter:
         inscriptions = [
             BLANK_ARC
             if arc.inscription is None
-            else self._printer.tokens_on(self._module.place(arc.place).colour, arc.inscription)
+            else self._printer.arc(self._module.place(arc.place).colour, arc.inscription, arc.delay)
             for arc in transition.arcs
         ]
-        return self._box(transition.name, guard, priority, [(a.place, a.kind) for a in transition.arcs], inscriptions)
+        box = self._box(transition.name, guard, priority, [(a.place, a.kind) for a in transition.arcs], inscriptions)
+        delay = "" if transition.delay is None else wrapped(self._printer.delay(transition.delay))
+        code = "\n".join(map(wrapped, self._printer.code(transition.code).split("\n"))) if transition.code else ""
+        return box._replace(texts=box.texts._replace(delay=delay, code=code))
 
     def _rules(self, rules: Rules, printer: RulePrinter) -> list[_Box]:
         """The transitions of a table, whose patterns are plain. Empty if one is refused, for `_each` to say which."""

@@ -41,6 +41,8 @@ class BoxTexts(NamedTuple):
     tag: str = ""
     subpage_id: str = ""
     sockets: str = ""
+    delay: str = ""
+    code: str = ""
 
 
 class PlaceShape(NamedTuple):
@@ -152,13 +154,18 @@ class _Holes:
             label_ids += islice(self._ids, 3)
             has_priority = node.below[0].height and not is_substitution
             priorities.append(self._tag(shapes.PRIORITY, texts.tag, at) if has_priority else "")
+        nodes = [(box.node, at) for box, at in zip(boxes, placed, strict=True)]
         return shapes.TRANSITION.fill(
             **_outlines(self._boxes, placed),
             cond=[texts.guard for texts in self._boxes],
             cond_x=[number(at.above[0].x) for at in placed],
             cond_y=self._guard_ys,
             cond_id=label_ids[::3],
+            **_pairs("time_x", "time_y", [at.above[1] if node.above[1].height else at.centre for node, at in nodes]),
+            time=[texts.delay for texts in self._boxes],
             time_id=label_ids[1::3],
+            **_pairs("code_x", "code_y", [at.below[1] if node.below[1].height else at.centre for node, at in nodes]),
+            code=[texts.code for texts in self._boxes],
             code_id=label_ids[2::3],
             subst=subpages,
             priority=priorities,

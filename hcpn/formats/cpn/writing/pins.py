@@ -39,9 +39,8 @@ class Pins:
         nodes, routes = [NodePin(at.centre, at.size, (at.marking, at.tag, at.colour)) for at in places], []
         for name, own in zip([*self._substitutions, *self._module.transition_names], ends, strict=True):
             at = self.node(name)
-            nodes.append(
-                NodePin(at.centre, at.size, (at.guard, at.tag if name in self._substitutions else at.priority))
-            )
+            tag = at.tag if name in self._substitutions else at.priority
+            nodes.append(NodePin(at.centre, at.size, (at.guard, at.delay, tag, at.code)))
             routes += [RoutePin(arc.bends, arc.inscription) for arc in self.arcs(name, own)]
         return Pinning(nodes, routes)
 

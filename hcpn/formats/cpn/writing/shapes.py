@@ -43,10 +43,6 @@ def _node(tag: str, *children: Element, **attributes: str) -> Template[str]:
     return Template(serialised(shape(tag, hole("x"), hole("y"), *children, id=hole("id"), **attributes)))
 
 
-def _blank_label(tag: str) -> Element:
-    return shape(tag, hole("x"), hole("y"), element("text", text=""), id=hole(f"{tag}_id"))
-
-
 PLACE = _node(
     "place",
     element("text", text=hole("name")),
@@ -64,8 +60,8 @@ TRANSITION = _node(
     hole_after(element("box", w=hole("width"), h=hole("height")), "subst"),
     element("binding", x="7.2", y="-3.0"),
     _label("cond"),
-    _blank_label("time"),
-    hole_after(_blank_label("code"), "priority"),
+    _label("time"),
+    hole_after(_label("code"), "priority"),
     explicit="false",
 )
 PRIORITY = _node("priority", element("text", text=hole("name")))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import BinaryIO
 
-from hcpn.formats.cpn import TOOL
+from hcpn.formats.cpn import REAL_TIME, TOOL
 from hcpn.formats.cpn.mining import workflow_rows
 from hcpn.formats.cpn.resets import with_refills
 from hcpn.formats.cpn.writing.declarations import declaration_element, source_element
@@ -51,10 +51,13 @@ def write_net(net: Net, stream: BinaryIO) -> None:
 
 def _write_cpnet(net: Net, output: Output) -> None:
     modules, obstacles = conforming_modules(net), Obstacles()
-    notable = [term for term in subterms(_terms(net)) if term.op in (Op.TUPLE, Op.RECORD, Op.TO_SINGLE)]
-    names, index = Names(without_idle_intinf(net), _padding(net, notable)), FileIndex(modules, bool(net.monitors))
+    notable = [term for term in subterms(_terms(net)) if term.effects or term.op in (Op.TUPLE, Op.RECORD, Op.TO_SINGLE)]
+    names, index = (
+        Names(without_idle_intinf(net), _padding(net, notable), notable),
+        FileIndex(modules, bool(net.monitors)),
+    )
     has_intinf = any(isinstance(declared, IntInf) for declared in names.declarations)
-    new_printer = partial(LargeIntegerPrinter if has_intinf else CpnToolsPrinter, names)
+    new_printer = partial(LargeIntegerPrinter if has_intinf else CpnToolsPrinter, names, net.real_time)
     with output.block("globbox"):
         if any(term.op is Op.TO_SINGLE for term in notable):
             output.write([source_element(TO_SINGLE, index.new_id())])
@@ -76,7 +79,7 @@ def _write_cpnet(net: Net, output: Output) -> None:
     tops = [_instance(top, index, page=index.page_ids[top.name]) for top in net.tops]
     closing = [
         element("instances", *tops),
-        element("options"),
+        element("options", *[_switch(REAL_TIME)] * net.real_time),
         element("binders", _binder(tops, [views[top.name] for top in net.tops], index)),
         monitor_block(net, index, tops, new_printer),
         element("IndexNode", expanded="true"),
@@ -148,6 +151,10 @@ def _fusion_sets(modules: list[Module], index: FileIndex) -> Iterator[Element]:
                 members[place.fusion].append(element("fusion_elm", idref=index.node_ids[module.name][place.name]))
     for name, listed in members.items():
         yield element("fusion", *listed, id=index.new_id(), name=index.fusion_names[name])
+
+
+def _switch(option: str) -> Element:
+    return element("option", element("value", element("boolean", text="true")), name=option)
 
 
 def _instance(module: Module, index: FileIndex, **origin: str) -> Element:
