@@ -17,6 +17,8 @@ from boosting.readers.offers import Unlabelled, offering
 from hcpn import LimitError, ModelError, Net
 from hcpn.net.categories import declared_list
 from hcpn.net.intakes import Intake
+from hcpn.net.traits import Trait, inexact, obstacle_in
+from hcpn.semantics.timed_states import STATE_TRAITS
 from hcpn.stages.roles import Roles
 from hcpn.support.arguments import check_count, check_timeout
 from hcpn.support.budget import Undecided
@@ -96,7 +98,7 @@ def with_files(report: Report, file: object, model_file: object) -> Report:
 
 def _net_of(source: object, threshold: float | None) -> Net:
     if threshold is None or isinstance(source, Net):
-        return as_net(source)
+        return as_net(source, set(Trait))  # a trait that cannot be treated makes the verdicts unknown
     refuse_override(source)
     return to_net(source, threshold=threshold)
 
@@ -125,6 +127,8 @@ def _judge(
 ) -> Verdicts:
     try:
         if roles.input.place is not None:
+            if trait := obstacle_in(net):
+                raise Undecided(f"{inexact(trait)} for every input")
             proof = prove(Subject(net, roles), max_states, timeout)
             if ensemble is not None:
                 compare_with_model(proof, model, ensemble, max_states, timeout)
@@ -135,6 +139,9 @@ def _judge(
             raise Undecided("a model was given, but no input place was found: name it with input_place")
     except (Undecided, LimitError) as obstacle:
         return _undecided(net, ensemble, str(obstacle))
+    if trait := obstacle_in(net, STATE_TRAITS):
+        unknown = (Verdict(name, "unknown", "not checked", reason=inexact(trait)) for name in NET_PROPERTIES)
+        return Verdicts("initial marking", tuple(unknown), net)
     return judge_initial_marking(net, roles.output, max_states, timeout)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from boosting.readers.loading import load, may_be_net
 from boosting.readers.offers import Unlabelled
 from boosting.readers.overrides import override_in
 from hcpn import Net
-from hcpn.net.traits import obstacle_in
+from hcpn.net.traits import Trait, require_only
 from hcpn.support.collector import paused_collector
 from hcpn.support.wording import abridged
 
@@ -97,20 +97,16 @@ def opened(source: object, *, allow_pickle: bool = False, follow_use: bool = Fal
     return hcpn.read(source, follow_use=follow_use) if may_be_net(source) else load(source, allow_pickle=allow_pickle)
 
 
-def as_net(source: object) -> Net:
-    """A net, from a net, a model or a file of either."""
+def as_net(source: object, supported: Collection[Trait] = ()) -> Net:
+    """A net, from a net, a model or a file of either. One with traits that are not `supported` is refused."""
     source = opened(source)
     refuse_override(source)
-    return net_of_trees(source)
+    return net_of_trees(source, supported)
 
 
-def net_of_trees(source: object) -> Net:
+def net_of_trees(source: object, supported: Collection[Trait] = ()) -> Net:
     """A net as it is, or the net of a model that the caller has already checked for overrides."""
-    if not isinstance(source, Net):
-        return to_net(to_ensemble(source))
-    if obstacle := obstacle_in(source):
-        raise hcpn.NetError(f"the net has {obstacle}, so it can only be simulated")
-    return source
+    return require_only(source, supported) if isinstance(source, Net) else to_net(to_ensemble(source))
 
 
 def refuse_override(source: object) -> None:

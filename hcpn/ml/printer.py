@@ -118,13 +118,13 @@ class Printer:
     def value(self, value: Value, colour: ColourSet) -> str:
         return self.term(term(value, colour))
 
-    def tokens(self, tokens: Multiset, colour: ColourSet) -> str:
-        """The contents of a place of this colour set."""
-        counted = []
+    def tokens(self, tokens: Multiset, colour: ColourSet, has_stamps: bool = True) -> str:
+        """The contents of a place of this colour set. Those of a timed one may be given as colours alone."""
+        counted, is_timed = [], colour.timed and has_stamps
         for token, count in sorted(tokens.items()):
-            own, stamp = (token[0], f"@{self.term(term(token[1]))}") if colour.timed else (token, "")
+            own, stamp = (token[0], f"@{self.term(term(token[1]))}") if is_timed else (token, "")
             counted.append(self._times(Printed(str(count)), Printed(self.value(own, colour))).text + stamp)
-        return (" +++ " if colour.timed else " ++ ").join(counted) or "empty"
+        return (" +++ " if is_timed else " ++ ").join(counted) or "empty"
 
     def declaration(self, declaration: Declaration) -> str:
         if isinstance(declaration, Variable):

@@ -7,8 +7,10 @@ from enum import Enum
 
 from hcpn.net.modules import Module, Transition
 from hcpn.net.net import Net
+from hcpn.support.errors import NetError
 from hcpn.terms import world
 from hcpn.terms.python import python_functions
+from hcpn.terms.references import RunValue, affects
 from hcpn.terms.term import Term
 
 
@@ -21,7 +23,9 @@ class Trait(Enum):
     CLOCK_IN_ENABLING = "the clock in a guard or an input arc, or an input delay that varies"
     HISTORY = "the count of steps, or a monitor's statistics"
     CHANCE = "a random function"
+    #: Without an assignment, each is a constant.
     REFERENCES = "a reference"
+    ASSIGNMENT = "an assignment to a reference"
     PYTHON = "a Python function"
 
 
@@ -29,7 +33,8 @@ _OF_EFFECTS = {
     world.CLOCK: Trait.TIME,
     world.HISTORY: Trait.HISTORY,
     world.CHANCE: Trait.CHANCE,
-    world.READS | world.WRITES: Trait.REFERENCES,
+    world.READS: Trait.REFERENCES,
+    world.WRITES: Trait.ASSIGNMENT,
     world.PYTHON: Trait.PYTHON,
 }
 
@@ -40,6 +45,8 @@ def traits_of(net: Net) -> dict[Trait, str]:
     for module in net.modules:
         for trait, node in _traits_in(module):
             found.setdefault(trait, f"{node} of module {module.name}")
+    if Trait.REFERENCES in found and (writer := next(_writers_outside(net), None)):
+        found.setdefault(Trait.ASSIGNMENT, writer)
     return found
 
 
@@ -52,10 +59,36 @@ def obstacle_in(net: Net, supported: Collection[Trait] = ()) -> str | None:
 def _named(trait: Trait, net: Net) -> str:
     if trait is not Trait.PYTHON:
         return trait.value
-    terms = [own for module in net.modules for transition in module.templates for own in transition.terms]
-    terms += [place.drawn for place in net.flat.places if place.drawn is not None]
-    names = python_functions([*terms, *(own for monitor in net.monitors for own in monitor.terms)])
+    names = python_functions([*_terms_of(net), *(own for monitor in net.monitors for own in monitor.terms)])
     return f"the Python function{'s' * (len(names) > 1)} {', '.join(names)}"
+
+
+def require_only(net: Net, supported: Collection[Trait] = ()) -> Net:
+    """Return the net, or refuse it by naming the traits that are not `supported`."""
+    if obstacle := obstacle_in(net, supported):
+        raise NetError(f"{inexact(obstacle)}. The net can be simulated")
+    return net
+
+
+def inexact(obstacle: str) -> str:
+    """The reason for a refusal or an `unknown`."""
+    return f"the net has {obstacle}, which this analysis cannot treat exactly"
+
+
+def _writers_outside(net: Net) -> Iterator[str]:
+    """Name what may change a reference that the places and transitions use, without being one of them."""
+    terms = _terms_of(net)
+    for declared in net.declarations:
+        if isinstance(declared, RunValue) and affects([declared.definition], terms):
+            yield f"the declaration of {declared.name}, which runs at the start"
+    for monitor in net.monitors:
+        if monitor.enabled and affects(monitor.terms, terms):
+            yield f"monitor {monitor.name}"
+
+
+def _terms_of(net: Net) -> list[Term]:
+    markings = [place.initial for module in net.modules for place in module.places if place.initial is not None]
+    return markings + [own for module in net.modules for transition in module.templates for own in transition.terms]
 
 
 def _traits_in(module: Module) -> Iterator[tuple[Trait, str]]:

@@ -8,16 +8,21 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement
-from typing import NamedTuple
+from itertools import accumulate, takewhile
+from typing import NamedTuple, TypeAlias
 
 from hcpn.net.flattening import FlatNet, FlatTransition
 from hcpn.net.modules import Arc
 from hcpn.semantics.firing import Tokens, guarded_matches, naming
+from hcpn.support.progress import checkpoint
 from hcpn.terms.colours import Value
 from hcpn.terms.evaluation import Binding, evaluate, evaluate_tokens
 from hcpn.terms.multiset import EMPTY, Multiset
 from hcpn.terms.world import Time
+
+#: The tokens chosen so far, the position of the next that may be, and how many more are wanted.
+_Selection: TypeAlias = tuple[dict[Value, int], int, int]
+_BYTES_A_WAY = 1000
 
 
 class Need(NamedTuple):
@@ -40,7 +45,7 @@ def ready_bindings(transition: FlatTransition, tokens: Tokens, clock: Time) -> I
     """Each binding that is enabled at this time, priorities aside, with the tokens that it needs."""
     colours = list(tokens)
     for position, lead in leads_of(transition).items():
-        colours[position] = _colours(tokens[position], clock + (math.inf if lead is None else lead))
+        colours[position] = colours_of(tokens[position], clock + (math.inf if lead is None else lead))
     if is_inhibited(transition, tokens, clock):
         return
     with naming(transition):
@@ -64,7 +69,7 @@ def is_inhibited(transition: FlatTransition, tokens: Tokens, clock: Time) -> boo
     """An inhibitor arc sees only ready tokens, and sees them as early as an input arc from the same place does."""
     leads = leads_of(transition)
     for place in (transition.instance.places[a.place] for a in transition.transition.arcs if a.kind == "inhibitor"):
-        if _colours(tokens[place], clock + (leads[place] or 0)) if place in leads else tokens[place]:
+        if colours_of(tokens[place], clock + (leads[place] or 0)) if place in leads else tokens[place]:
             return True
     return False
 
@@ -104,12 +109,33 @@ def takings(needs: Sequence[Need], tokens: Tokens) -> list[dict[int, Multiset]]:
         wider = {}
         for way in ways:
             left = meeting(need, tokens[need.place] - way.get(need.place, EMPTY))
-            for chosen in map(Multiset, combinations_with_replacement(left, need.copies)):
-                if all(count <= left[token] for token, count in chosen.items()):
-                    own = way | {need.place: way.get(need.place, EMPTY) + chosen}
-                    wider[frozenset(own.items())] = own
+            for chosen in _selections(left, need.copies):
+                own = way | {need.place: way.get(need.place, EMPTY) + chosen}
+                wider[frozenset(own.items())] = own
+                checkpoint(_BYTES_A_WAY * len(wider))
         ways = list(wider.values())
     return ways
+
+
+def _selections(present: dict[Value, int], copies: int) -> Iterator[Multiset]:
+    """Each multiset of so many of the tokens that are present. No partial choice is a dead end."""
+    tokens = list(present)
+    from_here = [*reversed(list(accumulate(reversed(present.values())))), 0]
+
+    def extended(chosen: dict[Value, int], start: int, wanted: int) -> Iterator[_Selection]:
+        for position in takewhile(lambda own: from_here[own] >= wanted, range(start, len(tokens))):
+            token = tokens[position]
+            for count in range(max(1, wanted - from_here[position + 1]), min(wanted, present[token]) + 1):
+                yield chosen | {token: count}, position + 1, wanted - count
+
+    pending: list[Iterator[_Selection]] = [iter([({}, 0, copies)])]
+    while pending:
+        if (partial := next(pending[-1], None)) is None:
+            pending.pop()
+        elif partial[2]:
+            pending.append(extended(*partial))
+        else:
+            yield Multiset.from_counts(partial[0])
 
 
 def occurrence(
@@ -170,7 +196,8 @@ def _constant_delay(arc: Arc) -> Time | None:
     return None if arc.delay is not None and (arc.delay.variables or arc.delay.effects) else _delay(arc, {})
 
 
-def _colours(stamped: Multiset, latest: Time) -> Multiset:
+def colours_of(stamped: Multiset, latest: Time = math.inf) -> Multiset:
+    """The colours of the tokens whose stamps are at most `latest`."""
     counts: Counter[Value] = Counter()
     for (colour, stamp), count in stamped.items():
         if stamp <= latest:

@@ -18,6 +18,7 @@ from hcpn_cli.commands.options import (
     SearchStates,
     SearchTime,
     Threshold,
+    TimeEquivalence,
 )
 from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.terminal import conclude
@@ -33,6 +34,7 @@ def check(
     ] = None,
     formulas: Annotated[Path | None, Option(metavar="F.xml", help="Formulas of the Model Checking Contest.")] = None,
     reduce: Annotated[bool, Option(help="Use stubborn sets where they are sound. Runs may then be longer.")] = True,
+    time_equivalence: TimeEquivalence = False,
     max_states: SearchStates = None,
     timeout: SearchTime = SEARCH_SECONDS,
     max_memory: SearchMemory = SEARCH_MEGABYTES,
@@ -48,5 +50,7 @@ def check(
     from verification.statespace.limits import Limits
 
     net, _ = open_net(file, Mark(sample), compact, categories, threshold, allow_pickle)
-    answers = answer(net, file, texts or (), formulas, Limits(max_states, timeout, max_memory), reduce)
+    answers = answer(
+        net, file, texts or (), formulas, Limits(max_states, timeout, max_memory), reduce, time_equivalence
+    )
     conclude(answers, json)

@@ -21,6 +21,7 @@ from hcpn_cli.commands.options import (
     SearchStates,
     SearchTime,
     Threshold,
+    TimeEquivalence,
 )
 from hcpn_cli.inputs import Mark, open_net
 from hcpn_cli.process import Exit, Finished
@@ -32,6 +33,7 @@ def explore(
     report: Annotated[bool, Option("--report", help="Add components, bounds, home markings and liveness.")] = False,
     invariants: Annotated[bool, Option("--invariants", help="Add place and transition invariants.")] = False,
     draw: Annotated[Path | None, Option(metavar="OUT", help="Draw a small space, as hcpn draw writes.")] = None,
+    time_equivalence: TimeEquivalence = False,
     max_states: SearchStates = None,
     timeout: SearchTime = SEARCH_SECONDS,
     max_memory: SearchMemory = SEARCH_MEGABYTES,
@@ -62,7 +64,9 @@ def explore(
         except OutOfBudget as reason:
             tell(f"The invariants are unknown: {reason}")
         timeout = round(clock.left, 2)
-    space = verification.explore(net, max_states=max_states, timeout=timeout, max_memory=max_memory)
+    space = verification.explore(
+        net, time_equivalence=time_equivalence, max_states=max_states, timeout=timeout, max_memory=max_memory
+    )
     facts = space.to_dict(report=report)
     if json:
         show_json(facts | ({"invariants": found and unversioned(found.to_dict())} if invariants else {}))

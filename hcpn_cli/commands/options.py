@@ -58,6 +58,9 @@ Probability = Annotated[bool, Option("--probability", help="Speak of a class's p
 Tolerance = Annotated[
     float | None, Option(min=0, metavar="T", help="Ask whether a raw score moves by more than this, not the label.")
 ]
+TimeEquivalence = Annotated[
+    bool, Option("--time-equivalence", help="In a timed net, merge the states that differ only by a shift in time.")
+]
 
 
 def _follow_use(value: bool) -> None:

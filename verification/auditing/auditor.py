@@ -8,6 +8,7 @@ from boosting.compiler.sources import opened, refuse_override
 from boosting.model.thresholds import threshold_of
 from boosting.readers.given_labels import read_like
 from hcpn import ModelError, Net
+from hcpn.net.traits import require_only
 from hcpn.support.arguments import check_n_jobs, check_timeout
 from hcpn.support.budget import Undecided
 from hcpn.support.files import PathLike
@@ -54,7 +55,7 @@ def audit(
         refuse_override(own)
     has_model = compared is not None or not isinstance(source, Net)
     structure = with_files(verify(source, compared, threshold=wanted.threshold if has_model else None), net, model)
-    subject = structure.net.cached(Subject)
+    subject = require_only(structure.net).cached(Subject)
     if not has_model and wanted.threshold is not None:
         _require_threshold(subject, wanted.threshold)
     if threshold is None and wanted.threshold is not None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from boosting.compiler.sources import as_net
 from hcpn import Net, NetError
+from hcpn.semantics.timed_states import STATE_TRAITS
 from hcpn.support.files import PathLike
 from verification.checking.answers import Answer, Answers
 from verification.checking.scheduler import QueryScheduler
@@ -22,6 +23,7 @@ def check(
     *texts: str,
     formulas: PathLike | None = None,
     reduce: bool = True,
+    time_equivalence: bool = False,
     max_states: int | None = None,
     timeout: float = TIMEOUT,
     max_memory: float = MAX_MEMORY,
@@ -29,7 +31,7 @@ def check(
     """Answer formulas about what a net, a model or a file of either can do from its initial marking.
 
     They are given as text, or by `formulas`, a file of the Model Checking Contest. `reduce` allows shortcuts,
-    such as stubborn sets, whose runs may not be the shortest.
+    such as stubborn sets, whose runs may not be the shortest. `time_equivalence` is as for `explore`.
     `timeout` is in seconds for all formulas together; `max_states` and `max_memory`, in megabytes, are for each search.
     What is not decided within them, or before Ctrl-C, is unknown.
 
@@ -43,7 +45,7 @@ def check(
     """
     limits = Limits(max_states, timeout, max_memory)
     net_file = net if isinstance(net, str | os.PathLike) else None
-    return answer(as_net(net), net_file, texts, formulas, limits, reduce)
+    return answer(as_net(net, STATE_TRAITS), net_file, texts, formulas, limits, reduce, time_equivalence)
 
 
 def answer(
@@ -53,6 +55,7 @@ def answer(
     formulas: PathLike | None,
     limits: Limits,
     may_reduce: bool,
+    time_equivalence: bool,
 ) -> Answers:
     """Do what `check` does for a net that is read already. `net_file` has the ids that the contest's formulas use."""
     questions = _parsed(net, texts)
@@ -66,7 +69,8 @@ def answer(
     if not questions:
         raise NetError("there is nothing to check: give a formula, such as 'AG not dead', or a file of them")
     asked = {name: question for name, question in questions.items() if question is not None}
-    findings = dict(zip(asked, QueryScheduler(net, list(asked.values()), limits, may_reduce).findings(), strict=True))
+    scheduler = QueryScheduler(net, list(asked.values()), limits, may_reduce, time_equivalence)
+    findings = dict(zip(asked, scheduler.findings(), strict=True))
     return Answers(tuple(Answer(name, *findings.get(name, _LTL), net.warnings) for name in questions))
 
 

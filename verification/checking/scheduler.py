@@ -49,16 +49,18 @@ _STATES_FOR_A_REDUCED_ONE = 4
 
 
 class QueryScheduler:
-    def __init__(self, net: Net, questions: Sequence[Question], limits: Limits, may_reduce: bool) -> None:
-        self._questions, self._may_reduce = questions, may_reduce
+    def __init__(
+        self, net: Net, questions: Sequence[Question], limits: Limits, may_reduce: bool, time_equivalence: bool
+    ) -> None:
         self._clock = Clock(limits.timeout)
-        self._shared = Exploration(net, replace(limits, shared_clock=self._clock))
+        self._shared = Exploration(net, replace(limits, shared_clock=self._clock), time_equivalence=time_equivalence)
+        self._questions, self._may_reduce = questions, may_reduce and self._shared.is_plain
         self._unbounded: list[str] = []
         self._reduced_states, self._last_checkpoint = 0, math.inf
 
     def findings(self) -> list[Finding]:
         with self._clock.catching_ctrl_c(), watched_by(self._watch):
-            self._work_list = WorkList(self._questions, self._shared.net.flat)
+            self._work_list = WorkList(self._questions, self._shared.net)
             if tasks := self._work_list.open_tasks():
                 self._extend_shared(_FIRST_ROUND)
                 self._run_time_slices([None, *(task for task in tasks if task.goal)])
@@ -227,5 +229,5 @@ def _is_exhausted(exploration: Exploration) -> bool:
 
 def _method(exploration: Exploration) -> str:
     search = exploration.search
-    space = "state space reduced by stubborn sets" if search.is_reduced else "state space"
+    space = search.name
     return f"{'part of the ' * (not search.complete)}{space}, {counted(search.size, 'marking')}"

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from operator import le
 from typing import Any, NamedTuple
 
 from hcpn import BindingElement, FiringError, Net, Simulator, Trace
 from hcpn.ml.printer import Printer
 from hcpn.net.flattening import FlatNet
+from hcpn.net.traits import traits_of
 from hcpn.semantics.firing import Tokens, enabled
+from hcpn.semantics.time_equivalence import behave_alike
+from hcpn.semantics.timed_states import State, TimedRule, has_clock, unstamped
 from verification.checking.logic import joined
-from verification.counterexamples.evidence import Run
+from verification.counterexamples.evidence import Run, timing_of
 from verification.statespace.formulas import And, AtMost, Fireable, Formula, Not, Or, Summand
 from verification.statespace.search import Search
 
@@ -44,7 +47,10 @@ class StatePath(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Witness(Run):
-    """A run that knows its net and what it shows. Its loop comes back to its marking, unless it `raises` a sum."""
+    """A run that knows its net and what it shows. Its loop comes back to its marking, unless it `raises` a sum.
+
+    In a timed net the steps have their `time` and the tokens `taken`, and a loop may come back at a later time.
+    """
 
     #: Whether no run with fewer steps shows the same.
     is_shortest: bool
@@ -57,8 +63,10 @@ class Witness(Run):
 
         On the net that was checked, the markings are tested against the formula too.
         """
-        simulator, facts = Simulator(net or self.net), self.facts if net in (None, self.net) else ()
-        flat, entry = self.net.flat, None
+        facts = self.facts if net in (None, self.net) else ()
+        if (net := net or self.net).cached(traits_of):
+            return self._replay_timed(net, facts)
+        simulator, flat, entry = Simulator(net), self.net.flat, None
         for position, step in enumerate(self.steps):
             if position == self.loop_start:
                 entry = simulator.marking.tokens
@@ -67,18 +75,33 @@ class Witness(Run):
             simulator.fire(step)
         last = simulator.marking.tokens
         _test([fact for fact in facts if len(self.steps) in fact.positions], flat, last, lambda: _enabled(flat, last))
-        if self.loop_start is not None and (entry is None or not self._repeats(entry, last, (net or self.net).flat)):
+        if self.loop_start is not None and (entry is None or not self._repeats(entry, last, net.flat)):
             raise FiringError("the loop of the run cannot be repeated")
         return simulator.trace
 
     def to_dict(self) -> dict[str, Any]:
         """The values of the bindings are CPN ML."""
-        printer, steps = Printer(), []
+        printer, flat, steps = Printer(), self.net.flat, []
         for step in self.steps:
-            variables = self.net.flat.transition(step.transition).transition.plan.variables
+            variables = flat.transition(step.transition).transition.plan.variables
             binding = {v.name: printer.value(step.binding[v.name], v.colour) for v in variables}
-            steps.append({"transition": step.transition, "binding": binding})
+            steps.append({"transition": step.transition, "binding": binding} | timing_of(flat, step))
         return {"steps": steps, "loop_start": self.loop_start, "is_shortest": self.is_shortest}
+
+    def _replay_timed(self, net: Net, facts: Sequence[Fact]) -> Trace:
+        rule = TimedRule(net)
+        states, trace = rule.replay(self.steps)
+        for position, state in enumerate(states):
+            due = [fact for fact in facts if position in fact.positions]
+            _test(due, net.flat, unstamped(net.flat, state.tokens), partial(_enabled_in, rule, state))
+        if self.loop_start is not None and not self._repeats_timed(net, states[self.loop_start : -1], states[-1]):
+            raise FiringError("the loop of the run cannot be repeated")
+        return trace
+
+    def _repeats_timed(self, net: Net, loop: Sequence[State], last: State) -> bool:
+        if loop and net.flat.cached(has_clock):
+            return not self.raises and behave_alike(net, loop[0], last)
+        return bool(loop) and self._repeats(loop[0].tokens, last.tokens, net.flat)
 
     def _repeats(self, entry: Tokens, last: Tokens, flat: FlatNet) -> bool:
         if not self.raises:
@@ -97,8 +120,11 @@ def witnessed(net: Net, run: Run, path: StatePath) -> Witness:
     return witness
 
 
-def holds_initially(formula: Formula, flat: FlatNet) -> bool | None:
-    tokens = [place.initial for place in flat.places]
+def holds_initially(formula: Formula, net: Net) -> bool | None:
+    flat, tokens = net.flat, [place.initial for place in net.flat.places]
+    if net.cached(traits_of):
+        rule = TimedRule(net)
+        return Snapshot(flat, unstamped(flat, tokens), partial(_enabled_in, rule, rule.initial)).truth(formula)
     return Snapshot(flat, tokens, lambda: _enabled(flat, tokens)).truth(formula)
 
 
@@ -158,6 +184,10 @@ def _test(
     marking = Snapshot(flat, tokens, elements)
     if any(marking.truth(fact.formula) is (not fact.truth) for fact in facts):
         raise FiringError("a marking of the run does not bear the formula out")
+
+
+def _enabled_in(rule: TimedRule, state: State) -> list[BindingElement]:
+    return [BindingElement.of(choice.transition, choice.binding) for choice in rule.enabled(state)[0]]
 
 
 def _enabled(flat: FlatNet, tokens: Tokens) -> list[BindingElement]:

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
-from hcpn import FiringError, LimitError
-from hcpn.net.flattening import FlatNet
+from hcpn import FiringError, LimitError, Net
 from verification.checking.logic import goal_of, joined, operands_of
 from verification.checking.witness import Witness, holds_initially
 from verification.statespace.formulas import And, Bound, Formula, Not, Or, Question, is_about_one_marking
@@ -79,8 +78,8 @@ def _rules_out_shorter(operand: Finding, truth: bool | None, run: Witness) -> bo
 class WorkList:
     """The tasks of some questions. Reachability questions with the same goal share one task."""
 
-    def __init__(self, questions: Sequence[Question], flat: FlatNet) -> None:
-        self._flat, self._by_goal = flat, dict[Formula, Task]()
+    def __init__(self, questions: Sequence[Question], net: Net) -> None:
+        self._net, self._by_goal = net, dict[Formula, Task]()
         self._parts = [self._part(question, position) for position, question in enumerate(questions)]
 
     def findings(self) -> list[Finding]:
@@ -106,6 +105,6 @@ class WorkList:
 
     def _initially(self, formula: Formula) -> Finding:
         try:
-            return Finding(holds_initially(formula, self._flat), _INITIAL)
+            return Finding(holds_initially(formula, self._net), _INITIAL)
         except (FiringError, LimitError) as error:
             return Finding(None, _INITIAL, reason=str(error))

@@ -10,6 +10,8 @@ from hcpn import FiringError, Net, Step, Trace
 from hcpn.ml.printer import Printer
 from hcpn.net.flattening import FlatNet, FlatTransition, Instance
 from hcpn.semantics.firing import BindingElement, bindings, enabled, occur, resolve
+from hcpn.semantics.time_equivalence import behave_alike
+from hcpn.semantics.timed_states import State, StepError, TimedRule
 from hcpn.semantics.trace import Marking
 from hcpn.stages.pages import ChannelInstance
 from hcpn.stages.roles import Roles
@@ -31,6 +33,8 @@ class Replay(NamedTuple):
     output_place: str | None
     loop: Sequence[Step] = ()
     loop_entry: Marking | None = None
+    #: All its states, if the net has time or code.
+    states: Sequence[State] = ()
 
 
 class Evidence(NamedTuple):
@@ -189,9 +193,9 @@ class NoResult(Claim):
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
         trace = runs[0].trace
         count = trace.final[self.place].size
-        if count == 1 or not _is_output(net.flat, self.place, runs[0]) or not has_ended(net.flat, trace):
+        if count == 1 or not _is_output(net.flat, self.place, runs[0]) or not _is_over(net.flat, runs[0]):
             return None
-        rules = writers(trace, self.place) if count else blamed(first_idle(net.flat, trace), trace)
+        rules = writers(trace, self.place) if count or runs[0].states else blamed(first_idle(net.flat, trace), trace)
         return Evidence(f"the run ends with {count or 'no'} tokens in the net's output, {self.place}", rules)
 
 
@@ -203,9 +207,14 @@ class Failure(Claim):
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
         transition, tokens = net.flat.transition(self.transition), runs[0].trace.final.tokens
         try:
+            if runs[0].states:
+                TimedRule(net).successors(runs[0].states[-1])
+                return None
             for element in _enabled_among(net.flat, [transition], runs[0].trace.final):
                 occur(net.flat, *resolve(net.flat, element, tokens), tokens)
         except FiringError as error:
+            if isinstance(error, StepError) and error.transition != self.transition:
+                return None
             return Evidence(f"the run stops with an error in {error}", [self.transition])
         return None
 
@@ -215,8 +224,12 @@ class Endless(Claim):
     description = "a run never ends"
 
     def evidence(self, net: Net, runs: Sequence[Replay]) -> Evidence | None:
-        trace, loop, entry = runs[0].trace, runs[0].loop, runs[0].loop_entry
-        if not loop or entry is None or not can_repeat(net.flat, loop, entry, trace.final):
+        trace, loop, entry, states = runs[0].trace, runs[0].loop, runs[0].loop_entry, runs[0].states
+        if states:
+            repeats = behave_alike(net, states[-1 - len(loop)], states[-1])
+        else:
+            repeats = entry is not None and can_repeat(net.flat, loop, entry, trace.final)
+        if not (loop and repeats):
             return None
         rules = list(dict.fromkeys(step.transition for step in loop))
         return Evidence(f"the run need never end: {abridged(rules)} can fire again and again", rules)
@@ -230,7 +243,7 @@ class Diverging(Claim):
         first, second = runs[0].trace, runs[-1].trace
         if first.initial != second.initial or first.final == second.final:
             return None
-        if not (has_ended(net.flat, first) and has_ended(net.flat, second)):
+        if not (_is_over(net.flat, runs[0]) and _is_over(net.flat, runs[-1])):
             return None
         place = next(p for p in reversed(net.flat.places) if first.final[p.name] != second.final[p.name])
         one, other = (Printer().tokens(trace.final[place.name], place.colour) for trace in (first, second))
@@ -249,6 +262,10 @@ def parts(value: Value) -> Iterator[Value]:
 def has_ended(flat: FlatNet, trace: Trace) -> bool:
     """Whether nothing is enabled at the end of a run. `Trace.dead` relies on an index, so every transition is tried."""
     return trace.dead and not enabled(flat.templates, trace.final.tokens)
+
+
+def _is_over(flat: FlatNet, run: Replay) -> bool:
+    return run.trace.dead if run.states else has_ended(flat, run.trace)
 
 
 def _is_output(flat: FlatNet, place: str, run: Replay) -> bool:

@@ -7,10 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from boosting.compiler.signature import Features
-from hcpn import BindingElement, Figure, FiringError, HcpnError, Multiset, Net, Simulator, Trace
+from hcpn import BindingElement, Figure, FiringError, HcpnError, Multiset, Net, Simulator, Step, Trace
 from hcpn.drawing.figure import draw_fault
 from hcpn.drawing.views.faults import Violation
 from hcpn.layout.folding import DEFAULT_FOLD
+from hcpn.ml.printer import Printer
+from hcpn.net.flattening import FlatNet
+from hcpn.net.traits import require_only, traits_of
+from hcpn.semantics.timed_states import STATE_TRAITS, TimedRule, has_clock
 from hcpn.stages.roles import Roles
 from hcpn.support.files import PathLike
 from hcpn.terms import colours
@@ -114,7 +118,7 @@ class Counterexample:
     def _step(self, step: BindingElement) -> dict[str, Any]:
         variables = self._net.flat.transition(step.transition).transition.plan.variables
         binding = {variable.name: _plain(step.binding[variable.name], variable.colour) for variable in variables}
-        return {"transition": step.transition, "binding": binding}
+        return {"transition": step.transition, "binding": binding} | timing_of(self._net.flat, step)
 
 
 def features_of(net: Net, input_place: str | None) -> Features | None:
@@ -150,6 +154,10 @@ def confirmed(
 
 def replayed(net: Net, input_place: str | None, output_place: str | None, run: Run) -> Replay:
     """Fire a run with the plain firing rule, which raises FiringError if a step is not enabled."""
+    if require_only(net, STATE_TRAITS if input_place is None else ()).cached(traits_of):
+        states, trace = TimedRule(net).replay(run.steps)
+        loop = () if run.loop_start is None else trace.steps[run.loop_start :]
+        return Replay(run.input, trace, input_place, output_place, loop, states=states)
     simulator = Simulator(net, marking={} if input_place is None else {input_place: Multiset([run.input])})
     loop_entry = None
     for position, element in enumerate(run.steps):
@@ -159,6 +167,17 @@ def replayed(net: Net, input_place: str | None, output_place: str | None, run: R
     trace = simulator.trace
     loop = () if loop_entry is None else trace.steps[run.loop_start :]
     return Replay(run.input, trace, input_place, output_place, loop, loop_entry)
+
+
+def timing_of(flat: FlatNet, step: BindingElement) -> dict[str, Any]:
+    """The time of a step of a timed net, and the stamped tokens that it took, as CPN ML."""
+    if not (isinstance(step, Step) and flat.cached(has_clock)):
+        return {}
+    colours = {name: flat.places[flat.place_position(name)].colour for name in step.taken}
+    return {
+        "time": step.time,
+        "taken": {name: Printer().tokens(own, colours[name]) for name, own in step.taken.items()},
+    }
 
 
 def _plain(value: Value, colour: ColourSet) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from hcpn import UNIT, BindingElement, Figure, LimitError, Marking, Multiset
@@ -11,11 +11,9 @@ from hcpn.drawing.labels.legend import legend_of
 from hcpn.drawing.labels.spelling import MarkingPrinter
 from hcpn.drawing.traces import binding_items, short_names, token_texts
 from hcpn.drawing.views.graphs import DrawnState, state_graph
-from hcpn.net.flattening import FlatPlace, FlatTransition
-from hcpn.semantics.firing import Tokens
-from hcpn.terms.evaluation import Binding
+from hcpn.net.flattening import FlatPlace
 from verification.statespace.exploration import Exploration
-from verification.statespace.search import Search, successors
+from verification.statespace.search import timing
 
 if TYPE_CHECKING:
     import networkx
@@ -35,14 +33,13 @@ def to_networkx(exploration: Exploration) -> networkx.MultiDiGraph[int]:
             f"{search.size:,} nodes and {search.edge_count:,} edges need more than {limits.max_memory:,.0f} MB "
             "in networkx: raise max_memory"
         )
-    markings = [search.tokens(state) for state in range(search.size)]
     graph: networkx.MultiDiGraph[int] = networkx.MultiDiGraph(complete=search.complete)
-    for state, tokens in enumerate(markings):
-        graph.add_node(state, marking=Marking(flat, tokens), expanded=state < search.expanded)
-    for source, target, transition, binding in _edges(search, markings):
-        graph.add_edge(
-            source, target, transition=transition.name, binding=BindingElement.of(transition, binding).binding
-        )
+    for state in range(search.size):
+        marking = Marking(flat, search.tokens(state))
+        graph.add_node(state, marking=marking, expanded=state < search.expanded, **timing(search.time(state)))
+    for source, target, transition, binding, time in search.arcs():
+        named = BindingElement.of(transition, binding).binding
+        graph.add_edge(source, target, transition=transition.name, binding=named, **timing(time))
     return graph
 
 
@@ -60,16 +57,18 @@ def to_figure(exploration: Exploration) -> Figure:
     names, transitions = short_names(net.flat.places), short_names(net.flat.transitions)
     labels: dict[tuple[int, int], list[str]] = defaultdict(list)
     depths = {0: 0}
-    for source, target, transition, binding in _edges(search, markings):
+    for source, target, transition, binding, time in search.arcs():
         items = ", ".join(binding_items(printer, transition, BindingElement.of(transition, binding).binding))
-        labels[source, target].append(transitions[transition.name] + (items and f"\n{items}"))
+        wait = f" after {time}" if search.is_condensed and time else ""
+        labels[source, target].append(transitions[transition.name] + wait + (items and f"\n{items}"))
         depths.setdefault(target, depths[source] + 1)
     del markings[len(depths) :]  # a search that was cut short may have found some by edges that it did not keep
     shown = [p for p in range(len(net.flat.places)) if len({own[p] for own in markings}) > 1 or len(markings) == 1]
     sources = {source for source, _ in labels}
     states = [
         DrawnState(
-            _marking_lines(printer, names, [(net.flat.places[p], tokens[p]) for p in shown if tokens[p]]),
+            [f"{name} {time}" for name, time in timing(search.time(state)).items()]
+            + _marking_lines(printer, names, [(net.flat.places[p], tokens[p]) for p in shown if tokens[p]]),
             "live" if state in sources else "dead" if state < search.expanded else "unexplored",
             depths[state],
         )
@@ -78,21 +77,19 @@ def to_figure(exploration: Exploration) -> Figure:
     return Figure(state_graph(states, labels))
 
 
-def _edges(search: Search, markings: Sequence[Tokens]) -> Iterator[tuple[int, int, FlatTransition, Binding]]:
-    flat, numbers = search.net.flat, {tokens: state for state, tokens in enumerate(markings)}
-    for state, before in enumerate(markings[: search.expanded]):
-        for transition, binding, after in successors(flat, before):
-            yield state, numbers[after], transition, binding
-
-
 def _marking_lines(
     printer: MarkingPrinter, names: Mapping[str, str], marked: Sequence[tuple[FlatPlace, Multiset]]
 ) -> list[str]:
     """Return a marking as text: the places with black tokens on shared lines, then a line for each coloured place."""
-    black = [(names[place.name], tokens.size) for place, tokens in marked if place.colour.sort is UNIT]
+    black = [(names[place.name], tokens.size) for place, tokens in marked if _is_black(place)]
     items = [name if count == 1 else f"{name}: {count}" for name, count in black]
     lines = [", ".join(items[first : first + _BLACK_A_LINE]) for first in range(0, len(items), _BLACK_A_LINE)]
     for place, tokens in marked:
-        if place.colour.sort is not UNIT:
-            lines.append(f"{names[place.name]}: {' ++ '.join(token_texts(printer, tokens, place.colour))}")
+        if not _is_black(place):
+            plus = " +++ " if place.colour.timed else " ++ "
+            lines.append(f"{names[place.name]}: {plus.join(token_texts(printer, tokens, place.colour))}")
     return lines
+
+
+def _is_black(place: FlatPlace) -> bool:
+    return place.colour.sort is UNIT and not place.colour.timed

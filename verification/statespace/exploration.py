@@ -1,28 +1,31 @@
 """Running a search within its limits, and choosing its engine.
 
 Every search starts on the general engine, so a small net never waits for a kernel. One that goes on for long starts
-again on the unfolded net, if there is one.
+again on the unfolded net, if there is one. A net with time or code stays on an engine of its own.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 
-from hcpn import BindingElement, FiringError, LimitError, Net
+from hcpn import FiringError, LimitError, Net
 from hcpn.net.flattening import FlatNet
+from hcpn.net.traits import traits_of
+from hcpn.semantics.time_equivalence import obstacle_to_equivalence
 from hcpn.support.budget import Clock, Undecided
 from hcpn.support.collector import paused_collector
 from hcpn.support.progress import task, watched_by
 from verification.counterexamples.evidence import Run
+from verification.statespace.collapsed import CollapsedSearch
 from verification.statespace.formulas import Formula
 from verification.statespace.general import GeneralSearch, free_choices
 from verification.statespace.limits import GENERAL_STATES, UNFOLDED_STATES, Limits
 from verification.statespace.predicates import in_chunks
 from verification.statespace.reduction import can_reduce, chooser
-from verification.statespace.search import NeedsGeneralEngine, Search, successors
+from verification.statespace.search import NeedsGeneralEngine, Search
 from verification.statespace.self_covering import SelfCoveringSequence, find_self_covering
+from verification.statespace.timed import TimedSearch
 from verification.statespace.unfolding import BYTES_PER_WORK, MAX_WORK, Unfolding, unfold
 
 #: The general engine's effort, a few tenths of a second, before the kernel is tried. A net with an infinite colour set
@@ -40,12 +43,22 @@ class Exploration:
     the evidence that it would never end.
     """
 
-    def __init__(self, net: Net, limits: Limits, search: Search | None = None, clock: Clock | None = None) -> None:
+    def __init__(
+        self,
+        net: Net,
+        limits: Limits,
+        search: Search | None = None,
+        clock: Clock | None = None,
+        *,
+        time_equivalence: bool = False,
+    ) -> None:
         self.net, self.limits = net, limits
-        self.search = search or GeneralSearch(net)
+        #: Whether the net has no traits, so that unfolding, stubborn sets and walks apply to it.
+        self.is_plain = not net.cached(traits_of)
+        self.search = search or (GeneralSearch(net) if self.is_plain else TimedSearch(net, time_equivalence))
         self.obstacle: str | None = None
         self.self_covering: SelfCoveringSequence | None = None
-        self._may_unfold = search is None
+        self._may_unfold = search is None and self.is_plain
         self._clock, self._next_check = clock or Clock(limits.timeout), _FIRST_CHECK
 
     def finish(self) -> None:
@@ -70,7 +83,7 @@ class Exploration:
 
         It is a new, reduced exploration if that is allowed and sound, and a short full search has not settled the goal.
         """
-        tester = _GoalTester(self, goal)
+        tester, may_reduce = _GoalTester(self, goal), may_reduce and self.is_plain
         self._run(lambda: tester.test_new_states() or (may_reduce and self._effort() > TRIAL))
         if tester.found is None and may_reduce and not (self.search.complete or self.search.failure):
             if reduced := self._reduced(goal):
@@ -80,15 +93,7 @@ class Exploration:
 
     def run_to(self, states: Sequence[int], loop_start: int | None = None) -> Run:
         """Return the run through these states. Its binding elements are recomputed with the plain firing rule."""
-        flat, steps = self.net.flat, []
-        for before, after in pairwise(map(self.search.tokens, states)):
-            for transition, binding, reached in successors(flat, before):
-                if reached == after:
-                    steps.append(BindingElement.of(transition, binding))
-                    break
-            else:
-                raise AssertionError("the search took a step that the firing rule does not allow")
-        return Run(None, tuple(steps), loop_start)
+        return Run(None, tuple(self.search.steps_through(states)), loop_start)
 
     @paused_collector()
     def _run(self, is_over: Callable[[], bool]) -> None:
@@ -104,7 +109,7 @@ class Exploration:
                 except (Undecided, LimitError, FiringError) as stopped:
                     if self.obstacle:  # the error came from `is_over`, after the search had stopped
                         break
-                    self.obstacle = str(stopped)
+                    self.obstacle = f"{stopped}{self._advice()}"
                 report(self.search.size - shown)
                 shown = self.search.size
 
@@ -119,13 +124,19 @@ class Exploration:
         search, limits = self.search, self.limits
         self._watch(0)
         limit = min(
-            limits.max_states or (GENERAL_STATES if isinstance(search, GeneralSearch) else math.inf), UNFOLDED_STATES
+            limits.max_states or (GENERAL_STATES if isinstance(search, CollapsedSearch) else math.inf), UNFOLDED_STATES
         )
         has_room = search.advance(1 + search.expanded // 4, int(limit))
         if search.failure:
             raise Undecided(f"the search stopped at {search.failure.error}")
         if not has_room:
             raise Undecided(f"there are more than {limit:,} markings: raise max_states")
+
+    def _advice(self) -> str:
+        search = self.search
+        if not search.is_timed or search.is_condensed or search.failure or obstacle_to_equivalence(self.net):
+            return ""
+        return ". The clock is a part of each state: time_equivalence=True (--time-equivalence) may leave finitely many"
 
     def _restart(self, search: Search) -> None:
         self.search, self.obstacle, self.self_covering, self._next_check = search, None, None, _FIRST_CHECK

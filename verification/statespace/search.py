@@ -1,20 +1,22 @@
-"""The interface of both engines: a breadth-first search that numbers the markings in the order found."""
+"""The interface of the engines: a breadth-first search that numbers the markings in the order found."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hcpn import FiringError, Multiset, Net
+from hcpn import BindingElement, FiringError, Multiset, Net
 from hcpn.net.flattening import FlatNet, FlatTransition
 from hcpn.semantics.conflicts import ConflictSets
 from hcpn.semantics.firing import Tokens, enabled, occur
 from hcpn.terms.colours import Value
 from hcpn.terms.evaluation import Binding
+from hcpn.terms.world import Time
 from verification.statespace.formulas import Summand
 
 #: States, transitions or counts, in whatever width suits.
@@ -42,6 +44,16 @@ class Edges(NamedTuple):
     transitions: Numbers
 
 
+class Arc(NamedTuple):
+    """An edge with its binding and, in a timed net, the time of its step."""
+
+    source: int
+    target: int
+    transition: FlatTransition
+    binding: Binding
+    time: Time | None = None
+
+
 class Extremes(NamedTuple):
     """The least and the greatest number of tokens: in each place, of each colour there, and the most in a marking."""
 
@@ -50,7 +62,12 @@ class Extremes(NamedTuple):
     total: int
 
 
-def successors(flat: FlatNet, before: Tokens) -> Iterator[tuple[FlatTransition, Binding, tuple[Multiset, ...]]]:
+def timing(time: Time | None) -> dict[str, Time]:
+    """The entry for a node's or an edge's time, if it has one."""
+    return {} if time is None else {"time": time}
+
+
+def _successors(flat: FlatNet, before: Tokens) -> Iterator[tuple[FlatTransition, Binding, tuple[Multiset, ...]]]:
     """Yield each enabled binding element and its successor, by the plain firing rule. No engine stores bindings."""
     for transition, binding in enabled(flat.cached(ConflictSets).candidates(before), before):
         changed = occur(flat, transition, binding, before)
@@ -63,6 +80,9 @@ class Search(ABC):
     Edges and dead markings are counted for the expanded states only.
     """
 
+    #: Whether tokens have stamps, and whether the states are then classes of time equivalence.
+    is_timed = is_condensed = False
+
     def __init__(self, net: Net, is_reduced: bool) -> None:
         self.net = net
         #: A reduced search fires only stubborn sets. It finds its goal if there is one, and counts nothing else.
@@ -74,12 +94,41 @@ class Search(ABC):
     def complete(self) -> bool:
         return self.expanded == self.size
 
+    @property
+    def name(self) -> str:
+        if self.is_timed:
+            return "condensed timed state space" if self.is_condensed else "timed state space"
+        return "state space reduced by stubborn sets" if self.is_reduced else "state space"
+
     def path_to(self, state: int) -> list[int]:
         """Return the states on a shortest path from the initial state to this one."""
         path = [state]
         while path[-1]:
             path.append(self.parent(path[-1]))
         return path[::-1]
+
+    def steps_through(self, states: Sequence[int]) -> list[BindingElement]:
+        """Return the steps of a path from the initial state. They are recomputed with the plain firing rule."""
+        steps = []
+        for before, after in pairwise(map(self.tokens, states)):
+            for transition, binding, reached in _successors(self.net.flat, before):
+                if reached == after:
+                    steps.append(BindingElement.of(transition, binding))
+                    break
+            else:
+                raise AssertionError("the search took a step that the firing rule does not allow")
+        return steps
+
+    def arcs(self) -> Iterator[Arc]:
+        """Yield the edges of the expanded states. They are recomputed with the plain firing rule."""
+        numbers = {self.tokens(state): state for state in range(self.size)}
+        for state in range(self.expanded):
+            for transition, binding, after in _successors(self.net.flat, self.tokens(state)):
+                yield Arc(state, numbers[after], transition, binding)
+
+    def time(self, state: int) -> Time | None:
+        """The time of the step that led to a state, if that is a part of the state."""
+        return None
 
     def sizes(self, state: int) -> Numbers:
         """The number of tokens in each place, as a double."""

@@ -28,7 +28,10 @@ def find_self_covering(
     """Look for a self-covering sequence on the path to a state, by default the last one found.
 
     Only `window` markings at each end of the path are compared. In an unbounded net, a long enough path has a pair.
+    A timed net has none: a further token can let a step occur sooner, and so rule a later one out.
     """
+    if search.is_timed:
+        return None
     path = search.path_to(search.size - 1 if state is None else state)
     positions = sorted({*range(len(path))[:window], *range(len(path))[-window:]})
     sizes = np.array([search.sizes(path[position]) for position in positions])

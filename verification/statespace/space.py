@@ -11,6 +11,7 @@ import numpy as np
 
 from boosting.compiler.sources import as_net
 from hcpn import Figure, LimitError, Marking, Multiset, NetError
+from hcpn.semantics.timed_states import STATE_TRAITS
 from hcpn.support.files import PathLike
 from hcpn.support.wording import abridged
 from verification.counterexamples.evidence import Run
@@ -131,6 +132,8 @@ class StateSpace(Result):
     def to_dict(self, *, report: bool = False) -> dict[str, Any]:
         """The figures, ready for JSON; with `report`, the rest of the report too."""
         facts = {name: getattr(self, name) for name in (*FIGURES, "complete")}
+        if (search := self._exploration.search).is_timed:
+            facts["time_equivalence"] = search.is_condensed
         if not self.complete:
             pump = self.pump and standard_report.loop_as_dict(self._exploration.net.flat, self.pump)
             facts |= {"reason": self.reason, "unbounded": list(self.unbounded), "pump": pump}
@@ -141,7 +144,7 @@ class StateSpace(Result):
     def to_networkx(self) -> networkx.MultiDiGraph[int]:
         """Nodes are numbered from 0, the initial one, and have a `marking`. Edges have a `transition` and a `binding`.
 
-        A node whose successors were not searched has `expanded` false.
+        A node whose successors were not searched has `expanded` false. In a timed net both have a `time`.
 
         >>> import hcpn
         >>> dict(explore(hcpn.Net([hcpn.Module("Shop", (hcpn.Place("stock", hcpn.INT),))])).to_networkx().nodes)
@@ -163,7 +166,7 @@ class StateSpace(Result):
 
     def __str__(self) -> str:
         lines = [f"{name.replace('_', ' '):<23} {getattr(self, name):>9,}" for name in FIGURES]
-        return "\n".join([*lines, *standard_report.shortfall(self.to_dict()), *warning_lines(self.warnings)])
+        return "\n".join([*lines, *standard_report.remarks(self.to_dict()), *warning_lines(self.warnings)])
 
     @property
     def _report(self) -> dict[str, Any]:
@@ -207,18 +210,26 @@ class StateSpace(Result):
 
 
 def explore(
-    net: object, *, max_states: int | None = None, timeout: float = TIMEOUT, max_memory: float = MAX_MEMORY
+    net: object,
+    *,
+    time_equivalence: bool = False,
+    max_states: int | None = None,
+    timeout: float = TIMEOUT,
+    max_memory: float = MAX_MEMORY,
 ) -> StateSpace:
     """Every marking that a net, a model or a file of either can reach from its initial marking.
 
     The search ends early at `max_states`, after `timeout` seconds, at `max_memory` megabytes, on Ctrl-C, or once
     it has shown that the net is unbounded. A step that cannot be computed raises its `FiringError`.
+    A state of a timed net has its stamps and its clock. With `time_equivalence`, states that differ only by a shift
+    in time are one. A net that draws, or whose state is more than that, is refused.
 
     >>> import hcpn
     >>> explore(hcpn.Net([hcpn.Module("Shop", (hcpn.Place("stock", hcpn.INT),))])).dead_markings
     1
     """
-    exploration = Exploration(as_net(net), Limits(max_states, timeout, max_memory))
+    net, limits = as_net(net, STATE_TRAITS), Limits(max_states, timeout, max_memory)
+    exploration = Exploration(net, limits, time_equivalence=time_equivalence)
     with exploration.limits.shared_clock.catching_ctrl_c():
         exploration.finish()
     return _state_space_of(exploration)

@@ -15,12 +15,13 @@ from hcpn.support.wording import abridged
 from verification.counterexamples.evidence import Run
 from verification.results.status import warning_lines
 from verification.statespace.naming import element_text
-from verification.statespace.search import Search, Truths
+from verification.statespace.search import Search, Truths, timing
 
 Facts: TypeAlias = Mapping[str, Any]
 
 NEED_THE_GRAPH = ("sccs", "scc_edges", "home_markings", "dead_transitions", "live_transitions")
 _UNKNOWN = "unknown"
+_CONDENSED = "Under time equivalence: each node is a class of states, and its stamps count from its last step"
 #: There may be millions of markings, so even the data has only the first.
 _MARKINGS_IN_DATA = 100
 _MARKINGS_SHOWN, _NAMES_SHOWN, _PLACES_SHOWN, _WIDEST_TOKENS = 3, 20, 60, 200
@@ -32,8 +33,8 @@ def bounds_as_dict(flat: FlatNet, bounds: Mapping[str, tuple[int, int, Multiset,
         place.name: {
             "lower": lower,
             "upper": upper,
-            "lower_multiset": printer.tokens(least, place.colour),
-            "upper_multiset": printer.tokens(most, place.colour),
+            "lower_multiset": printer.tokens(least, place.colour, has_stamps=False),
+            "upper_multiset": printer.tokens(most, place.colour, has_stamps=False),
         }
         for place, (lower, upper, least, most) in zip(flat.places, bounds.values(), strict=True)
     }
@@ -46,7 +47,8 @@ def first_markings(search: Search, chosen: Truths) -> list[dict[str, Any]]:
         marked = zip(search.net.flat.places, search.tokens(state), strict=True)
         return {place.name: printer.tokens(tokens, place.colour) for place, tokens in marked if tokens}
 
-    return [{"node": state, "marking": marking(state)} for state in np.flatnonzero(chosen)[:_MARKINGS_IN_DATA].tolist()]
+    first = np.flatnonzero(chosen)[:_MARKINGS_IN_DATA].tolist()
+    return [{"node": state, **timing(search.time(state)), "marking": marking(state)} for state in first]
 
 
 def loop_as_dict(flat: FlatNet, run: Run) -> dict[str, list[str]]:
@@ -54,11 +56,12 @@ def loop_as_dict(flat: FlatNet, run: Run) -> dict[str, list[str]]:
     return {"prefix": steps[: run.loop_start], "loop": steps[run.loop_start :]}
 
 
-def shortfall(facts: Facts) -> list[str]:
-    """Return lines that say why a search is not complete, with the self-covering sequence if there is one."""
+def remarks(facts: Facts) -> list[str]:
+    """Return lines that say what the nodes are, and why a search is not complete, with any self-covering sequence."""
+    lines = [_CONDENSED] if facts.get("time_equivalence") else []
     if facts["complete"]:
-        return []
-    lines = [f"Incomplete, so these are lower bounds: {facts['reason']}"]
+        return lines
+    lines += [f"Incomplete, so these are lower bounds: {facts['reason']}"]
     if run := facts["pump"]:
         lines += ["From the initial marking, fire", *_indented(run["prefix"])] if run["prefix"] else []
         lines += [f"{'and then' if run['prefix'] else 'From the initial marking,'} repeat for ever"]
@@ -75,10 +78,10 @@ def as_text(facts: Facts) -> str:
         ("State space", _count(facts["states"]), _count(facts["edges"])),
         ("SCC graph", _count(report["sccs"]), _count(report["scc_edges"])),
     ]
-    obstacle = shortfall(facts) or ([report["unknown_because"]] if report["unknown_because"] else [])
+    obstacle = [report["unknown_because"]] if facts["complete"] and report["unknown_because"] else []
     integers = [(place, _count(own["upper"]), _count(own["lower"])) for place, own in bounds.items()]
     sections = {
-        "Statistics": [*_table(statistics), *obstacle, *warning_lines(facts.get("warnings", ()))],
+        "Statistics": [*_table(statistics), *remarks(facts), *obstacle, *warning_lines(facts.get("warnings", ()))],
         f"Integer bounds{seen}": _first(_table([("", "upper", "lower"), *integers]), _PLACES_SHOWN + 1),
         f"Upper multiset bounds{seen}": _by_place({place: own["upper_multiset"] for place, own in bounds.items()}),
         f"Lower multiset bounds{seen}": _by_place({place: own["lower_multiset"] for place, own in bounds.items()}),
@@ -92,8 +95,12 @@ def as_text(facts: Facts) -> str:
 
 def _markings(heading: str, first: Sequence[Facts] | None, count: int) -> dict[str, list[str]]:
     shown = first[:_MARKINGS_SHOWN] if first else []
-    lines = [line for own in shown for line in [f"node {own['node']}", *_indented(_by_place(own["marking"]))]]
+    lines = [line for own in shown for line in [_node(own), *_indented(_by_place(own["marking"]))]]
     return {heading: [*lines, f"and {count - len(shown):,} more"] if shown and count > len(shown) else lines}
+
+
+def _node(node: Facts) -> str:
+    return f"node {node['node']}" + (f", at time {node['time']}" if "time" in node else "")
 
 
 def _transitions(heading: str, names: Sequence[str] | None) -> dict[str, list[str]]:
@@ -108,7 +115,7 @@ def _by_place(tokens: Mapping[str, str]) -> list[str]:
 
 
 def _cut(tokens: str) -> str:
-    return tokens if len(tokens) <= _WIDEST_TOKENS else f"{tokens[:_WIDEST_TOKENS].rsplit(' ++ ', 1)[0]} ..."
+    return tokens if len(tokens) <= _WIDEST_TOKENS else f"{tokens[:_WIDEST_TOKENS].rsplit(' ++', 1)[0]} ..."
 
 
 def _table(rows: Sequence[tuple[str, str, str]]) -> list[str]:

@@ -9,7 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from hcpn import FiringError, LimitError, Net
+from hcpn.semantics.firing import Tokens
+from hcpn.semantics.time_equivalence import obstacle_to_equivalence
+from hcpn.semantics.timed_states import has_clock, unstamped
 from hcpn.stages.pages import end_places, top_places
+from hcpn.support.budget import Clock
 from hcpn.support.progress import Watcher, watched_by
 from verification.counterexamples import claims
 from verification.counterexamples.evidence import confirmed
@@ -31,16 +35,27 @@ _LEAST_REPLAY = 2.0
 
 
 def judge_initial_marking(net: Net, output: int | None, max_states: int, timeout: float) -> Verdicts:
-    """Verify a net on its state space. The search grows in rounds, since a large net mostly shows violations early."""
-    exploration, size = Exploration(net, Limits(max_states, timeout)), _FIRST_ROUND
+    """Verify a net on its state space. A timed net's is condensed if that is exact, since a loop then shows."""
+    limits, clock = Limits(max_states, timeout), Clock(timeout)
+    is_exact = net.flat.cached(has_clock) and not obstacle_to_equivalence(net)
+    exploration = Exploration(net, limits, clock=clock, time_equivalence=is_exact)
+    verdicts = _in_rounds(exploration, output)
+    if is_exact and exploration.search.complete and verdicts[-1].status != "violated":
+        # Runs that end in one class may still end with different stamps.
+        verdicts = (*verdicts[:-1], _in_rounds(Exploration(net, limits, clock=clock), output)[-1])
+    note = "The net has no input place, so the properties of rules and stages do not apply."
+    output_name = None if output is None else net.flat.places[output].name
+    return Verdicts("initial marking", verdicts, net, output_place=output_name, notes=(note,))
+
+
+def _in_rounds(exploration: Exploration, output: int | None) -> tuple[Verdict, ...]:
+    """Judge a search as it grows, since a large net mostly shows violations early."""
+    size = _FIRST_ROUND
     while True:
         exploration.extend_to(size)
         verdicts, size = _PropertyChecks(exploration, output).verdicts(), 4 * size
         if exploration.search.complete or exploration.obstacle or all(v.status == "violated" for v in verdicts):
-            break
-    note = "The net has no input place, so the properties of rules and stages do not apply."
-    output_name = None if output is None else net.flat.places[output].name
-    return Verdicts("initial marking", verdicts, net, output_place=output_name, notes=(note,))
+            return verdicts
 
 
 class _PropertyChecks:
@@ -75,7 +90,7 @@ class _PropertyChecks:
                 return Verdict(name, "violated", "replayed counterexample", found)
             except (FiringError, LimitError) as obstacle:
                 reason = f"possibly {claim.description}, but {obstacle}"
-        method = f"state space of {self._search.size:,} markings"
+        method = f"{self._search.name} of {self._search.size:,} markings"
         return Verdict(name, "unknown" if reason else "proved", method, reason=reason)
 
     @cached_property
@@ -121,7 +136,15 @@ class _PropertyChecks:
         return bool(ends) and all((self._search.sums(group, states)[self._dead] == 1).all() for group in groups)
 
     def _diverging(self) -> _Candidate | None:
-        return (claims.Diverging(), list(map(self._path_to, self._dead[:2]))) if self._dead[1:] else None
+        """Two dead states whose markings differ. A timed net's may differ in the clock alone, which does not count."""
+        dead = self._dead
+        other = next((state for state in dead[1:] if self._outcome(state) != self._outcome(dead[0])), None)
+        return None if other is None else (claims.Diverging(), [self._path_to(dead[0]), self._path_to(other)])
+
+    def _outcome(self, state: int) -> Tokens:
+        """A state's tokens. Those of a class go without stamps, which count from a clock that it does not have."""
+        tokens = self._search.tokens(state)
+        return unstamped(self._net.flat, tokens) if self._search.is_condensed else tokens
 
     def _cycle(self) -> _Candidate | None:
         graph = Graph(self._search, self._exploration.limits)
