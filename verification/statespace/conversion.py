@@ -58,7 +58,7 @@ def to_figure(exploration: Exploration) -> Figure:
     labels: dict[tuple[int, int], list[str]] = defaultdict(list)
     depths = {0: 0}
     for source, target, transition, binding, time in search.arcs():
-        items = ", ".join(binding_items(printer, transition, BindingElement.of(transition, binding).binding))
+        items = ", ".join(binding_items(printer, transition, {own.name: value for own, value in binding.items()}))
         wait = f" after {time}" if search.is_condensed and time else ""
         labels[source, target].append(transitions[transition.name] + wait + (items and f"\n{items}"))
         depths.setdefault(target, depths[source] + 1)
