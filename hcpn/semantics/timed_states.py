@@ -10,11 +10,11 @@ from hcpn.net.net import Net
 from hcpn.net.traits import Trait, require_only
 from hcpn.semantics.conflicts import ConflictSet, ConflictSets
 from hcpn.semantics.firing import BindingElement, Tokens
-from hcpn.semantics.timed import Need, colours_of, next_time, occurrence, ready_bindings, takings
+from hcpn.semantics.timed import Need, colours_of, next_time, occurrence, ready_at, ready_bindings, takings
 from hcpn.semantics.trace import Marking, Step, Trace
-from hcpn.support.errors import FiringError
+from hcpn.support.errors import FiringError, LimitError
 from hcpn.support.progress import checkpoint
-from hcpn.terms.evaluation import Binding
+from hcpn.terms.evaluation import Binding, evaluate
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.references import RunValue, start_run
 from hcpn.terms.world import CLOCK, READS, Time, World
@@ -90,6 +90,8 @@ class TimedRule:
         choices, times = [], []
         with self._world.entered():
             for transition in (member for own in group.transitions for member in own.members):
+                if self._net.real_time:
+                    _check_rounding(transition, tokens, clock)
                 try:
                     for binding, needs in ready_bindings(transition, tokens, clock):
                         choices.append(Choice(transition, binding, needs))
@@ -167,6 +169,18 @@ def has_clock(flat: FlatNet) -> bool:
 def unstamped(flat: FlatNet, tokens: Tokens) -> list[Multiset]:
     """The colours of a marking's tokens, ready or not."""
     return [colours_of(own) if place.colour.timed else own for place, own in zip(flat.places, tokens, strict=True)]
+
+
+def _check_rounding(transition: FlatTransition, tokens: Tokens, clock: Time) -> None:
+    """Stop where `stamp <= clock + delay` and `stamp - delay <= clock` differ: a run then depends on its past."""
+    for arc in transition.transition.arcs:
+        if arc.kind != "output" and arc.delay is not None:
+            lead, stamps = evaluate(arc.delay), (stamp for _, stamp in tokens[transition.instance.places[arc.place]])
+            if any(stamp <= clock + lead and clock < ready_at(stamp, lead) for stamp in stamps):
+                raise LimitError(
+                    f"rounding decides whether the input delay of {transition.name} takes a token at time {clock}: "
+                    "use integer time"
+                )
 
 
 def _agrees(step: Step, claimed: BindingElement) -> bool:

@@ -150,6 +150,16 @@ def test_a_clock_has_no_end_of_states_but_a_loop_of_classes():
     assert [verdict.status for verdict in verification.verify(clock()).properties] == ["proved", "violated", "violated"]
 
 
+@pytest.mark.parametrize(("stamp", "status"), [(0.5, "proved"), (0.1 + 0.2, "unknown")])
+def test_an_input_delay_that_rounding_decides_gives_no_verdict(stamp, status):
+    builder = hcpn.Builder()
+    page = builder.module("Top")
+    start, job = (page.place(name, TICK, hcpn.stamped((), at)) for name, at in (("start", 0.1), ("job", stamp)))
+    page.transition("take", inputs={start: (), job: hcpn.delayed((), 0.2)})
+    (answer,) = verification.check(builder.build(), "EF job = 0")
+    assert (answer.status, "rounding decides" in (answer.reason or "")) == (status, status == "unknown")
+
+
 def race():
     """`make` covers its marking, but the second token that it makes lets `stop` end the run."""
     builder = hcpn.Builder()
