@@ -24,6 +24,7 @@ class ConflictSet:
         self.priority = priority
         self.places = places
         self.transitions = transitions
+        self.size = sum(len(each.members) for each in transitions)
         plans = {(each.instance, each.transition.plan) for each in transitions}
         #: The places from which every transition of the set needs a token.
         self.needs = tuple(sorted(places.intersection(*([at.places[t.place] for t in p.takes] for at, p in plans))))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, NoReturn, TypeAlias
 
 from hcpn.net.binding import Definition, Take, backtrack, match
 from hcpn.net.flattening import FlatNet, FlatTransition, Template
@@ -65,11 +65,15 @@ def each_binding(transition: FlatTransition, tokens: Tokens) -> Iterator[Binding
     try:
         for binding, taken in guarded_matches(transition, tokens):
             if _demands_are_met(transition, binding, taken, tokens):
-                if next(found) > MAX_BINDINGS:
-                    raise LimitError(f"more than {MAX_BINDINGS:,} of its bindings are enabled in one marking")
+                check_bindings(next(found))
                 yield binding
     except (FiringError, LimitError) as error:
-        raise _named(error, transition) from None
+        raise named(error, transition) from None
+
+
+def check_bindings(found: int) -> None:
+    if found > MAX_BINDINGS:
+        raise LimitError(f"more than {MAX_BINDINGS:,} of its bindings are enabled in one marking")
 
 
 def guarded_matches(transition: FlatTransition, tokens: Tokens) -> Iterator[_Match]:
@@ -78,7 +82,7 @@ def guarded_matches(transition: FlatTransition, tokens: Tokens) -> Iterator[_Mat
     guard = own.guard if own.is_plain else own.plan.tests_in(own.guard)
     for matched, taken in token_matches(transition, tokens, tries):
         for binding in _completions(transition, matched, tries) if own.plan.definitions else [matched]:
-            if _holds(guard, binding):
+            if holds(guard, binding):
                 yield binding, taken
 
 
@@ -88,10 +92,10 @@ def naming(transition: FlatTransition) -> Iterator[None]:
     try:
         yield
     except (FiringError, LimitError) as error:
-        raise _named(error, transition) from None
+        raise named(error, transition) from None
 
 
-def _named(error: FiringError | LimitError, transition: FlatTransition) -> Exception:
+def named(error: FiringError | LimitError, transition: FlatTransition) -> Exception:
     return type(error)(f"transition {transition.name}: {error}")
 
 
@@ -132,7 +136,7 @@ def moves(flat: FlatNet, transition: FlatTransition, binding: Binding) -> dict[i
             else:
                 given[position] = given.get(position, EMPTY) + flat.places[position].admit(moved)
     except (FiringError, LimitError) as error:
-        raise _named(error, transition) from None
+        raise named(error, transition) from None
     return {p: PlaceChange(taken.get(p, EMPTY), p in reset, given.get(p, EMPTY)) for p in (*taken, *reset, *given)}
 
 
@@ -184,21 +188,35 @@ def token_matches(transition: FlatTransition, tokens: Tokens, tries: Iterator[in
 
 def _completions(transition: FlatTransition, matched: _Partial, tries: Iterator[int]) -> Iterable[_Partial]:
     """Each way to bind the variables that no token binds. A way ends as soon as an item of the guard is false."""
-    guard, bound, levels = [item for item in transition.transition.guard if not item.effects], set(matched), []
-    for definition in transition.transition.plan.definitions:
-        bound |= definition.pattern.variables
-        levels.append((definition, [item for item in guard if item.variables <= bound and definition.value is None]))
+    guard, levels = [item for item in transition.transition.guard if not item.effects], _levels(transition)
     if _untested_choices(levels) > MAX_COMBINATIONS:
-        raise LimitError(f"its free variables have more than {MAX_COMBINATIONS:,} combinations: bind some by arcs")
+        refuse_choices()
 
     def extended(binding: _Partial, level: _Level) -> Iterator[_Partial]:
         (pattern, value), testable = level
         for candidate in _values_for(pattern, value, binding, guard):
             _count_try(tries)
-            if match(pattern, candidate, wider := binding.copy()) and _may_hold(testable, wider):
+            if match(pattern, candidate, wider := binding.copy()) and may_hold(testable, wider):
                 yield wider
 
     return backtrack(matched, levels, extended)
+
+
+def _levels(transition: FlatTransition) -> list[_Level]:
+    own, levels = transition.transition, []
+    guard, bound = [item for item in own.guard if not item.effects], set(own.plan.matched)
+    for definition in own.plan.definitions:
+        bound |= definition.pattern.variables
+        levels.append((definition, [item for item in guard if item.variables <= bound and definition.value is None]))
+    return levels
+
+
+def has_too_many_choices(transition: FlatTransition) -> bool:
+    return _untested_choices(_levels(transition)) > MAX_COMBINATIONS
+
+
+def refuse_choices(*_: object) -> NoReturn:
+    raise LimitError(f"its free variables have more than {MAX_COMBINATIONS:,} combinations: bind some by arcs")
 
 
 def _untested_choices(levels: Sequence[_Level]) -> float:
@@ -214,13 +232,18 @@ def _untested_choices(levels: Sequence[_Level]) -> float:
 
 def _count_try(tries: Iterator[int]) -> None:
     checkpoint()
-    if next(tries) > MAX_COMBINATIONS:
+    check_tries(next(tries))
+
+
+def check_tries(tries: int) -> None:
+    if tries > MAX_COMBINATIONS:
         raise LimitError(f"its variables have more than {MAX_COMBINATIONS:,} combinations in one marking")
 
 
-def _may_hold(items: Sequence[Term], binding: Binding) -> bool:
+def may_hold(items: Sequence[Term], binding: Binding) -> bool:
+    """Whether no guard item is false. One that raises an error is not."""
     try:
-        return _holds(items, binding)
+        return holds(items, binding)
     except FiringError:
         return True
 
@@ -233,11 +256,11 @@ def _values_for(pattern: Term, definition: Term | None, binding: Binding, guard:
     try:
         yield evaluate(definition, binding)
     except FiringError:
-        if _holds([item for item in guard if item.variables <= binding.keys()], binding):
+        if holds([item for item in guard if item.variables <= binding.keys()], binding):
             raise
 
 
-def _holds(guard: Sequence[Term], binding: Binding) -> bool:
+def holds(guard: Sequence[Term], binding: Binding) -> bool:
     """Whether every guard item is true. A false item masks the errors of others, so their order does not matter."""
     undefined = None
     for item in guard:

@@ -2,29 +2,41 @@
 
 from __future__ import annotations
 
-import random
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from numbers import Real
+from typing import NoReturn
 
 from hcpn.net.flattening import FlatTransition
 from hcpn.net.net import Net, require_net
-from hcpn.net.traits import traits_of
-from hcpn.semantics.conflicts import ConflictSet, ConflictSets
-from hcpn.semantics.firing import BindingElement, bindings, each_binding, occur, resolve
-from hcpn.semantics.timed_run import TimedRun
-from hcpn.semantics.trace import Marking, Step, Trace
+from hcpn.net.traits import Trait, traits_of
+from hcpn.semantics.engine.journal import Journal, RecordedSteps, last_step
+from hcpn.semantics.engine.places import Record
+from hcpn.semantics.engine.plain import Choice
+from hcpn.semantics.engine.replay import check_time, recorded_choice
+from hcpn.semantics.engine.running import Engine
+from hcpn.semantics.engine.start import Replaced, replacements, started
+from hcpn.semantics.firing import BindingElement, resolve
+from hcpn.semantics.monitoring import observers_of
+from hcpn.semantics.observers import Observer
+from hcpn.semantics.trace import MAX_KEPT, Ending, Marking, Step, Trace, default_length
 from hcpn.support.arguments import check_count, check_whole
-from hcpn.support.errors import FiringError, NetError
-from hcpn.terms.evaluation import Binding
-from hcpn.terms.multiset import Multiset
-from hcpn.terms.references import start_run
-from hcpn.terms.term import inscription
-from hcpn.terms.world import Time, World
+from hcpn.support.errors import FiringError, LimitError, NetError
+from hcpn.support.progress import checkpoint, task
+from hcpn.terms.world import CHANCE, PYTHON, WRITES, Time
+
+#: Without `max_steps`, a run ends after this many steps that meet no breakpoint, or bring `max_time` no closer.
+_PATIENCE = 1_000_000
+#: The steps between two reports of progress.
+_BATCH = 500
 
 
 class Simulator:
     """A run of a net, step by step. A step looks only at the transitions that wait on the places it changed.
 
-    `marking` replaces the initial tokens of the places that it names.
+    `marking` replaces the initial tokens of the places that it names. For a timed place, a `Multiset` may hold pairs
+    of a colour and a stamp. A simulator keeps all its steps, and does not stop at breakpoints.
 
     >>> import hcpn
     >>> builder, n = hcpn.Builder(), hcpn.Variable("n", hcpn.INT)
@@ -38,22 +50,19 @@ class Simulator:
 
     def __init__(self, net: Net, *, marking: Mapping[str, object] | None = None, seed: int = 0) -> None:
         self._net, self._flat = net, require_net(net).flat
-        self._conflict_sets = self._flat.cached(ConflictSets)
-        self._random = random.Random(seed)
-        self._world = World(seed, self._flat.start)
-        with self._world.entered():
-            start_run(net.declarations)
-            self._tokens = _initial_tokens(net, marking or {})
-        self._timed = TimedRun(self._flat, self._tokens, self._world) if net.cached(traits_of) else None
-        self._initial = self.marking
-        self._steps: list[Step] = []
-        self._stale = dict.fromkeys(self._conflict_sets.groups)
-        self._elements: dict[ConflictSet, list[tuple[FlatTransition, Binding]]] = {}
-        self._ready: dict[int, _Pool] = {}
+        self._engine, self._tokens = started(net, replacements(net, marking or {}), seed, observers_of(net))
+        self._world = self._engine.world
+        self._initial = Marking(self._flat, self._tokens)
+        self._journal, self._steps = Journal(self._flat, self._initial.tokens), list[Step]()
+        self._changed: set[int] = set()
+        self._listed: list[tuple[FlatTransition, Choice]] | None = None
 
     @property
     def marking(self) -> Marking:
         """The tokens as they are now."""
+        while self._changed:
+            place = self._changed.pop()
+            self._tokens[place] = self._engine.tokens(place)
         return Marking(self._flat, self._tokens)
 
     @property
@@ -64,90 +73,86 @@ class Simulator:
     @property
     def trace(self) -> Trace:
         """Everything that has happened so far."""
-        try:
-            dead = self._timed.is_dead() if self._timed else self._is_dead()
-        except FiringError:  # the next step will report it
-            dead = False
-        return Trace(self._initial, tuple(self._steps), self.marking, dead, self._net, self.time)
+        with self._world.entered():
+            dead, monitors = self._engine.is_dead(), self._engine.results()
+        return Trace(self._initial, tuple(self._steps), self.marking, dead, self._net, self.time, monitors=monitors)
 
     def enabled(self) -> list[BindingElement]:
-        """The binding elements that can fire now, priorities considered."""
-        if self._timed:
-            return self._timed.enabled()
-        return [BindingElement.of(*element) for group in self._ready_groups() for element in self._elements[group]]
+        """The binding elements that can fire next, priorities considered. The clock moves on until there is one."""
+        return [BindingElement.of(transition, choice.binding) for transition, choice in self._choices()]
 
     def fire(self, element: BindingElement) -> Step:
-        """Let one binding element occur. The plain firing rule checks that it is enabled."""
-        if self._timed:
-            self._steps.append(self._timed.fire(element))
-            return self._steps[-1]
-        return self._occur(*resolve(self._flat, element, self._tokens))
+        """Let one binding element occur. The plain firing rule checks that it is enabled.
+
+        A `Step` occurs as it did before: at its time, with its draws, and on tokens with its stamps.
+        """
+        with self._world.entered():
+            if not self._net.cached(traits_of):
+                transition, binding = resolve(self._flat, element, self._engine.places.live)
+                self._engine.fire(transition, Choice(binding), self._keep)
+            elif isinstance(element, Step):
+                self._replay(element)
+            else:
+                self._engine.fire(*self._listed_as(element), self._keep)
+        return self._steps[-1]
 
     def step(self) -> Step | None:
         """Let a random enabled binding element occur, if there is one."""
-        if self._timed:
-            step = self._timed.step()
-            self._steps += [step] if step else []
-            return step
-        groups = self._ready_groups()
-        if not groups:
-            return None
-        return self._occur(*self._random.choice(self._elements[self._random.choice(groups)]))
+        with self._world.entered():
+            return self._steps[-1] if self._engine.run(1, self._keep) else None
 
-    def _occur(self, transition: FlatTransition, binding: Binding) -> Step:
-        changes = {}
-        for position, tokens in occur(self._flat, transition, binding, self._tokens).items():
-            if tokens != self._tokens[position]:
-                self._tokens[position] = changes[self._flat.places[position].name] = tokens
-                self._stale.update(dict.fromkeys(self._conflict_sets.waiting_on[position]))
-        self._steps.append(Step(transition.name, BindingElement.of(transition, binding).binding, changes))
-        return self._steps[-1]
+    def _keep(self, record: Record) -> None:
+        self._steps.append(self._journal.step_of(record))
+        self._changed.update([bag.position for bag, _, _ in (*record[2], *record[3])])
+        self._listed = None
 
-    def _is_dead(self) -> bool:
-        """Whether nothing is enabled. One binding refutes that, so the others are not listed."""
-        if any(elements for group, elements in self._elements.items() if group not in self._stale):
-            return False
-        transitions = (transition for group in self._stale for transition in group.candidates(self._tokens))
-        return all(next(each_binding(transition, self._tokens), None) is None for transition in transitions)
+    def _choices(self) -> list[tuple[FlatTransition, Choice]]:
+        """They are listed once in each marking, since a random guard could answer differently a second time."""
+        if self._listed is None:
+            with self._world.entered():
+                self._listed = self._engine.scheduler.choices()
+        return self._listed
 
-    def _ready_groups(self) -> list[ConflictSet]:
-        """The groups of the highest priority that has an enabled binding element."""
-        for group in self._stale:
-            self._elements[group] = [
-                (transition, binding)
-                for transition in group.candidates(self._tokens)
-                for binding in bindings(transition, self._tokens)
-            ]
-            if group.priority not in self._ready:
-                self._ready[group.priority] = _Pool()
-            self._ready[group.priority].include(group, bool(self._elements[group]))
-        self._stale.clear()
-        return next((pool.groups for _, pool in sorted(self._ready.items()) if pool.groups), [])
+    def _listed_as(self, element: BindingElement) -> tuple[FlatTransition, Choice]:
+        wanted = self._flat.transition(element.transition)
+        for transition, choice in self._choices():
+            if transition is wanted and BindingElement.of(wanted, choice.binding).binding == element.binding:
+                return transition, choice
+        raise FiringError(f"{element.transition} is not enabled with the binding {dict(element.binding)}")
 
-
-class _Pool:
-    """A set kept as a list, so that adding, removing and drawing at random all take constant time."""
-
-    def __init__(self) -> None:
-        self.groups: list[ConflictSet] = []
-        self._positions: dict[ConflictSet, int] = {}
-
-    def include(self, group: ConflictSet, wanted: bool) -> None:
-        if wanted and group not in self._positions:
-            self._positions[group] = len(self.groups)
-            self.groups.append(group)
-        elif not wanted and group in self._positions:
-            position, last = self._positions.pop(group), self.groups.pop()
-            if last is not group:
-                self.groups[position], self._positions[last] = last, position
+    def _replay(self, step: Step) -> None:
+        world, tokens, transition = self._world, self._engine.places.live, self._flat.transition(step.transition)
+        check_time(self._flat, transition, step, tokens, world.clock)
+        time = type(world.clock)(step.time)
+        before, world.clock = world.clock, time
+        try:
+            choice = recorded_choice(self._flat, transition, step, tokens)
+        finally:
+            world.clock = before
+        self._engine.wait_until(time)
+        self._listed, world.script = None, iter(step.draws)
+        try:
+            self._engine.fire(transition, choice, self._keep)
+        finally:
+            world.script = None
 
 
 def simulate(
-    net: Net, *, marking: Mapping[str, object] | None = None, seed: int = 0, max_steps: int | None = None
+    net: Net,
+    *,
+    marking: Mapping[str, object] | None = None,
+    seed: int = 0,
+    max_steps: int | None = None,
+    max_time: float | None = None,
+    keep_steps: bool = False,
+    observations: bool = False,
 ) -> Trace:
-    """Fire at random until nothing is enabled. One seed gives one trace.
+    """Fire at random until nothing is enabled, or a limit or a breakpoint is met. One seed gives one trace.
 
-    `max_steps` defaults to 1,000 more than the net has transitions.
+    Steps at `max_time` still occur. `max_steps` defaults to 1,000 more than the net has transitions; with a breakpoint
+    to a million, and with `max_time` to a million at one time. A long run keeps only its first steps, and is made
+    again if more are read. One that calls Python functions cannot be, so reading them all needs `keep_steps`.
+    With `observations`, monitors keep each value as well as their statistics.
 
     >>> import hcpn
     >>> builder, n = hcpn.Builder(), hcpn.Variable("n", hcpn.INT)
@@ -157,27 +162,94 @@ def simulate(
     >>> simulate(builder.build(), marking={"count": [2]}).final
     count: 1`3
     """
-    simulator = Simulator(net, marking=marking, seed=seed)
+    flat, replaced = require_net(net).flat, replacements(net, marking or {})
     if max_steps is not None:
         check_whole("max_steps", max_steps)
         check_count("max_steps", max_steps, least=0)
-    for _ in range(1000 + net.flat.transition_count if max_steps is None else max_steps):
-        if simulator.step() is None:
-            break
-    return simulator.trace
+    until = math.inf if max_time is None else _time_limit(net, max_time)
+    observers = observers_of(net, observations)
+    if max_steps is None and max_time is None:
+        max_steps = _PATIENCE if any(own.may_stop for own in observers) else default_length(flat)
+    again = _way_to_repeat(net, replaced, seed, observers)
+    kept = math.inf if keep_steps else max(default_length(flat), 0 if again else MAX_KEPT)
+    engine, initial = started(net, replaced, seed, observers, heeds_breakpoints=True)
+    first: list[Record] = []
+    with engine.world.entered():
+        ending, dead = _ending(engine, _run(engine, max_steps, until, first, kept), until)
+        engine.finish()
+        monitors = engine.results()
+    final, length = Marking(flat, [engine.tokens(place) for place in range(len(initial))]), engine.world.steps
+    last = engine.last and last_step(flat, engine.last, final.tokens)
+    steps = RecordedSteps(flat, initial, length, first, last, partial(again or _refuse_to_repeat, length))
+    clock, are_kept = engine.world.clock, len(first) == length
+    return Trace(Marking(flat, initial), steps, final, dead, net, clock, ending, engine.breakpoint, monitors, are_kept)
 
 
-def _initial_tokens(net: Net, replaced: Mapping[str, object]) -> list[Multiset]:
-    start = net.flat.start
-    tokens = [own.initial if own.drawn is None else own.tokens_for(own.drawn, {}, start) for own in net.flat.places]
-    names: dict[int, str] = {}
-    for name, value in replaced.items():
-        position = net.flat.place_position(name)
-        if (first := names.setdefault(position, name)) != name:
-            raise NetError(f"marking names one place twice, as {first!r} and as {name!r}: keep one")
-        place = net.flat.places[position]
-        if isinstance(value, Multiset) and not place.colour.timed and all(token in place.colour for token in value):
-            tokens[position] = place.admit(value)
-        else:
-            tokens[position] = place.tokens_for(inscription(value, place.colour), {}, start)
-    return tokens
+def _time_limit(net: Net, max_time: float) -> Time:
+    if not (isinstance(max_time, Real) and 0 <= max_time < math.inf):
+        raise NetError(f"max_time must be a finite number, at least 0, not {max_time!r}")
+    if not any(place.colour.timed for place in net.flat.places):
+        raise NetError("max_time needs a net with a timed place, since no other has a clock that moves: use max_steps")
+    return float(max_time) if net.real_time else math.floor(max_time)
+
+
+def _run(engine: Engine, max_steps: int | None, until: Time, first: list[Record], kept: float) -> bool:
+    """Run in batches, and append the `kept` records to `first`. Return whether the limit on steps ended the run."""
+    world, limit = engine.world, _PATIENCE if max_steps is None else max_steps
+    with task("Simulating", max_steps if until == math.inf else math.ceil(until)) as advance:
+        while world.steps < limit:
+            room, clock = kept - world.steps, world.clock
+            wanted = int(min(_BATCH, limit - world.steps, room if room > 0 else _BATCH))
+            made = engine.run(wanted, first.append if room > 0 else None, until)
+            advance(made if until == math.inf else int(world.clock) - int(clock))
+            checkpoint()
+            if made < wanted:
+                return False
+            if max_steps is None and world.clock > clock:
+                limit = world.steps + _PATIENCE
+    return True
+
+
+def _ending(engine: Engine, is_out_of_steps: bool, until: Time) -> tuple[Ending, bool]:
+    """Move the clock to the end of the run. Return why it has ended, and whether the net is dead."""
+    dead = engine.is_dead()
+    if engine.breakpoint is None and is_out_of_steps and not dead:
+        return "max_steps", False
+    if engine.breakpoint is None and is_out_of_steps:
+        engine.scheduler.choose(until)  # finds nothing, but waits for the last tokens as a longer run would
+    if engine.breakpoint is not None:
+        return "breakpoint", dead
+    if engine.scheduler.is_exhausted():
+        return "dead", True
+    engine.wait_until(until)
+    return "max_time", dead
+
+
+def _way_to_repeat(
+    net: Net, replaced: Replaced, seed: int, observers: list[Observer]
+) -> Callable[[int], Iterator[Record]] | None:
+    """What gives the records of so many steps again, or None if a Python function may have decided some."""
+    traits = net.cached(traits_of)
+    matter = Trait.HISTORY in traits or any(own.effects & (CHANCE | WRITES) for own in observers)
+    effects = [
+        own.effects for own in (*replaced.values(), *(observers if matter else ())) if not isinstance(own, Mapping)
+    ]
+    if Trait.PYTHON in traits or any(own & PYTHON for own in effects) or seed is None:
+        return None
+    return partial(_records, net, replaced, seed, matter)
+
+
+def _records(net: Net, replaced: Replaced, seed: int, is_observed: bool, length: int) -> Iterator[Record]:
+    engine, _ = started(net, replaced, seed, observers_of(net) if is_observed else [])
+    for done in range(0, length, _BATCH):
+        records: list[Record] = []
+        with engine.world.entered():
+            engine.run(min(_BATCH, length - done), records.append)
+        yield from records
+
+
+def _refuse_to_repeat(length: int) -> NoReturn:
+    raise LimitError(
+        f"the run has not kept all its {length:,} steps, and cannot be made again since it calls Python functions "
+        "or has no seed: simulate with keep_steps=True"
+    )

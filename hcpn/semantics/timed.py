@@ -61,7 +61,7 @@ def leads_of(transition: FlatTransition) -> dict[int, Time | None]:
     for arc in transition.transition.arcs:
         if arc.kind not in ("output", "reset") and _is_timed(transition, arc):
             own = delays.setdefault(transition.instance.places[arc.place], [])
-            own += [] if arc.kind == "inhibitor" else [_constant_delay(arc)]
+            own += [] if arc.kind == "inhibitor" else [constant_delay(arc)]
     return {place: None if None in own else max((d or 0 for d in own), default=0) for place, own in delays.items()}
 
 
@@ -170,7 +170,7 @@ def next_time(transition: FlatTransition, tokens: Tokens, clock: Time) -> Time |
     arcs = (arc for arc in transition.transition.arcs if arc.kind not in ("output", "reset"))
     places, leads, times = transition.instance.places, leads_of(transition), []
     for arc in (arc for arc in arcs if _is_timed(transition, arc)):
-        lead = (leads[places[arc.place]] if arc.kind == "inhibitor" else _constant_delay(arc)) or 0
+        lead = (leads[places[arc.place]] if arc.kind == "inhibitor" else constant_delay(arc)) or 0
         times += [ready_at(stamp, lead) for _, stamp in tokens[places[arc.place]] if stamp > clock + lead]
     return min(times, default=None)
 
@@ -192,7 +192,7 @@ def _delay(arc: Arc, binding: Binding) -> Time:
     return delay
 
 
-def _constant_delay(arc: Arc) -> Time | None:
+def constant_delay(arc: Arc) -> Time | None:
     return None if arc.delay is not None and (arc.delay.variables or arc.delay.effects) else _delay(arc, {})
 
 

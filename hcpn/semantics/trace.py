@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import Any, Literal, TypeAlias
 
 from hcpn.ml.printer import Printer
 from hcpn.net.flattening import FlatNet
@@ -16,7 +19,16 @@ from hcpn.terms.colours import Value
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.world import Time
 
+Ending: TypeAlias = Literal["dead", "max_steps", "max_time", "breakpoint"]
+
+#: A run that nobody asked to keep has this many steps in memory at most, unless its default length is more.
+MAX_KEPT = 10_000
 _WIDEST_VALUE = 40
+
+
+def default_length(flat: FlatNet) -> int:
+    """The steps of a run that has no other limit: enough for each transition to occur."""
+    return 1000 + flat.transition_count
 
 
 class Marking(Mapping[str, Multiset]):
@@ -85,6 +97,9 @@ class Step(BindingElement):
 class Trace:
     """A firing sequence. It is `dead` if nothing is enabled at its end.
 
+    A run of `simulate` is `stopped_by` "dead", "max_steps", "max_time" or "breakpoint", and in the last case has
+    the name of the `breakpoint`. `monitors` has the results of the net's monitors by name.
+
     >>> import hcpn
     >>> builder = hcpn.Builder()
     >>> lamp = builder.module("Lamp")
@@ -96,22 +111,48 @@ class Trace:
     """
 
     initial: Marking
-    steps: tuple[Step, ...]
+    _steps: Sequence[Step]
     final: Marking
     dead: bool
     _net: Net = field(compare=False)
     #: The clock at the end. A dead net's has moved on to the last stamp that a transition waited for.
     time: Time = 0
+    stopped_by: Ending | None = field(default=None, compare=False)
+    breakpoint: str | None = field(default=None, compare=False)
+    monitors: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    _are_kept: bool = field(default=True, compare=False)
+
+    @cached_property
+    def steps(self) -> Sequence[Step]:
+        """The steps, as a tuple. Those of a long run are made again when they are read: a loop keeps none of them."""
+        return tuple(self._steps) if self._are_kept else self._steps
 
     def __repr__(self) -> str:
-        ending = "nothing is enabled" if self.dead else "the net can go on"
+        return self._text(max(MAX_KEPT, default_length(self._net.flat)))
+
+    def abridged(self) -> str:
+        """The trace as text. Of a run that is longer than the default, it shows only the first steps."""
+        return self._text(default_length(self._net.flat))
+
+    def _text(self, longest: int) -> str:
+        length = len(self._steps)
+        lines = self.step_lines(length if length <= longest else ROWS_SHOWN)
+        if length > len(lines):
+            lines.append(f"... {length - len(lines):,} more")
+        when = f", at time {self.time}" if _is_timed(self._net.flat) else ""
+        if self.breakpoint is not None:
+            ending = f"stopped by the breakpoint {self.breakpoint}"
+        elif self.stopped_by == "max_time":
+            ending = "the time is up"
+        else:
+            ending = "nothing is enabled" if self.dead else "the net can go on"
         return "\n".join(
             [
                 "Initial marking",
                 *(f"  {line}" for line in self.initial.lines()),
                 "Steps",
-                *(f"  {line}" for line in self.step_lines()),
-                f"Marking after {counted(len(self.steps), 'step')} ({ending})",
+                *(f"  {line}" for line in lines),
+                f"Marking after {counted(length, 'step')}{when} ({ending})",
                 *(f"  {line}" for line in self.final.lines()),
             ]
         )
@@ -126,12 +167,14 @@ class Trace:
     def _repr_html_(self) -> str:
         return as_html(self)
 
-    def step_lines(self) -> list[str]:
-        """A line for each step: its number, the transition, its short variables and what it left behind."""
-        flat, printer = self._net.flat, Printer()
-        width = max((len(step.transition) for step in self.steps), default=0)
+    def step_lines(self, count: int | None = None) -> list[str]:
+        """A line for each of the first steps: its number, time, transition and short variables, and what it left."""
+        flat, printer, steps = self._net.flat, Printer(), list(islice(self._steps, count))
+        width = max((len(step.transition) for step in steps), default=0)
+        times = [f"  @{step.time:{'.10g' if type(step.time) is float else 'd'}}" for step in steps]
+        time_width = max(map(len, times), default=0) if _is_timed(flat) else 0
         lines = []
-        for number, step in enumerate(self.steps, start=1):
+        for number, (step, time) in enumerate(zip(steps, times, strict=True), start=1):
             own = flat.transition(step.transition).transition
             variables = (*own.plan.variables, *(own.code.outputs if own.code else ()))
             values = {v.name: printer.value(step.binding[v.name], v.colour) for v in variables if v.colour.width < 8}
@@ -140,6 +183,10 @@ class Trace:
                 f"{name}: {printer.tokens(tokens, flat.places[flat.place_position(name)].colour)}"
                 for name, tokens in step.changes.items()
             )
-            position = f"{number:>{len(str(len(self.steps)))}}"
+            position = f"{number:>{len(str(len(steps)))}}{time[:time_width]:<{time_width}}"
             lines.append(f"{position}  {step.transition:<{width}}  <{binding}>  ->  {changes or 'no change'}")
         return lines
+
+
+def _is_timed(flat: FlatNet) -> bool:
+    return any(place.colour.timed for place in flat.places)

@@ -99,8 +99,9 @@ class RuleTable(Table):
         values = np.empty((len(paths), len(tokens)))
         for axis in set(predicates.axis.tolist()):
             values[axis] = [number_in(value_at(token, paths[axis])) for token in tokens]
-        failing = ~predicates.passed_by(values[predicates.axis]).any(axis=1)
-        return sorted(set(range(len(self))).difference(self.guards.owners[failing].tolist()))
+        # Token by token, as the index answers: a seed's run must not depend on how many came before.
+        rows, failing = set(range(len(self))), ~predicates.passed_by(values[predicates.axis])
+        return sorted({row for own in failing.T for row in rows.difference(self.guards.owners[own].tolist())})
 
     def terms(self) -> list[Term]:
         if self.folded:

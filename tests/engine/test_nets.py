@@ -215,11 +215,11 @@ def test_the_indexed_simulator_enables_what_the_plain_rule_does(seed):
 def test_a_step_tries_one_rule_however_many_there_are(stages, monkeypatch):
     rules = [boosting.Rule([("x", ">", i), ("x", "<=", i + 1)], 1.0) for i in range(-10, 10)]
     net = boosting.to_net(boosting.Ensemble(["x"], [boosting.Channel(0.0, [rules] * stages)]))
-    tried, plain = [], hcpn.semantics.simulation.bindings
-    monkeypatch.setattr(hcpn.semantics.simulation, "bindings", lambda *args: tried.append(args) or plain(*args))
+    tried, plain = [], hcpn.semantics.engine.plain.bindings
+    monkeypatch.setattr(hcpn.semantics.engine.plain, "bindings", lambda *args: tried.append(args) or plain(*args))
     steps = hcpn.simulate(net).steps
     assert len(steps) == stages + 2
-    assert len(tried) <= len(steps) + 2
+    assert stages <= len(tried) <= len(steps) + 2
 
 
 def with_free_variables(size, guard):

@@ -107,7 +107,14 @@ def test_the_first_ctrl_c_is_heeded(net, reason, ctrl_c, monkeypatch):
 def test_a_simulation_refuses_a_marking_past_the_limits(monkeypatch, limit, net, complaint):
     monkeypatch.setattr(firing, limit, 1000)
     with pytest.raises(hcpn.LimitError, match=f"transition pick: .*more than 1,000 {complaint}"):
-        hcpn.simulate(NETS[net]())
+        hcpn.Simulator(NETS[net]()).enabled()
+
+
+def test_a_random_step_needs_one_binding_and_gives_up_at_the_limit(monkeypatch):
+    monkeypatch.setattr(firing, "MAX_COMBINATIONS", 1000)
+    assert len(hcpn.simulate(NETS["all enabled"]()).steps) == 100
+    with pytest.raises(hcpn.LimitError, match=r"transition pick: .*more than 1,000 combinations"):
+        hcpn.simulate(NETS["none enabled"]())
 
 
 def test_bindings_come_in_the_order_of_the_tokens():

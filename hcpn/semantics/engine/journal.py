@@ -1,0 +1,177 @@
+"""Steps from the engine's records. A step stores what it changed, and the contents of a place are made on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from operator import eq
+from typing import Any
+
+from hcpn.net.flattening import FlatNet
+from hcpn.semantics.engine.places import Record
+from hcpn.semantics.engine.rules import draws_inputs
+from hcpn.semantics.firing import Tokens
+from hcpn.semantics.trace import Step
+from hcpn.terms.colours import Value
+from hcpn.terms.multiset import Multiset
+
+
+class _Version:
+    """The contents of a place: in full, or as a difference from an `earlier` version.
+
+    A chain of differences is shorter than its first version is large. So the contents cost no more than a copy to
+    read, and the full versions take constant time and memory a step.
+    """
+
+    __slots__ = ("_counts", "_earlier", "_room")
+
+    def __init__(self, counts: Mapping[Value, int], earlier: _Version | None = None) -> None:
+        self._counts, self._earlier = counts, earlier
+        self._room: int = len(counts) // 2 if earlier is None else earlier._room - len(counts)
+
+    def after(self, difference: Mapping[Value, int]) -> _Version:
+        later = _Version(difference, self)
+        return later if later._room > 0 else _Version(later.tokens())
+
+    def tokens(self) -> Multiset:
+        version, differences = self, []
+        while version._earlier is not None:
+            differences.append(version._counts)
+            version = version._earlier
+        if not differences and isinstance(version._counts, Multiset):
+            return version._counts
+        counts = dict(version._counts.items())
+        for difference in reversed(differences):
+            for token, more in difference.items():
+                if present := counts.pop(token, 0) + more:
+                    counts[token] = present
+        return Multiset.from_counts(counts)
+
+
+class _Changes(Mapping[str, Multiset]):
+    """It prints, compares and is pickled as a dict."""
+
+    __slots__ = ("_versions",)
+
+    def __init__(self, versions: Mapping[str, _Version]) -> None:
+        self._versions = versions
+
+    def __getitem__(self, place: str) -> Multiset:
+        return self._versions[place].tokens()
+
+    def __contains__(self, place: object) -> bool:
+        return place in self._versions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._versions)
+
+    def __len__(self) -> int:
+        return len(self._versions)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return dict, (dict(self),)
+
+
+class Journal:
+    """Follows a run from a marking, and makes a `Step` of each record in turn."""
+
+    def __init__(self, flat: FlatNet, tokens: Tokens) -> None:
+        self._flat, self._initial = flat, tokens
+        self._versions: dict[int, _Version] = {}
+
+    def step_of(self, record: Record) -> Step:
+        return _step(self._flat, record, self._after)
+
+    def _after(self, place: int, difference: Mapping[Value, int]) -> _Version:
+        before = self._versions.get(place) or _Version(self._initial[place])
+        self._versions[place] = after = before.after(difference)
+        return after
+
+
+def last_step(flat: FlatNet, record: Record, final: Tokens) -> Step:
+    """The step that led to this marking."""
+    return _step(flat, record, lambda place, _: _Version(final[place]))
+
+
+def _step(flat: FlatNet, record: Record, after: Callable[[int, Mapping[Value, int]], _Version]) -> Step:
+    transition, binding, taken, given, time, draws = record
+    own, places = transition.transition, flat.places
+    differences: dict[int, dict[Value, int]] = {}
+    for bag, token, copies in taken:
+        counts = differences.setdefault(bag.position, {})
+        counts[token] = counts.get(token, 0) - copies
+    # The binding tells what was taken from any other place.
+    recorded = [place for place in differences if places[place].colour.timed or draws_inputs(transition)]
+    stamped = {places[p].name: Multiset.from_counts({t: -n for t, n in differences[p].items()}) for p in recorded}
+    for bag, token, copies in given:
+        counts = differences.setdefault(bag.position, {})
+        counts[token] = counts.get(token, 0) + copies
+    changes = {places[place].name: after(place, own) for place, own in differences.items() if any(own.values())}
+    values = {v.name: binding[v] for v in (*own.plan.variables, *(own.code.outputs if own.code else ()))}
+    return Step(transition.name, values, _Changes(changes), time, tuple(draws), stamped)
+
+
+class RecordedSteps(Sequence[Step]):
+    """The steps of a run that has kept only its `first` records and its `last` step. `again` gives all its records.
+
+    A loop holds one step at a time. An index other than that of the last step, or of a first one, holds them all.
+    """
+
+    def __init__(
+        self,
+        flat: FlatNet,
+        initial: Tokens,
+        length: int,
+        first: Sequence[Record | Step],
+        last: Step | None,
+        again: Callable[[], Iterable[Record]],
+    ) -> None:
+        self._flat, self._initial, self._length = flat, initial, length
+        self._first, self._last, self._again = first, last, again
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Step]:
+        step_of = Journal(self._flat, self._initial).step_of
+        yield from (own if isinstance(own, Step) else step_of(own) for own in self._first)
+        if len(self._first) < self._length:
+            steps = map(Journal(self._flat, self._initial).step_of, self._again())
+            yield from islice(steps, len(self._first), None)
+
+    @cached_property
+    def _first_steps(self) -> tuple[Step, ...]:
+        return tuple(islice(self, len(self._first)))
+
+    @cached_property
+    def _all(self) -> tuple[Step, ...]:
+        return tuple(self)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(self._length)[index]
+        if isinstance(chosen, int):
+            if chosen == self._length - 1:
+                return self._last
+            return (self._first_steps if chosen < len(self._first) else self._all)[chosen]
+        is_early = not chosen or max(chosen[0], chosen[-1]) < len(self._first)
+        return tuple(map((self._first_steps if is_early else self._all).__getitem__, chosen))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, tuple | RecordedSteps) and len(self) == len(other) and all(map(eq, self, other))
+
+    def __add__(self, other: Iterable[Step]) -> tuple[Step, ...]:
+        return (*self, *other)
+
+    def __radd__(self, other: Iterable[Step]) -> tuple[Step, ...]:
+        return (*other, *self)
+
+    def __repr__(self) -> str:
+        return f"<{self._length:,} steps>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Records belong to their engine, so they are pickled as steps."""
+        return RecordedSteps, (self._flat, self._initial, self._length, self._first_steps, self._last, self._again)

@@ -1,0 +1,79 @@
+"""The start of a run: its references, its initial marking and its observers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import TypeAlias
+
+from hcpn.net.flattening import FlatPlace
+from hcpn.net.net import Net
+from hcpn.semantics.engine.running import Engine
+from hcpn.semantics.observers import Observer
+from hcpn.support.errors import NetError
+from hcpn.terms.colours import REAL, Value
+from hcpn.terms.inner_sorts import Stamped
+from hcpn.terms.multiset import Multiset
+from hcpn.terms.references import start_run
+from hcpn.terms.term import Term, inscription
+from hcpn.terms.world import Time, World
+
+#: The initial tokens that a caller gives, by the position of their place.
+Replaced: TypeAlias = Mapping[int, Multiset | Term]
+
+
+def started(
+    net: Net, replaced: Replaced, seed: int, observers: Sequence[Observer], *, heeds_breakpoints: bool = False
+) -> tuple[Engine, list[Multiset]]:
+    """Return the engine of a new run, and its initial marking."""
+    flat, tokens = net.flat, []
+    world = World(seed, flat.start)
+    world.statistics = {own.name: own.statistics for own in observers if own.statistics is not None}
+    with world.entered():
+        start_run(net.declarations)
+        for position, place in enumerate(flat.places):
+            own = replaced.get(position, place.initial if place.drawn is None else place.drawn)
+            tokens.append(own if isinstance(own, Multiset) else place.tokens_for(own, {}, flat.start))
+        engine = Engine(flat, tokens, world, observers, heeds_breakpoints)
+        engine.start()
+    return engine, tokens
+
+
+def replacements(net: Net, marking: Mapping[str, object]) -> Replaced:
+    """Check the argument `marking`."""
+    names: dict[int, str] = {}
+    replaced: dict[int, Multiset | Term] = {}
+    for name, value in marking.items():
+        position = net.flat.place_position(name)
+        if (first := names.setdefault(position, name)) != name:
+            raise NetError(f"marking names one place twice, as {first!r} and as {name!r}: keep one")
+        replaced[position] = _tokens(net.flat.places[position], value, net.flat.start)
+    return replaced
+
+
+def _tokens(place: FlatPlace, value: object, start: Time) -> Multiset | Term:
+    if not place.colour.timed:
+        if isinstance(value, Multiset) and all(token in place.colour for token in value):
+            return place.admit(value)
+    elif isinstance(value, Multiset) and all(_is_stamped(token, place) for token in value):
+        return Multiset.from_counts({_held(place, *token, start): count for token, count in value.items()})
+    elif (
+        isinstance(value, Term) and isinstance(sort := value.token_sort, Stamped) and sort.element == place.colour.sort
+    ):
+        if sort.time is REAL and type(start) is int:
+            raise NetError(f"marking gives {place.name} real stamps, but the net's time is whole")
+        return value
+    return inscription(value, place.colour)
+
+
+def _is_stamped(token: Value, place: FlatPlace) -> bool:
+    return type(token) is tuple and len(token) == 2 and token[0] in place.colour and isinstance(token[1], Real)
+
+
+def _held(place: FlatPlace, colour: Value, stamp: Time, start: Time) -> tuple[Value, Time]:
+    if not -math.inf < stamp < math.inf or (type(start) is int and stamp != int(stamp)):
+        kind = "whole" if type(start) is int else "finite"
+        raise NetError(f"marking gives {place.name} the stamp {stamp!r}, but the net's time is {kind}")
+    (held,) = place.admit(Multiset([colour]))
+    return held, type(start)(stamp)
