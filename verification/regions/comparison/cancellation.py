@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
+from operator import add
 
 from hcpn.symbolic.simplify import negation, substitute
 from hcpn.terms.colours import REAL
@@ -22,6 +23,8 @@ from verification.regions.nonlinear.differences import Difference, Differences
 from verification.regions.nonlinear.enclosures import Enclosures
 
 _HALVINGS = 24
+#: Where more sums may move, as in a committee that has grown, each case would be as hard as the whole.
+_MOST_CASES = 2
 
 
 class Cancellation:
@@ -44,12 +47,15 @@ class Cancellation:
         `other_labels` has the old version's disjuncts that exclude `ours`.
         """
         as_old, failed = tuple(substitute(test, self._to_old) for test in theirs), set(map(_negated, ours))
-        if contradicted := [self._that_may_pass(test) for test in as_old if _normal(test) in failed]:
-            return [(*ours, *theirs, own.tally >= 1.0) for own in min(contradicted, key=len)]
-        shifts = dict.fromkeys(own for test in as_old for own in self._that_may_pass(test))
+        contradicted = [self._that_may_pass(test) for test in as_old if _normal(test) in failed]
+        all_shifts = dict.fromkeys(own for test in as_old for own in self._that_may_pass(test))
+        tallies: list[Term] = [own.tally for own in min(contradicted, key=len, default=list(all_shifts))]
         # Without any of those shifts, the old version's sums pass the new one's tests as well.
-        unmoved = [] if frozenset(as_old) in other_labels else [tuple(dict.fromkeys(ours + theirs + as_old))]
-        return [*((*ours, *theirs, own.tally >= 1.0) for own in shifts), *unmoved]
+        is_excluded = bool(contradicted) or frozenset(as_old) in other_labels
+        unmoved = [] if is_excluded else [tuple(dict.fromkeys(ours + theirs + as_old))]
+        if len(tallies) > _MOST_CASES:
+            return [(*ours, *theirs, reduce(add, tallies) >= 1.0) if is_excluded else ours + theirs]
+        return [*((*ours, *theirs, own >= 1.0) for own in tallies), *unmoved]
 
     def of_move(self, old: Term, new: Term, sign: int, limit: float) -> list[Tests]:
         """Return linear cases of which one holds if a real moves up, or by `sign` down, by more than the limit."""
