@@ -49,7 +49,6 @@ def test_runs_end_as_in_cpn_tools(shared, again):
     expected = json.loads((shared / "corpus/timed/expected.json").read_text())
     runs = {name: own for name, own in expected.items() if "final" in own or "outcomes" in own}
     assert len(runs) == 16
-    runs["breakpoint.cpn"]["stopped_by"] = "a monitor"
     for name, entry in runs.items():
         outcomes, limit = entry.get("outcomes", [entry]), entry["steps"] if "stopped_by" in entry else None
         for net in (first := hcpn.read(shared / "corpus/timed" / name), again(first)):
