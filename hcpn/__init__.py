@@ -4,13 +4,14 @@ from hcpn import random
 from hcpn.builder import Builder, ModuleBuilder
 from hcpn.drawing import traces as _traces  # noqa: F401 (registers the tables of a Trace)
 from hcpn.drawing.figure import Figure, draw
-from hcpn.formats import read, write
+from hcpn.formats import read, write, write_log
 from hcpn.ml.texts import parse
 from hcpn.monitors.defining import with_monitor
 from hcpn.net.modules import Arc, Code, Module, Place, Substitution, Transition
 from hcpn.net.monitors import Monitor
 from hcpn.net.net import Net
 from hcpn.semantics.firing import BindingElement
+from hcpn.semantics.replication import replicate
 from hcpn.semantics.simulation import Simulator, simulate
 from hcpn.semantics.trace import Marking, Step, Trace
 from hcpn.support.errors import (
@@ -138,6 +139,7 @@ __all__ = [
     "payload",
     "random",
     "read",
+    "replicate",
     "simulate",
     "stamped",
     "step",
@@ -150,4 +152,5 @@ __all__ = [
     "val",
     "with_monitor",
     "write",
+    "write_log",
 ]

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import gzip
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from hcpn.net.net import Net, require_net
 from hcpn.net.traits import Trait, obstacle_in
+from hcpn.semantics.trace import Trace
 from hcpn.support.collector import paused_collector
 from hcpn.support.errors import FormatError
 from hcpn.support.files import PathLike, as_path, atomic_output
 from hcpn.support.wording import abridged
 
-__all__ = ["has_net_suffix", "read", "write"]
+__all__ = ["has_net_suffix", "read", "write", "write_log"]
 
 _SUFFIXES = (".cpn", ".pnml", ".xml")
 #: The quickest. A net's XML repeats itself so much that it still shrinks to about a twentieth.
@@ -101,6 +103,34 @@ def write(net: Net, path: PathLike) -> None:
     if net.monitors and without_gz(path).suffix.lower() == ".pnml":
         lost = abridged(own.name for own in net.monitors)
         warnings.warn(f"PNML has no monitors, so {path} lacks them, where a .cpn file would not: {lost}", stacklevel=2)
+
+
+def write_log(
+    trace: Trace, path: PathLike, *, case: str | Sequence[str], unit: timedelta = timedelta(seconds=1)
+) -> None:
+    """Write a run as an event log, named `.xes` or `.xes.gz`, for process mining.
+
+    `case` is the variable that tells the case of a step, or a field of it, as in `job.id`. Of several, a step uses the
+    first that its transition has, and with none it is left out. Model time counts in `unit`s from the start of 1970.
+
+    >>> import hcpn, tempfile
+    >>> folder, builder, n = tempfile.TemporaryDirectory(), hcpn.Builder(), hcpn.Variable("n", hcpn.INT)
+    >>> shop = builder.module("Shop")
+    >>> shop.transition("sell", inputs={shop.place("orders", hcpn.INT, [1, 2]): n})
+    >>> write_log(hcpn.simulate(builder.build()), f"{folder.name}/shop.xes", case="n")
+    >>> Path(folder.name, "shop.xes").read_text().count("<trace>")
+    2
+    >>> folder.cleanup()
+    """
+    from hcpn.formats.xes import EventLog
+
+    if not isinstance(trace, Trace):
+        raise FormatError(f"cannot write {path}: expected the Trace of hcpn.simulate, not a {type(trace).__name__}")
+    if without_gz(path).suffix.lower() != ".xes":
+        raise FormatError(f"cannot write {path}: the name of an event log ends in .xes or .xes.gz")
+    log = EventLog(trace._net, case, unit)
+    with _output(path) as stream:
+        log.write(trace.steps, stream)
 
 
 @contextmanager

@@ -79,6 +79,11 @@ class Statistics:
         self._running_mean += shift
         self.ssd += before * deviation * shift
 
+    def has(self, statistic: str) -> bool:
+        """Whether there are enough observations for a statistic, which otherwise is 0."""
+        is_enough = {"count": True, "sum": True, "mean": self._weight > 0, "variance": self._weight > 1}
+        return is_enough.get(statistic, self.count > 0)
+
     def copy(self) -> Statistics:
         twin = Statistics()
         vars(twin).update(vars(self), _rows=None if self._rows is None else self._rows.copy())

@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
-from hcpn import __version__
 from hcpn.net.intakes import NONE
+from hcpn.support.documents import FORMAT_VERSION, as_json, versioned
 
-#: The version of every result's `to_dict`. Keys may be added within a version; none changes its meaning.
-FORMAT_VERSION = 1
-
-
-def versioned(content: dict[str, Any]) -> dict[str, Any]:
-    """The content as a whole document, with the versions of its format and of hcpn."""
-    return {"format_version": FORMAT_VERSION, "hcpn_version": __version__, **content}
+__all__ = ["FORMAT_VERSION", "as_json", "if_any", "unversioned", "versioned", "with_none_named"]
 
 
 def unversioned(document: dict[str, Any]) -> dict[str, Any]:
@@ -26,17 +19,6 @@ def unversioned(document: dict[str, Any]) -> dict[str, Any]:
 def if_any(**entries: Any) -> dict[str, Any]:
     """The entries that are not empty, in the types of JSON."""
     return {key: as_json(value) for key, value in entries.items() if value}
-
-
-def as_json(value: Any) -> Any:
-    """A value in the types of JSON: a tuple becomes a list, an infinity "inf" or "-inf", and NaN null."""
-    if isinstance(value, dict):
-        return {key: as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(as_json, value))
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else str(value)
-    return value
 
 
 def with_none_named(row: Any) -> Any:
