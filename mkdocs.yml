@@ -38,6 +38,7 @@ nav:
       - tutorial-audit.md
       - tutorial-figures.md
       - modelling.md
+      - monitors.md
       - pkboost.md
   - Models:
       - boosting.md

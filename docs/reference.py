@@ -17,11 +17,12 @@ INTERNAL = {
     "Marking": {"lines", "tokens"},
     "MlError": {"within"},
     "Module": {"content", "templates", "transition_names"},
-    "Monitor": {"ends", "terms", "values"},
+    "Monitor": {"ends", "is_run", "options", "reactions", "source", "terms", "values"},
     "Multiset": {"items"},
     "Net": {"flat", "function", "terms", "tops"},
     "Record": {"positions"},
     "RegionAnswer": {"origin"},
+    "Statistics": {"add", "advance", "copy", "has", "interval", "last_time", "ss", "start_time"},
     "Trace": {"step_lines"},
     "Transition": {"plan", "terms"},
     "Union": {"payloads"},
@@ -35,7 +36,7 @@ MERGED = {"AuditVerdicts", "Verdicts"}
 RETURNED = {
     *("ColourSet", "Figure", "Marking", "MlError", "ModuleBuilder", "Step", "Term", "Trace", "Explanation", "Firing"),
     *("Answer", "Answers", "Bounds", "Counterexample", "Report", "Run", "StateSpace", "Verdict", "Witness"),
-    *("Invariants", "PlaceInvariant", "TransitionInvariant"),
+    *("Invariants", "PlaceInvariant", "TransitionInvariant", "Estimate", "Monitor", "Replications", "Statistics"),
     *("Example", "ReachableLabels", "RegionAnswer", "RowAnswers", "ScoreRange", "SmallestChange", "SufficientReason"),
 }
 

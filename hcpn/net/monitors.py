@@ -50,8 +50,12 @@ class Reaction(Structural):
 class Monitor(Structural):
     """A monitor of one of CPN Tools' kinds. It names nodes by their paths. `hcpn.with_monitor` makes one.
 
-    >>> Monitor("Stock", "marking size", ("stock",)).enabled
-    True
+    >>> import dataclasses, hcpn
+    >>> net = hcpn.with_monitor(hcpn.Net([hcpn.Module("Shop", [hcpn.Place("stock", hcpn.INT)])]), "Stock", size="stock")
+    >>> net.monitors[0].kind, net.monitors[0].places
+    ('marking size', ('stock',))
+    >>> net.with_monitors(dataclasses.replace(own, enabled=False) for own in net.monitors).monitors[0].enabled
+    False
     """
 
     name: str

@@ -59,7 +59,7 @@ def obstacle_in(net: Net, supported: Collection[Trait] = ()) -> str | None:
 def _named(trait: Trait, net: Net) -> str:
     if trait is not Trait.PYTHON:
         return trait.value
-    names = python_functions([*_terms_of(net), *(own for monitor in net.monitors for own in monitor.terms)])
+    names = python_functions([*net.terms, *(own for monitor in net.monitors for own in monitor.terms)])
     return f"the Python function{'s' * (len(names) > 1)} {', '.join(names)}"
 
 
@@ -77,18 +77,13 @@ def inexact(obstacle: str) -> str:
 
 def _writers_outside(net: Net) -> Iterator[str]:
     """Name what may change a reference that the places and transitions use, without being one of them."""
-    terms = _terms_of(net)
+    terms = net.terms
     for declared in net.declarations:
         if isinstance(declared, RunValue) and affects([declared.definition], terms):
             yield f"the declaration of {declared.name}, which runs at the start"
     for monitor in net.monitors:
         if monitor.enabled and affects(monitor.terms, terms):
             yield f"monitor {monitor.name}"
-
-
-def _terms_of(net: Net) -> list[Term]:
-    markings = [place.initial for module in net.modules for place in module.places if place.initial is not None]
-    return markings + [own for module in net.modules for transition in module.templates for own in transition.terms]
 
 
 def _traits_in(module: Module) -> Iterator[tuple[Trait, str]]:
