@@ -77,7 +77,6 @@ def simulate(
         check_destination(observations, [file], (".csv",))
 
     net, _ = open_net(file, Mark(sample, data, row, encoding, decimal), compact, categories, threshold, allow_pickle)
-    until = int(max_time) if max_time is not None and max_time.is_integer() and not net.real_time else max_time
     if data is not None:
         import boosting
 
@@ -85,7 +84,7 @@ def simulate(
     elif replications is not None:
         confidence = 0.95 if level is None else level
         runs = hcpn.replicate(
-            net, replications, n_jobs=n_jobs, seed=seed, max_steps=max_steps, max_time=until, level=confidence
+            net, replications, n_jobs=n_jobs, seed=seed, max_steps=max_steps, max_time=max_time, level=confidence
         )
         show_json(runs.to_dict()) if as_json else show(runs)
     else:
@@ -97,7 +96,7 @@ def simulate(
             EventLog(net, case, duration)  # refuses a wrong case before the run
         if observations is not None and not any(own.is_run and own.kind in COLLECTORS for own in net.monitors):
             raise hcpn.ModelError(f"--observations saves what monitors observe, and {file} has none that does")
-        trace = hcpn.simulate(net, seed=seed, max_steps=max_steps, max_time=until, observations=bool(observations))
+        trace = hcpn.simulate(net, seed=seed, max_steps=max_steps, max_time=max_time, observations=bool(observations))
         if observations is not None:
             write_observations(trace, observations)
         if log is not None and case:
