@@ -8,8 +8,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from hcpn.ml.texts import Texts
-from hcpn.ml.timing import after
-from hcpn.monitors.specialising import specialised
+from hcpn.monitors.specialising import as_action, specialised
 from hcpn.net.modules import Place
 from hcpn.net.monitors import COLLECTORS, Monitor, MonitorKind, Reaction, bound_by, is_timed, marks_of
 from hcpn.net.net import Net, require_net
@@ -19,7 +18,7 @@ from hcpn.terms.colours import BOOL, INT, REAL, UNIT, ColourSet
 from hcpn.terms.functions import to_real
 from hcpn.terms.inner_sorts import option, unnamed
 from hcpn.terms.python import PythonFunction
-from hcpn.terms.term import TRUE, Term, make, term
+from hcpn.terms.term import TRUE, Term, Variable, make, term
 from hcpn.terms.timed import step, time
 
 Paths: TypeAlias = str | Sequence[str]
@@ -140,7 +139,7 @@ class _Expressions:
             actions = {
                 path: self._term(subject, names, UNIT if callable(subject) else None) for path, names in seen.items()
             }
-            reactions = tuple(Reaction(path, tests[path], after(actions[path], term(()))) for path in seen)
+            reactions = tuple(Reaction(path, tests[path], as_action(actions[path])) for path in seen)
             return Monitor(self._name, kind, self._places, reactions)
         values = {path: self._term(subject, names, None) for path, names in seen.items()}
         ends = {key: self._term(given[key], self._marks, None) for key in ("at_start", "at_end") if key in given}
@@ -163,7 +162,9 @@ class _Expressions:
                 for own in self._net.monitors
                 if own.kind in COLLECTORS and own.is_run
             ]
-            return specialised(self._texts.observation(given, names, colour, statistics))
+            # With all the net's variables in scope, the net's own check names one that has no value here.
+            variables = {own.name: own for own in self._net.declarations if isinstance(own, Variable)}
+            return specialised(self._texts.observation(given, {**variables, **names}, colour, statistics))
         if callable(given):
             return self._call(given, names, colour or REAL)
         made = term(given, colour)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from hcpn.ml.timing import after
 from hcpn.support.names import UniqueNames
 from hcpn.symbolic.simplify import simple
+from hcpn.terms.colours import UNIT
 from hcpn.terms.functions import LocalFunction
 from hcpn.terms.operators import CONSTRUCTORS, Op
-from hcpn.terms.term import FALSE, TRUE, Term, Variable, make
+from hcpn.terms.term import FALSE, TRUE, Term, Variable, make, term
 
 _MATCHING = (Op.IS_VARIANT, Op.PAYLOAD, Op.FIELD)
 
@@ -19,6 +21,11 @@ def specialised(root: Term, values: Mapping[Variable, Term] | None = None) -> Te
     Only variables, constants and tuples of them are moved, so no effect is dropped, repeated or reordered.
     """
     return _Specialiser(values or {})[root]
+
+
+def as_action(own: Term) -> Term:
+    """The term with `()` for its value, since only its effects matter."""
+    return own if own.sort is UNIT else after(own, term(()))
 
 
 class _Specialiser(dict[Term, Term]):
@@ -71,6 +78,8 @@ def _with_data_inside(node: Term, args: tuple[Term, ...]) -> Term:
     body = specialised(function.body, data | renamed)
     if node.op is Op.CALL and not renamed:
         return body
+    if node.op is Op.CALL and len(kept) == 1 and body is renamed[kept[0]]:
+        return given[kept[0]]
     captured = [variable for variable in moved if variable in body.variables]
     operands = (*(arg for parameter, arg in given.items() if parameter not in data), *captured)
     return make(node.op, operands, LocalFunction(function.name, [*renamed.values(), *captured], body))

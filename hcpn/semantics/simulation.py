@@ -8,6 +8,7 @@ from functools import partial
 from numbers import Real
 from typing import NoReturn
 
+from hcpn.monitors.tables import Monitored
 from hcpn.net.flattening import FlatTransition
 from hcpn.net.net import Net, require_net
 from hcpn.net.traits import Trait, traits_of
@@ -74,7 +75,7 @@ class Simulator:
     def trace(self) -> Trace:
         """Everything that has happened so far."""
         with self._world.entered():
-            dead, monitors = self._engine.is_dead(), self._engine.results()
+            dead, monitors = self._engine.is_dead(), Monitored(self._engine.results())
         return Trace(self._initial, tuple(self._steps), self.marking, dead, self._net, self.time, monitors=monitors)
 
     def enabled(self) -> list[BindingElement]:
@@ -177,7 +178,7 @@ def simulate(
     with engine.world.entered():
         ending, dead = _ending(engine, _run(engine, max_steps, until, first, kept), until)
         engine.finish()
-        monitors = engine.results()
+        monitors = Monitored(engine.results())
     final, length = Marking(flat, [engine.tokens(place) for place in range(len(initial))]), engine.world.steps
     last = engine.last and last_step(flat, engine.last, final.tokens)
     steps = RecordedSteps(flat, initial, length, first, last, partial(again or _refuse_to_repeat, length))

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from hcpn.ml.printer import Printer
+from hcpn.monitors.statistics import Statistics
+from hcpn.monitors.tables import Monitored
 from hcpn.net.flattening import FlatNet
 from hcpn.net.net import Net
 from hcpn.semantics.firing import BindingElement, Tokens
@@ -119,7 +121,7 @@ class Trace:
     time: Time = 0
     stopped_by: Ending | None = field(default=None, compare=False)
     breakpoint: str | None = field(default=None, compare=False)
-    monitors: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    monitors: Mapping[str, Statistics] = field(default_factory=Monitored, compare=False)
     _are_kept: bool = field(default=True, compare=False)
 
     @cached_property
@@ -154,6 +156,7 @@ class Trace:
                 *(f"  {line}" for line in lines),
                 f"Marking after {counted(length, 'step')}{when} ({ending})",
                 *(f"  {line}" for line in self.final.lines()),
+                *(["Monitors", *(f"  {line}" for line in str(self.monitors).splitlines())] if self.monitors else []),
             ]
         )
 

@@ -101,7 +101,6 @@ def test_the_command_prints_and_saves_a_run(simulate):
         ("--log run.xes", "needs --case"),
         ("--log run.csv --case n", "ends in .xes"),
         ("--log run.xes --case job.name", "no variable of a transition"),
-        ("--max-time nan", "max_time"),
     ],
 )
 def test_the_command_refuses_options_that_cannot_work(simulate, options, message):

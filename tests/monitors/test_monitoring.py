@@ -85,7 +85,7 @@ def test_a_collector_sees_markings_and_the_ends_of_a_run(total):
         ({"stop_if_empty": "due"}, 4, 3),
         ({"stop_if_marked": "done"}, 5, 5),
         ({"stop_if_enabled": "leave"}, 4, 5),
-        ({"stop_if_disabled": "serve"}, 2, 1),
+        ({"stop_if_disabled": "arrive"}, 1, 1),
     ],
 )
 def test_a_breakpoint_stops_the_run(what, steps, time):
@@ -135,7 +135,7 @@ def test_edits_pickling_and_equality_keep_monitors():
         ({"length": "busy"}, "not lists"),
         ({"count": []}, "path of a transition"),
         ({"observe": JOB["id"]}, "job has no value after every step"),
-        ({"observe": "n", "on": "serve"}, "n is not declared"),
+        ({"observe": "n", "on": "serve"}, "n has no value after serve"),
         ({"observe": "job", "on": "serve"}, "an integer or a real"),
         ({"observe": lambda jbo: 1, "on": "leave"}, "takes jbo, but only these have values: time, step, job"),
         ({"observe": "1 div (#id job - 2)", "on": "serve"}, "zero"),

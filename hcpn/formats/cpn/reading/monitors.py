@@ -14,8 +14,7 @@ from hcpn.formats.markup import Element
 from hcpn.formats.obstacles import Refusal, Remarks
 from hcpn.ml.scope import Scope
 from hcpn.ml.spellings import structure_of
-from hcpn.ml.timing import after
-from hcpn.monitors.specialising import specialised
+from hcpn.monitors.specialising import as_action, specialised
 from hcpn.net.flattening import Instance
 from hcpn.net.monitors import (
     ACTIONS,
@@ -223,7 +222,7 @@ class _Functions:
             when = call("pred", [*element, *marks], BOOL)
             value = call("obs", [*element, *marks]) if "obs" in declarations else None
             if value is not None and "action" in declarations:
-                value = after(call("action", [value]), term(()))
+                value = as_action(call("action", [value]))
             parts = subterms([when] if value is None else [when, value])
             if element and any(part.sort == element[0].sort for part in parts):
                 raise NetError("it computes with a whole binding element: take that apart with a pattern")
@@ -232,7 +231,7 @@ class _Functions:
         if kind == "breakpoint":
             return read
         if kind == "user defined":
-            start, end = (after(call(function, marks), term(())) for function in ("init", "stop"))
+            start, end = (as_action(call(function, marks)) for function in ("init", "stop"))
             return replace(read, at_start=_unless(term(()), start), at_end=_unless(term(()), end))
         if kind == "write in file":
             return replace(read, at_start=call("init", marks), at_end=call("stop", marks))

@@ -100,7 +100,7 @@ class _MonitorWriter:
     def _function(self, name: str) -> str:
         monitor = self._monitor
         if name == "action":  # `obs` has done all that it does
-            return "fun action _ = ()"
+            return "fun action (done : unit) = done"
         if name in ("init", "stop"):
             own = monitor.at_start if name == "init" else monitor.at_end
             idle = {"data collector": "NONE", "write in file": '""'}.get(monitor.kind, "()")
