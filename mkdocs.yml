@@ -38,6 +38,7 @@ nav:
       - tutorial-audit.md
       - tutorial-figures.md
       - modelling.md
+      - time.md
       - monitors.md
       - pkboost.md
   - Models:

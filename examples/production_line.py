@@ -37,4 +37,7 @@ def production_line(lathes: int = 2) -> hcpn.Net:
 
 
 if __name__ == "__main__":
-    print(hcpn.simulate(production_line(), max_steps=12))
+    net = hcpn.with_monitor(production_line(), "Waiting", size="waiting")
+    net = hcpn.with_monitor(net, "Lead time", observe=now - part, on="inspect", when=passed == 1)
+    net = hcpn.with_monitor(net, "Busy minutes", observe=busy.value, on="turn")
+    print(hcpn.simulate(net, max_time=480).monitors)

@@ -90,10 +90,12 @@ def test_a_file_refuses_it_by_name(tmp_path, name):
         hcpn.write(sieve(factorial(n)), tmp_path / name)
 
 
-@pytest.mark.parametrize("analysis", [verification.explore, verification.verify])
-def test_an_analysis_refuses_it_by_name(analysis):
-    with pytest.raises(hcpn.HcpnError, match=r"Python function.* factorial"):
-        analysis(sieve(factorial(n)))
+def test_an_analysis_gives_no_verdict_and_names_it():
+    with pytest.raises(hcpn.NetError, match="the Python function factorial"):
+        verification.explore(sieve(factorial(n)))
+    report = verification.verify(sieve(factorial(n)))
+    assert {own.status for own in report.properties} == {"unknown"}
+    assert "the Python function factorial" in str(report)
 
 
 @pytest.mark.parametrize(

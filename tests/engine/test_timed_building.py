@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pytest
+from production_line import production_line
 
 import hcpn
 from hcpn import INT, REAL, Variable, delayed, random, stamped
@@ -115,6 +116,7 @@ def test_a_draw_is_that_of_cpn_ml(made, text):
         (lambda: shop(colour=INT, gives="n @+ 1"), "INT is not a timed colour set"),
         (lambda: shop(gives=hcpn.time(), delay=0.5), "transition work of module Shop reads the clock as an integer"),
         (lambda: shop(gives="time()", delay=0.5), "Builder(real_time=True)"),
+        (lambda: shop(initial="1`1@0.5"), "Builder(real_time=True)"),
         (lambda: shop(takes=stamped(n, 1)), "the input arc at todo takes tokens whatever their stamps"),
         (lambda: shop(gives=delayed(stamped(n, 1), 1)), "has two times"),
         (lambda: shop(delay=np.random.random), "call a function of hcpn.random"),
@@ -136,3 +138,23 @@ def test_a_draw_is_that_of_cpn_ml(made, text):
 def test_a_slip_is_named(slip, message):
     with pytest.raises(hcpn.HcpnError, match=re.escape(message)):
         slip()
+
+
+@pytest.mark.parametrize(
+    "net",
+    [
+        production_line(),
+        shop([stamped(1, 0.5), 2], gives=[delayed(n, 2), delayed(7, 0.5), stamped(8, 1), 9], delay=2),
+        shop(stamped(1, 10), delayed(n, 3), hcpn.time() + hcpn.step(), delay=random.ran(hcpn.Int("DIE", 1, 6))),
+        shop([1, 2, 3], gives=total.value, code={d: random.choice([4, 9]), total: total.value + d, e: d}, delay=e),
+        shop(stamped(random.discrete(1, 9), random.poisson(3)), delay=hcpn.val("lag", random.normal(5, 1))),
+        shop(delay=2, real_time=True),
+    ],
+)
+def test_a_net_from_python_survives_a_cpn_file(net, tmp_path):
+    hcpn.write(net, tmp_path / "net.cpn")
+    copy = hcpn.read(tmp_path / "net.cpn")
+    assert copy.real_time == net.real_time
+    for seed in range(3):
+        ours, theirs = (hcpn.simulate(own, seed=seed, max_steps=40) for own in (net, copy))
+        assert (list(ours.final.values()), ours.time) == (list(theirs.final.values()), theirs.time)
