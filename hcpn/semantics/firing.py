@@ -68,7 +68,7 @@ def each_binding(transition: FlatTransition, tokens: Tokens) -> Iterator[Binding
                 check_bindings(next(found))
                 yield binding
     except (FiringError, LimitError) as error:
-        raise named(error, transition) from None
+        raise named(error, transition) from error.__cause__
 
 
 def check_bindings(found: int) -> None:
@@ -92,7 +92,7 @@ def naming(transition: FlatTransition) -> Iterator[None]:
     try:
         yield
     except (FiringError, LimitError) as error:
-        raise named(error, transition) from None
+        raise named(error, transition) from error.__cause__
 
 
 def named(error: FiringError | LimitError, transition: FlatTransition) -> Exception:
@@ -136,7 +136,7 @@ def moves(flat: FlatNet, transition: FlatTransition, binding: Binding) -> dict[i
             else:
                 given[position] = given.get(position, EMPTY) + flat.places[position].admit(moved)
     except (FiringError, LimitError) as error:
-        raise named(error, transition) from None
+        raise named(error, transition) from error.__cause__
     return {p: PlaceChange(taken.get(p, EMPTY), p in reset, given.get(p, EMPTY)) for p in (*taken, *reset, *given)}
 
 

@@ -68,6 +68,14 @@ def test_a_fault_names_the_function_and_the_transition(function, parameter, resu
         done(PythonFunction(function, [parameter], result, "f")(n), [7])
 
 
+def test_the_traceback_of_an_exception_is_kept():
+    broken = PythonFunction(lambda k: 1 // 0, [INT], INT, "broken")(n)
+    for where in ({"gives": broken}, {"guard": broken > 0}, {"code": broken}):
+        with pytest.raises(hcpn.FiringError) as raised:
+            done(**where)
+        assert isinstance(raised.value.__cause__, ZeroDivisionError)
+
+
 @pytest.mark.parametrize("name", ["time", "step", "Math.ln", "f"])
 def test_it_is_not_taken_for_a_namesake(name):
     double, negate = (PythonFunction(own, [INT], INT, name) for own in (lambda k: 2 * k, lambda k: -k))

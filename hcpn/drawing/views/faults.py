@@ -12,7 +12,7 @@ from hcpn.drawing.labels.typesetting import Text
 from hcpn.drawing.labels.wrapping import wrap
 from hcpn.drawing.output.canvas import Canvas
 from hcpn.drawing.views.graphs import DrawnState, add_states
-from hcpn.drawing.views.moments import moment
+from hcpn.drawing.views.moments import at_end
 from hcpn.drawing.views.notation import page_canvas
 from hcpn.drawing.views.page import MAX_NODES, describe
 from hcpn.layout.folding import folded, more_note
@@ -39,9 +39,7 @@ class Violation(NamedTuple):
 
 def fault_canvas(net: Net, fault: Violation, fold: int | None) -> Canvas:
     run, instance = fault.runs[0], _scene(net, fault.blamed)
-    canvas = page_canvas(
-        describe(net, instance.module, fold, moment(net.flat, instance, run, len(run.steps), fault.blamed))
-    )
+    canvas = page_canvas(describe(net, instance.module, fold, at_end(net.flat, instance, run, fault.blamed)))
     middle = (canvas.extent.left + canvas.extent.right) / 2
     if len(fault.runs) > 1 or fault.loop_start is not None:
         runs = _Runs(net, fault, fold)

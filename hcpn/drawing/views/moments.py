@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
-from itertools import islice
 from typing import NamedTuple
 
 from hcpn.net.flattening import FlatNet, Instance
 from hcpn.net.modules import Module
-from hcpn.semantics.trace import Trace
+from hcpn.semantics.firing import Tokens
+from hcpn.semantics.trace import Step, Trace
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.world import Time
 
@@ -32,24 +32,35 @@ def after_last_step(flat: FlatNet, module: Module, run: Trace) -> Moment:
     def page_of(transition: str) -> Instance | None:
         return next((own for own in _lineage(flat.transition(transition).instance) if own.module is module), None)
 
-    instance, count = next(own for own in flat.instances if own.module is module), len(run.steps)
-    for number, step in enumerate(run.steps, start=1):  # a long run can only be read forwards
+    instance, last = None, None
+    # The last step that changed each place, and what has fired: up to the page's last step, and since then.
+    changed, since = dict[str, Step](), dict[str, Step]()
+    fired, fired_since = set[str](), set[str]()
+    for step in run.steps:  # a long run is made again, so it is read once, forwards
+        fired_since.add(step.transition)
+        since |= dict.fromkeys(step.changes, step)
         if page := page_of(step.transition):
-            instance, count = page, number
-    return moment(flat, instance, run, count)
+            changed |= since
+            fired |= fired_since
+            instance, last, since, fired_since = page, step, {}, set()
+    if instance is None or last is None or not fired_since:
+        instance = instance or next(own for own in flat.instances if own.module is module)
+        return _moment(flat, instance, run.final.tokens, run.time, fired)
+    tokens = list(run.initial.tokens)
+    for place, step in changed.items():
+        tokens[flat.place_position(place)] = step.changes[place]
+    return _moment(flat, instance, tokens, last.time, fired)
 
 
-def moment(flat: FlatNet, instance: Instance, run: Trace, count: int, blamed: Iterable[str] = ()) -> Moment:
-    """The moment after `count` steps. A substitution transition has fired if anything below it has."""
-    is_last = count == len(run.steps)
-    tokens, time = (list(run.final.tokens), run.time) if is_last else (list(run.initial.tokens), flat.start)
-    fired = set()
-    for step in islice(run.steps, count):
-        fired.add(step.transition)
-        if not is_last:
-            time = step.time
-            for place, contents in step.changes.items():
-                tokens[flat.place_position(place)] = contents
+def at_end(flat: FlatNet, instance: Instance, run: Trace, blamed: Iterable[str]) -> Moment:
+    """The moment at the end of a run."""
+    return _moment(flat, instance, run.final.tokens, run.time, (step.transition for step in run.steps), blamed)
+
+
+def _moment(
+    flat: FlatNet, instance: Instance, tokens: Tokens, time: Time, fired: Iterable[str], blamed: Iterable[str] = ()
+) -> Moment:
+    """A substitution transition has fired if anything below it has."""
     return Moment(
         {name: tokens[position] for name, position in instance.places.items()},
         _on_page(flat, instance, fired),

@@ -46,7 +46,7 @@ class Outputs:
             for give in self._givers:
                 give(binding, delay, given)
         except (FiringError, LimitError) as error:
-            raise named(error, self._transition) from None
+            raise named(error, self._transition) from error.__cause__
         return binding, given
 
 

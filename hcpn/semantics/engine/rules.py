@@ -89,7 +89,7 @@ class Rule:
         try:
             return self._search()
         except (FiringError, LimitError) as error:
-            raise named(error, self._transition) from None
+            raise named(error, self._transition) from error.__cause__
 
     def occur(self, element: Element) -> Record:
         """Change the marking. An error in a term leaves it as it was."""
