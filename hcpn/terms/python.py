@@ -19,6 +19,9 @@ from hcpn.terms.term import Term, Variable, make, term, to_list
 from hcpn.terms.traversal import subterms
 from hcpn.terms.world import PYTHON
 
+#: No function of the library has a name that starts so, and so nothing takes a user's function for one of those.
+_PREFIX = "Python function "
+
 
 class PythonFunction(Function):
     """A Python function with the colour sets of its parameters and its result. Call it to use it in a term.
@@ -41,16 +44,17 @@ class PythonFunction(Function):
     ) -> None:
         if not callable(function) or isinstance(function, Function):
             raise NetError(f"a PythonFunction takes a Python function first, not {reprlib.repr(function)}")
-        if name is None and not (name := getattr(function, "__name__", "")).isidentifier():
-            raise NetError(f"{function!r} has no name of its own: give it one with name=")
+        if name is None:
+            name = str(getattr(function, "__name__", ""))
+            if not name.isidentifier():
+                raise NetError(f"{function!r} has no name of its own: give it one with name=")
         if not (isinstance(parameters, Sequence) and all(isinstance(own, ColourSet) for own in (*parameters, result))):
             raise ColourError(f"Python function {name} needs a list of colour sets, and a colour set for its result")
         _check_arity(function, name, len(parameters))
         checked = _Checked(name, function, tuple(parameters), result)
         variables = tuple(Variable(f"x{number}", own) for number, own in enumerate(parameters, 1))
         sorts, declared = [own.sort for own in parameters], result if result.name else None
-        # No function of the library has such a name, so nothing takes this for one of those.
-        call = _Call(f"Python function {name}", sorts, result.sort, checked, colour=declared, effects=PYTHON)
+        call = _Call(f"{_PREFIX}{name}", sorts, result.sort, checked, colour=declared, effects=PYTHON)
         super().__init__(name, variables, make(Op.BUILTIN, variables, call))
 
     @property
@@ -70,7 +74,7 @@ class PythonFunction(Function):
 def python_functions(terms: Iterable[Term]) -> list[str]:
     """The names of the Python functions that some terms call."""
     parts = subterms(own for own in terms if own.effects & PYTHON)
-    return [part.payload.meaning.name for part in parts if isinstance(part.payload, _Call)]
+    return [part.payload.name.removeprefix(_PREFIX) for part in parts if isinstance(part.payload, _Call)]
 
 
 class _Call(Builtin):

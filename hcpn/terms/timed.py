@@ -76,11 +76,8 @@ def stamped(tokens: object, stamp: object) -> TimedTokens:
 
 def time_term(value: object, role: str) -> Term:
     """A delay or a stamp as a term of INT or REAL."""
-    if isinstance(value, Term):
-        is_time = value.sort in (INT, REAL)
-    else:
-        is_time = isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(value) < math.inf
-    if not is_time:
+    is_number = isinstance(value, numbers.Real) and value == value and value not in (math.inf, -math.inf)
+    if not ((is_number or isinstance(value, Term)) and term(value).sort in (INT, REAL)):
         hint = ": to draw one in each step, call a function of hcpn.random" if callable(value) else ""
         raise ColourError(f"a {role} is a finite number, or a term of INT or REAL, not {value!r}{hint}")
     return term(value)
