@@ -39,5 +39,5 @@ def production_line(lathes: int = 2) -> hcpn.Net:
 if __name__ == "__main__":
     net = hcpn.with_monitor(production_line(), "Waiting", size="waiting")
     net = hcpn.with_monitor(net, "Lead time", observe=now - part, on="inspect", when=passed == 1)
-    net = hcpn.with_monitor(net, "Busy minutes", observe=busy.value, on="turn")
-    print(hcpn.simulate(net, max_time=480).monitors)
+    run = hcpn.simulate(hcpn.with_monitor(net, "Service", stop_when=busy.value > 600.0, on="turn"))
+    print(f"The lathes are due for service after {run.time:.0f} minutes.\n{run.monitors}")

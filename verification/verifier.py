@@ -133,7 +133,7 @@ def _judge(
             if ensemble is not None:
                 compare_with_model(proof, model, ensemble, max_states, timeout)
             return proof.verdicts(with_accumulators=ensemble is not None)
-        if roles.input.doubt:
+        if roles.input.doubt and not obstacle_in(net, STATE_TRAITS):  # else naming an input would not help
             raise Undecided(roles.input.doubt)
         if ensemble is not None:
             raise Undecided("a model was given, but no input place was found: name it with input_place")

@@ -26,12 +26,13 @@ def test_the_viewer_shows_times_stamps_delays_and_code(opened):
     assert first["binding"] == [["n", "1"], ["d", "10"]]
     assert second["marking"] == [["todo", "empty"], ["done", "1`1@17 +++ 1`2@29"]]
     assert "work at time 7" in page.text("#progress")
-    assert [part for part in ("n @+2", "@+d", "action n * 10;") if part not in page.text("#closeup")] == []
+    assert [part for part in ("n @+2", "@+d", "output (d);action n * 10;") if part not in page.text("#closeup")] == []
 
 
 def test_an_arc_that_reads_the_clock_lists_no_tokens(opened):
     page = opened(verify(production_line()))
     page.views("next", 1)
+    assert "a random function (at transition arrive" in page.text("#verdicts")
     assert len(page.texts("#closeup .arc")) == 3
     assert page.texts("#closeup .carried") == ["1`()", "1`()"]
 

@@ -44,7 +44,7 @@ def _module(net: Net, module: Module, texts: Texts) -> list[object]:
         arcs = [(positions[arc.place], arc.kind, texts.arc(arc, module.place(arc.place).colour)) for arc in node.arcs]
         priority = None if node.priority == NORMAL_PRIORITY else node.priority
         extras = [] if node.delay is None else [texts.printer.delay(node.delay)]
-        extras += [texts.printer.code(node.code)] if node.code else []
+        extras += texts.printer.code(node.code).split("\n") if node.code else []
         return [texts.of(node.name), arcs, list(map(texts.term, node.guard)), priority, list(map(texts.of, extras))]
 
     places = [

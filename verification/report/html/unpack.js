@@ -51,7 +51,7 @@ function placeOf([name, colour, port, fusion]) {
   return { name, colour, port, fusion };
 }
 
-// `extras` are a delay and a code segment, if the transition has them.
+// `extras` are a delay and the lines of a code segment, if the transition has them.
 function nodeOf([name, arcs, guard, priority, extras], index, text) {
   return {
     index,
