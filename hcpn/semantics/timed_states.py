@@ -52,6 +52,8 @@ class Occurrence(NamedTuple):
 
 #: What some transitions can do now, and the next time at which that may change.
 Outlook: TypeAlias = tuple[list[Choice], Time | None]
+#: The binding of an occurrence, the tokens that it takes, and the new contents of its places.
+Outcome: TypeAlias = tuple[Binding, dict[int, Multiset], dict[int, Multiset]]
 
 
 class StepError(FiringError):
@@ -103,6 +105,14 @@ class TimedRule:
 
     def occurrences(self, choice: Choice, tokens: Tokens, clock: Time) -> list[Occurrence]:
         """Let a choice occur once for each way to pick its tokens."""
+        found = []
+        for binding, taken, changes in self.outcomes(choice, tokens, clock):
+            after = tuple([changes.get(place, own) for place, own in enumerate(tokens)])
+            found.append(Occurrence(choice.transition, binding, taken, State(after, clock)))
+        return found
+
+    def outcomes(self, choice: Choice, tokens: Tokens, clock: Time) -> list[Outcome]:
+        """What the `occurrences` do. That depends on no places but the transition's own."""
         found, self._world.clock = [], clock
         for taken in takings(choice.needs, tokens):
             try:
@@ -110,10 +120,7 @@ class TimedRule:
                     binding, transfers = occurrence(self._flat, choice.transition, choice.binding, taken, tokens, clock)
             except FiringError as error:
                 raise _step_error(choice.transition, error) from None
-            after = list(tokens)
-            for place, (gone, given) in transfers.items():
-                after[place] = tokens[place] - gone + given
-            found.append(Occurrence(choice.transition, binding, taken, State(tuple(after), clock)))
+            found.append((binding, taken, {at: tokens[at] - gone + given for at, (gone, given) in transfers.items()}))
             checkpoint(_BYTES_A_CHOICE * len(found))
         return found
 

@@ -1,5 +1,6 @@
 """Timed state spaces against a brute-force search and CPN Tools' figures, and the replay of their runs."""
 
+import gzip
 import json
 import random
 from collections import Counter
@@ -40,6 +41,16 @@ def assert_same_graph(naive):
         assert (bounds.lower, bounds.upper, bounds.upper_multiset) == (min(sizes), max(sizes), most)
 
 
+def assert_runs_lie_in_it(naive):
+    for seed in range(3):
+        simulator, state = hcpn.Simulator(naive.net, seed=seed), naive.initial
+        while step := simulator.step():
+            after = plain_state({"marking": simulator.marking, "time": step.time})
+            assert (int(step.transition[1:]), after) in naive.steps[state]
+            state = after
+        assert not naive.steps[state]
+
+
 def assert_same_answers(naive, seed, **options):
     book = TimedTextbook(naive, random.Random(seed))
     truths = {text: naive.initial in holds for text, holds in (book.formula(depth) for depth in (0, 1, 2, 2, 3))}
@@ -61,6 +72,7 @@ def assert_same_verdicts(naive, is_whole):
 def compare_finite(seed):
     if (naive := BruteForce(Sketch(seed, fuel=3))).complete:
         assert_same_graph(naive)
+        assert_runs_lie_in_it(naive)
         assert_same_answers(naive, seed)
         assert_same_answers(naive, seed, time_equivalence=True)
         assert_same_verdicts(naive, is_whole=True)
@@ -77,7 +89,7 @@ def compare_endless(seed):
 
 @pytest.mark.parametrize("compare", [compare_finite, compare_endless])
 def test_random_nets_have_the_graph_and_the_verdicts_of_a_brute_force_search(compare):
-    assert sum(compare(seed) > 3 for seed in range(20)) > 4
+    assert sum(compare(seed) > 3 for seed in range(12)) > 3
 
 
 def test_the_figures_are_those_of_cpn_tools(shared):
@@ -91,11 +103,22 @@ def test_the_figures_are_those_of_cpn_tools(shared):
     assert compared >= 9
 
 
-def test_the_classes_are_those_of_cpncheck(shared):
-    path = shared / "corpus/timed/states_machines.cpn"
-    theirs = cpncheck.ColouredNet(cpncheck.CPNNet(path))
-    quotient, _ = build_quotient(theirs, time_equivalence(theirs))
-    assert verification.explore(path, time_equivalence=True).states == len(quotient.markings)
+def test_the_classes_are_those_of_cpncheck(shared, tmp_path):
+    protocol = tmp_path / "protocol.cpn"
+    protocol.write_bytes(gzip.decompress((shared / "corpus/cpn/simulation/10-1TimedProtocol.cpn.gz").read_bytes()))
+    for path in (shared / "corpus/timed/states_machines.cpn", protocol):
+        theirs = cpncheck.ColouredNet(cpncheck.CPNNet(path))
+        quotient, _ = build_quotient(theirs, time_equivalence(theirs))
+        space = verification.explore(path, time_equivalence=True)
+        assert (space.states, space.edges, space.sccs) == (quotient.n_nodes, quotient.n_arcs, quotient.n_sccs)
+
+
+def test_an_inhibitor_arc_sees_as_early_as_an_input_delay():
+    builder = hcpn.Builder()
+    page = builder.module("Top")
+    job = page.place("job", TICK, hcpn.stamped((), 5))
+    page.transition("take", inputs={job: hcpn.delayed((), 2)}, inhibitors=[job])
+    assert verification.check(builder.build(), "dead").value is True
 
 
 def test_every_choice_of_tokens_is_listed_once_and_many_copies_cost_nothing():

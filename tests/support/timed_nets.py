@@ -40,11 +40,11 @@ class Sketch:
     def __init__(self, seed, fuel):
         rng = self.rng = random.Random(seed)
         self.marking = [
-            *([(rng.randrange(2), rng.randrange(-1, 5)) for _ in range(rng.randrange(4))] for _ in range(3)),
+            *([(rng.randrange(2), rng.randrange(-1, 5)) for _ in range(rng.randrange(1, 5))] for _ in range(3)),
             [(rng.randrange(2), None) for _ in range(rng.randrange(3))],
             [(0, None)] * (fuel or 0),
         ]
-        self.moves = [self._move(fuel) for _ in range(rng.randrange(2, 5))]
+        self.moves = [self._move(fuel) for _ in range(rng.randrange(3, 5))]
 
     def _move(self, fuel):
         rng = self.rng

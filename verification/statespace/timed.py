@@ -3,39 +3,54 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from typing import Any
 
 from hcpn import BindingElement, Multiset, Net
 from hcpn.semantics.conflicts import ConflictSet
 from hcpn.semantics.firing import Tokens
 from hcpn.semantics.time_equivalence import TimeEquivalence
 from hcpn.semantics.timed import colours_of
-from hcpn.semantics.timed_states import Occurrence, Outlook, State, StepError, TimedRule, has_clock
+from hcpn.semantics.timed_states import Choice, Occurrence, Outcome, Outlook, State, StepError, TimedRule, has_clock
 from hcpn.terms.world import Time
 from verification.statespace.collapsed import BYTES_AN_ENTRY, CollapsedSearch, Failed
 from verification.statespace.search import Arc
 
 _EFFORT_OF_AN_EDGE = 100
-#: The memo is emptied when it has so many entries and choices. Most are for times that have passed.
+#: The memo is emptied when it has so many entries and items in them. Most are for times that have passed.
 _MOST_REMEMBERED = 20_000
 
 
 class _MemoisedRule(TimedRule):
-    """Remembers each outlook by the clock and the contents of the places that it depends on."""
+    """Remembers each outlook and outcome by the clock and the contents of the places that it depends on."""
 
     def __init__(self, net: Net) -> None:
         super().__init__(net)
-        self._outlooks: dict[tuple[object, ...], Outlook] = {}
+        self._memo: dict[tuple[object, ...], Any] = {}
         self.remembered = 0
 
     def outlook(self, group: ConflictSet, tokens: Tokens, clock: Time) -> Outlook:
         key = (group, clock, *map(tokens.__getitem__, group.places))
-        if (found := self._outlooks.get(key)) is None:
-            if self.remembered > _MOST_REMEMBERED:
-                self._outlooks, self.remembered = {}, 0
-            found = self._outlooks[key] = super().outlook(group, tokens, clock)
-            self.remembered += 1 + len(found[0])
+        found: Outlook | None = self._memo.get(key)
+        if found is None:
+            found = super().outlook(group, tokens, clock)
+            self._remember(key, found, len(found[0]))
         return found
+
+    def outcomes(self, choice: Choice, tokens: Tokens, clock: Time) -> list[Outcome]:
+        own, places = choice.transition.transition, choice.transition.instance.places
+        values = map(choice.binding.__getitem__, own.plan.variables)
+        key = (choice.transition, clock, *values, *[tokens[places[arc.place]] for arc in own.arcs])
+        found: list[Outcome] | None = self._memo.get(key)
+        if found is None:
+            found = super().outcomes(choice, tokens, clock)
+            self._remember(key, found, len(found))
+        return found
+
+    def _remember(self, key: tuple[object, ...], value: object, items: int) -> None:
+        if self.remembered > _MOST_REMEMBERED:
+            self._memo, self.remembered = {}, 0
+        self._memo[key] = value
+        self.remembered += 1 + items
 
 
 class TimedSearch(CollapsedSearch):
@@ -69,7 +84,7 @@ class TimedSearch(CollapsedSearch):
     def steps_through(self, states: Sequence[int]) -> list[BindingElement]:
         """The steps have their true times and stamps, also where the nodes are classes."""
         reached, steps = self._rule.initial, list[BindingElement]()
-        for _, state in pairwise(states):
+        for state in states[1:]:
             occurrences = self._rule.successors(reached)
             occurred = next((own for own in occurrences if self._node_of(own.after) == self._states[state]), None)
             if occurred is None:
