@@ -58,7 +58,7 @@ def obstacle_in(net: Net, supported: Collection[Trait] = ()) -> str | None:
 
 def _named(trait: Trait, net: Net) -> str:
     if trait is not Trait.PYTHON:
-        return trait.value
+        return str(trait.value)
     names = python_functions([*net.terms, *(own for monitor in net.monitors for own in monitor.terms)])
     return f"the Python function{'s' * (len(names) > 1)} {', '.join(names)}"
 

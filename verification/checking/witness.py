@@ -99,9 +99,11 @@ class Witness(Run):
         return trace
 
     def _repeats_timed(self, net: Net, loop: Sequence[State], last: State) -> bool:
-        if loop and net.flat.cached(has_clock):
+        if not loop:
+            return False
+        if net.flat.cached(has_clock):
             return not self.raises and behave_alike(net, loop[0], last)
-        return bool(loop) and self._repeats(loop[0].tokens, last.tokens, net.flat)
+        return self._repeats(loop[0].tokens, last.tokens, net.flat)
 
     def _repeats(self, entry: Tokens, last: Tokens, flat: FlatNet) -> bool:
         if not self.raises:

@@ -158,5 +158,5 @@ def _judge(trial: _Trial, subject: Subject, findings: Findings, authority: str) 
 def _replayed(subject: Subject, trial: _Trial, row: list[float], authority: str) -> Counterexample:
     wiring = wire(subject, trial.ensemble)
     features, token = wiring.input, wiring.token(row)
-    steps = simulate(subject.net, marking={features.place.name: Multiset([token])}).steps
+    steps = tuple(simulate(subject.net, marking={features.place.name: Multiset([token])}).steps)
     return confirmed(subject.net, features.place.name, Mismatch(wiring, trial, authority), [Run(token, steps)])

@@ -62,7 +62,7 @@ class Findings:
         place = self._subject.flat.places[self._subject.input].name
         for token in inputs:
             with suppress(FiringError, LimitError):
-                steps = simulate(self._subject.net, marking={place: Multiset([token])}).steps
+                steps = tuple(simulate(self._subject.net, marking={place: Multiset([token])}).steps)
                 self._confirm(name, claim, [Run(token, steps)])
                 return
 
