@@ -22,6 +22,8 @@ _X, _R = Variable("x", REAL), Variable("r", REAL)
 _LN2 = math.log(2.0)
 #: A double of this size has no fraction, so adding it rounds to a whole number.
 _WHOLE = 1.5 * 2.0**52
+#: The relative errors to which the exponentials are clamped.
+NUMPY_EXP_ERROR, CATBOOST_EXP_ERROR = 4e-7, 1e-12
 
 #: glibc's `expf` splits x into (k + r) ln 2 / 32, and takes a cubic for the power of r. This series in r is the
 #: cubic's relative error.
@@ -69,7 +71,7 @@ def numpy_expf() -> Function:
     power = let(_nearest(single(x * _single(1 / _LN2))))
     rest = let(_clamped(reduce(lambda own, part: single(own - power * _single(part)), _LN2_PARTS, x), -0.35, 0.35))
     exact = single(_horner(_EXP_ABOVE, rest) / _horner(_EXP_BELOW, rest)) * _power_of_two()(power)
-    return Function("numpy_expf", [_X], bindings.closed(single(_near(exact, let(hcpn.exp(x)), 4e-7))))
+    return Function("numpy_expf", [_X], bindings.closed(single(_near(exact, let(hcpn.exp(x)), NUMPY_EXP_ERROR))))
 
 
 @cache
@@ -101,7 +103,7 @@ def catboost_exp() -> Function:
     entry = a * b + (a * rest_of_b + rest_of_a * (b + rest_of_b))
     cubic = (3.0000000027955394 - t) * (t * t) * 0.16666666685227835 - t + 1.0
     exact = cubic * (entry * _power_of_two()(whole))
-    return Function("catboost_exp", [_X], bindings.closed(_near(exact, let(hcpn.exp(x)), 1e-12)))
+    return Function("catboost_exp", [_X], bindings.closed(_near(exact, let(hcpn.exp(x)), CATBOOST_EXP_ERROR)))
 
 
 def _powers(index: Term, count: int, root: int) -> list[Term]:

@@ -8,10 +8,13 @@ from regions.last_steps import random_real
 from regions.sampling import SUMS, Sample
 
 import hcpn
-from boosting.model import activation
+from boosting.model import activation, responses
 from boosting.model.arithmetic import DOUBLE, SINGLE
+from boosting.model.bindings import Bindings
 from boosting.model.routines import piecewise
 from hcpn.symbolic.simplify import Simplifier
+from hcpn.terms.operators import Op
+from hcpn.terms.term import make
 from verification.regions.nonlinear import curves, differences, enclosures, envelopes, patterns, trends
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -26,6 +29,21 @@ def test_bounds_on_random_terms(first):
     for random in map(Random, range(first, first + 20)):
         real = random_real(random, SUMS[: random.choice([1, 2, 3])], random.choice([1, 1, 2]))
         Sample(random, Simplifier()[real], count=6).check()
+
+
+@pytest.mark.parametrize(("precision", "library"), [(SINGLE, "numpy"), (SINGLE, "xgboost"), (DOUBLE, "catboost")])
+def test_a_softmax_is_read_with_each_librarys_exponential(precision, library):
+    bindings = Bindings()
+    share = Simplifier()[bindings.closed(responses.softmax(SUMS, precision, bindings, library)[0])]
+    assert patterns.softmax(share)
+    Sample(Random(0), share, count=6).check()
+
+
+def test_a_test_with_much_sharing_is_read_once():
+    test = A < 0.0
+    for number in range(60):
+        test = make(Op.AND, (make(Op.OR, (test, number + 1.0 < A)), make(Op.OR, (test, number + 2.0 > A))))
+    assert patterns._compared(test) is A
 
 
 def changing(change):

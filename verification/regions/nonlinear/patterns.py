@@ -8,7 +8,7 @@ from functools import lru_cache, reduce
 from operator import add
 from typing import NamedTuple
 
-from boosting.model import arithmetic
+from boosting.model import arithmetic, routines
 from hcpn.symbolic.simplify import Simplifier
 from hcpn.terms.colours import REAL
 from hcpn.terms.operators import COMPARISONS, Op
@@ -111,6 +111,7 @@ def _knots(shape: Term) -> set[float]:
     return knots
 
 
+@lru_cache(maxsize=4096)
 def _compared(test: Term) -> Term | None:
     """Return the real that a test compares with constants, if it does nothing else."""
     if test.op in _CONNECTIVES:
@@ -153,30 +154,46 @@ def softmax(real: Term) -> Softmax | None:
     if (parts := share(real)) is None or parts.if_zero is not None:
         return None
     weights = [parts.weight, *(own for own in parts.others if own is not term(0.0))]
-    exponentials = [unrounded(own) for own in weights]
-    if len(weights) < 2 or any(own.op is not Op.EXP for own in exponentials):
+    exponentials = [own for own in map(_exponential, weights) if own]
+    if not 2 <= len(weights) == len(exponentials):
         return None
-    arguments, deviations = zip(*(_unperturbed(own.args[0]) for own in exponentials), strict=True)
+    arguments = [own.argument for own in exponentials]
     exponents = list(map(unrounded, arguments))
     if any(own.op is not Op.SUBTRACT or own.args[1] is not exponents[0].args[1] for own in exponents):
         return None
     ours, *theirs = scores = [own.args[0] for own in exponents]
     if set(operands(top := exponents[0].args[1], Op.MAX)) != set(scores):
         return None
-    is_single = any(deviations) or any(own.op is Op.TO_SINGLE for own in (*weights, *arguments))
+    is_single = any(own.op is Op.TO_SINGLE for own in (*weights, *arguments))
     precision = SINGLE if is_single else parts.precision
     leads = tuple(other - ours for other in theirs)
     rewritten = 1.0 / (1.0 + sum_of([make(Op.EXP, (lead,)) for lead in leads]))
     # Rounding an exponent -d changes its weight by d roundings, and d < 750 unless that underflows. As d exp(-d) < 1
     # and the total is at least 1, it changes the share by less than one rounding.
     roundings = 4 * len(weights) + 8
-    return Softmax(rewritten, leads, top, (1500 + roundings) * precision, roundings * precision, precision)
+    error = roundings * precision + 3 * max(own.error for own in exponentials)  # in the weight, in the total, and room
+    return Softmax(rewritten, leads, top, 1500 * precision + error, error, precision)
 
 
-def _unperturbed(exponent: Term) -> tuple[Term, bool]:
-    """Return an exponent without the slight error that the C library's `expf` adds, and whether it had that."""
-    argument = expf_of(make(Op.TO_SINGLE, (make(Op.EXP, (exponent,)),)))
-    return (exponent, False) if argument is None else (argument, True)
+class _Exponential(NamedTuple):
+    """`exp(argument)` for an argument up to 0, with a relative `error` beside those of rounding and underflow."""
+
+    argument: Term
+    error: float = 0.0
+
+
+def _exponential(weight: Term) -> _Exponential | None:
+    """Read `exp`, or a library's own routine for it."""
+    if (inner := unrounded(weight)).op is Op.EXP:
+        return _Exponential(inner.args[0] if (argument := expf_of(weight)) is None else argument)
+    argument = inner  # NumPy's and CatBoost's have the form max(exp(max(least, min(0, x))) * factor, ...)
+    for op, position in (Op.MAX, 0), (Op.MULTIPLY, 0), (Op.EXP, 0), (Op.MAX, 1), (Op.MIN, 1):
+        if argument.op is not op:
+            return None
+        argument = argument.args[position]
+    errors = {routines.numpy_expf(): routines.NUMPY_EXP_ERROR, routines.catboost_exp(): routines.CATBOOST_EXP_ERROR}
+    alike = (error for own, error in errors.items() if weight is Simplifier({_HOLE: argument})[own(_HOLE)])
+    return next((_Exponential(argument, error) for error in alike), None)
 
 
 def expf_of(real: Term) -> Term | None:
