@@ -7,6 +7,7 @@ import re
 from itertools import product
 from pathlib import Path
 
+import catboost
 import joblib
 import numpy as np
 import pandas as pd
@@ -247,6 +248,13 @@ def test_a_comparison_may_name_a_feature_of_the_old_version_alone(audited, model
     new = xgboost.XGBClassifier(n_estimators=1).fit(EVERYONE[["age", "months"]], EVERYONE.age > 30)
     result = audited('compare = "old.json"\nwhere = "sex > 0"\ndomain.sex = { min = 1, max = 1 }', top="", net=new)
     assert {own.features["sex"] for own in result["R0"].answer.examples} == {1}
+
+
+def test_an_old_catboost_model_gets_the_labels_of_the_new_version(audited):
+    X = EVERYONE.assign(sex=EVERYONE.sex.map({0: "f", 1: "m"}))
+    old = catboost.CatBoostClassifier(iterations=2, depth=1, cat_features=["sex"], verbose=0, allow_writing_files=False)
+    old.fit(X, X.sex == "m").save_model("old.json", format="json")
+    assert audited('compare = "old.json"', top="", net=boosting.to_net(old, categories={"sex": ["f", "m"]}))
 
 
 def test_a_file_that_requires_nothing_is_refused(audited):
