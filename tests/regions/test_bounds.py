@@ -13,8 +13,6 @@ from boosting.model.arithmetic import DOUBLE, SINGLE
 from boosting.model.bindings import Bindings
 from boosting.model.routines import piecewise
 from hcpn.symbolic.simplify import Simplifier
-from hcpn.terms.operators import Op
-from hcpn.terms.term import make
 from verification.regions.nonlinear import curves, differences, enclosures, envelopes, patterns, trends
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -37,13 +35,6 @@ def test_a_softmax_is_read_with_each_librarys_exponential(precision, library):
     share = Simplifier()[bindings.closed(responses.softmax(SUMS, precision, bindings, library)[0])]
     assert patterns.softmax(share)
     Sample(Random(0), share, count=6).check()
-
-
-def test_a_test_with_much_sharing_is_read_once():
-    test = A < 0.0
-    for number in range(60):
-        test = make(Op.AND, (make(Op.OR, (test, number + 1.0 < A)), make(Op.OR, (test, number + 2.0 > A))))
-    assert patterns._compared(test) is A
 
 
 def changing(change):

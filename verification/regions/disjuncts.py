@@ -6,6 +6,7 @@ The form is exact: the condition holds just where all the tests of some disjunct
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, product
 from math import prod
 from typing import TypeAlias
@@ -59,6 +60,12 @@ def where_label(ways: Ways, label: Value, is_given: bool, structure: Structure) 
 
 def disjuncts(condition: Term, truth: bool, structure: Structure) -> list[Tests]:
     """Return the disjuncts of "the condition has this truth value"."""
+    if (condition, truth) not in structure.disjuncts:
+        structure.disjuncts[condition, truth] = list(dict.fromkeys(_split(condition, truth, structure)))
+    return structure.disjuncts[condition, truth]
+
+
+def _split(condition: Term, truth: bool, structure: Structure) -> list[Tests]:
     if not condition.variables:
         return [()] if evaluate(condition) == truth else []
     if condition.op is Op.NOT:
@@ -99,9 +106,12 @@ def _is_worth_splitting(choice: Term, structure: Structure) -> bool:
 
 
 def _all(parts: Sequence[list[Tests]]) -> list[Tests] | None:
-    return None if prod(map(len, parts)) > _MAX_DISJUNCTS else [tuple(chain(*own)) for own in product(*parts)]
+    if prod(map(len, parts)) > _MAX_DISJUNCTS:
+        return None
+    return [tuple(dict.fromkeys(chain(*own))) for own in product(*parts)]
 
 
+@lru_cache(maxsize=4096)
 def _gives(answer: Term, label: Value) -> Term:
     if not answer.variables:
         return term(bool(evaluate(answer) == label))

@@ -148,6 +148,7 @@ def _checked(entry: object, has_labels: bool) -> dict[str, Any]:
     for key, value in entry.items():
         require_among(key, _KEYS, "key")
         if key in ("min", "max"):
+            value = value.item() if isinstance(value, np.generic) else value
             if isinstance(value, bool) or not isinstance(value, Real) or value != value or not _is_double(value):
                 raise ModelError(f"{key} must be a number that a double holds, not {value!r}")
             own[key] = int(value) if isinstance(value, Integral) else float(value)

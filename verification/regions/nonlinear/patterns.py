@@ -132,7 +132,9 @@ def share(real: Term) -> Share | None:
     if (quotient := unrounded(real)).op is not Op.DIVIDE:
         return None
     weight, total = quotient.args
-    addends, is_single = _addends(total)
+    if (summed := _addends(total)) is None:
+        return None
+    addends, is_single = summed
     others = [own for own in addends if own is not weight]
     if not others or len(others) != len(addends) - 1 or not weight.variables:
         return None
@@ -140,12 +142,21 @@ def share(real: Term) -> Share | None:
     return Share(weight, tuple(others), total, (len(addends) + 2) * precision, precision)
 
 
-def _addends(total: Term) -> tuple[list[Term], bool]:
-    """Return the addends of a sum, and whether any partial sum is rounded to single precision."""
-    if (inner := unrounded(total)).op is not Op.ADD:
-        return [total], False
-    (left, is_left_single), (right, is_right_single) = map(_addends, inner.args)
-    return left + right, is_left_single or is_right_single or inner is not total
+def _addends(total: Term) -> tuple[list[Term], bool] | None:
+    """Return the addends of a sum, and whether any partial sum is rounded to single precision.
+
+    None if a partial sum occurs twice, as in no total of weights. It could have exponentially many addends.
+    """
+    addends, sums, pending = [], set(), [total]
+    while pending:
+        if (inner := unrounded(part := pending.pop())).op is not Op.ADD:
+            addends.append(part)
+        elif part in sums:
+            return None
+        else:
+            sums.add(part)
+            pending += inner.args[::-1]
+    return addends, any(own.op is Op.TO_SINGLE for own in sums)
 
 
 @lru_cache(maxsize=4096)

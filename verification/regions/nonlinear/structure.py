@@ -35,6 +35,9 @@ class Structure:
     def __init__(self, forms: LinearForms, sums: Mapping[Variable, ChainSum]) -> None:
         self.forms, self.sums = forms, sums
         self.anywhere = Enclosures({own: (-self.size_of(own), self.size_of(own)) for own in sums})
+        #: The disjunctive normal form of each condition and truth value that has been asked for.
+        self.disjuncts: dict[tuple[Term, bool], list[tuple[Term, ...]]] = {}
+        self._linear: dict[Term, bool] = {}
         self._pivots: dict[Term, Term] = {}
         self._curves: dict[Term, Curve | None] = {}
         self._tables: dict[tuple[Term, Interval], Curve] = {}
@@ -50,8 +53,10 @@ class Structure:
 
     def is_linear(self, node: Term) -> bool:
         """Whether a term is linear, or only compares and chooses among terms that are."""
-        is_choice = node.sort is not REAL or node.op in (Op.IF, Op.MAX, Op.MIN)
-        return bool(self.forms[node]) or (is_choice and all(map(self.is_linear, node.args)))
+        if node not in self._linear:
+            is_choice = node.sort is not REAL or node.op in (Op.IF, Op.MAX, Op.MIN)
+            self._linear[node] = bool(self.forms[node]) or (is_choice and all(map(self.is_linear, node.args)))
+        return self._linear[node]
 
     def pivot(self, node: Term) -> Term:
         """Return the innermost real through which alone a term depends on the sums, or else the term itself."""
