@@ -36,7 +36,7 @@ class EventLog:
         if not (isinstance(unit, timedelta) and unit > timedelta(0)):
             raise NetError(f"unit is a positive datetime.timedelta, not {unit!r}")
         self._flat, self._unit = net.flat, unit
-        self._wanted = list(case) if isinstance(case, list | tuple) else [case]
+        self._wanted = [case] if isinstance(case, str) else list(case)
         self._is_timed = any(place.colour.timed for place in net.flat.places)
         self._known: dict[str, tuple[Term | None, list[Variable]]] = {}
         variables = {own for each in net.flat.templates for own in bound_by(each.transition)}

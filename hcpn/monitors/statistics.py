@@ -31,7 +31,8 @@ class Statistics:
     """
 
     def __init__(self, timed: bool = False, keeps_observations: bool = False) -> None:
-        self.timed, self.count = timed, 0
+        self.timed = timed
+        self.count = 0
         self.sum: float = 0
         self.min: float = 0
         self.max: float = 0

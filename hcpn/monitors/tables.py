@@ -44,14 +44,14 @@ class Monitored(ByMonitor[Statistics]):
         return table(("monitor", *REPORTED), rows) if rows else "no monitors"
 
 
-def table(titles: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
+def table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Lines of aligned cells: a name on the left, and numbers on the right."""
     lines = [list(map(_cell, row)) for row in (titles, *rows)]
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines)
 
 
-def _cell(value: str | float) -> str:
+def _cell(value: object) -> str:
     if isinstance(value, str):
         return visible(value)
     return f"{value:,}" if isinstance(value, int) else f"{value:,.6g}"

@@ -59,7 +59,9 @@ class Replications:
     """What `replicate` gives. It prints as a table. `hcpn.simulate` makes a run again from its entry in `seeds`."""
 
     def __init__(self, net: Net, seeds: Sequence[int], level: float, outcomes: Sequence[_Outcome]) -> None:
-        self.seeds, self.level, self._outcomes = tuple(seeds), level, outcomes
+        self.seeds = tuple(seeds)
+        self.level = level
+        self._outcomes = outcomes
         # The mean of a count's observations is always 1.
         kinds = {own.name: own.kind for own in net.monitors}
         self._headlines = {name: "count" if kinds[name] == "count" else "mean" for name in outcomes[0].monitors}

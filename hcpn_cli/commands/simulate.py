@@ -1,5 +1,6 @@
 """`hcpn simulate`."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal
@@ -104,6 +105,6 @@ def simulate(
         show_json(summary(net, trace, seed)) if as_json else show(trace.abridged())
 
 
-def _refuse(options: dict[str, object], purpose: str) -> None:
+def _refuse(options: Mapping[str, object], purpose: str) -> None:
     if given := [name for name, value in options.items() if value is not None]:
         raise hcpn.ModelError(f"{' and '.join(given)} {'are' if given[1:] else 'is'} {purpose}")

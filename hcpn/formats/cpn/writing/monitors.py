@@ -108,8 +108,8 @@ class _MonitorWriter:
         bodies = [own.when if name == "pred" or own.value is None else own.value for own in monitor.reactions]
         clauses = [self._clause(name, own, body) for own, body in zip(monitor.reactions, bodies, strict=True)]
         if monitor.transitions:
-            idle = {"data collector": 0, "write in file": ""}.get(monitor.kind, ())
-            clauses.append(f"{name} _ = {self._printer.term(FALSE if name == 'pred' else term(idle, monitor.values))}")
+            other = {"data collector": 0, "write in file": ""}.get(monitor.kind, ())
+            clauses.append(f"{name} _ = {self._printer.term(FALSE if name == 'pred' else term(other, monitor.values))}")
         return "fun " + "\n  | ".join(clauses)
 
     def _clause(self, name: str, reaction: Reaction, body: Term) -> str:
