@@ -5,6 +5,8 @@ DATA ?=
 # P/T nets to explore beside Spin, and CPN Tools files to explore beside cpncheck. The two scripts say which suit.
 PT_NETS ?=
 CPN_NETS ?=
+# The protocol of chapter 12 of the textbook, as a CPN Tools file.
+TEXTBOOK_NET ?=
 BIN := $(VENV)/bin
 
 .PHONY: demo test lint manual benchmark
@@ -41,6 +43,7 @@ benchmark: $(VENV)/has-benchmark
 	$(if $(DATA),$(BIN)/python benchmarks/forest.py $(DATA))
 	$(if $(PT_NETS),$(BIN)/python benchmarks/against_spin.py $(PT_NETS))
 	$(if $(CPN_NETS),$(BIN)/python benchmarks/against_cpncheck.py $(CPN_NETS))
+	$(if $(TEXTBOOK_NET),$(BIN)/python benchmarks/against_the_textbook.py $(TEXTBOOK_NET))
 	$(BIN)/python benchmarks/pkboost_speed.py
 	$(BIN)/python benchmarks/pkboost_drift.py $(DATA)
 	$(if $(DATA),$(BIN)/python benchmarks/pkboost_quality.py $(DATA))
