@@ -40,6 +40,8 @@ benchmark: $(VENV)/has-benchmark
 	$(BIN)/python benchmarks/range_against_milp.py
 	$(BIN)/python benchmarks/reasons.py
 	$(BIN)/python benchmarks/first_question.py
+	$(BIN)/python benchmarks/simulation_speed.py $(SIMULATED_NETS)
+	$(BIN)/python benchmarks/against_simpn.py
 	$(if $(DATA),$(BIN)/python benchmarks/forest.py $(DATA))
 	$(if $(PT_NETS),$(BIN)/python benchmarks/against_spin.py $(PT_NETS))
 	$(if $(CPN_NETS),$(BIN)/python benchmarks/against_cpncheck.py $(CPN_NETS))

@@ -36,8 +36,8 @@ _BATCH = 500
 class Simulator:
     """A run of a net, step by step. A step looks only at the transitions that wait on the places it changed.
 
-    `marking` replaces the initial tokens of the places that it names. For a timed place, a `Multiset` may hold pairs
-    of a colour and a stamp. A simulator keeps all its steps, and does not stop at breakpoints.
+    `marking` replaces the initial tokens of the places that it names. A timed place also takes `stamped` tokens, or a
+    `Multiset` of pairs of a colour and a stamp. A simulator keeps all its steps, and does not stop at breakpoints.
 
     >>> import hcpn
     >>> builder, n = hcpn.Builder(), hcpn.Variable("n", hcpn.INT)

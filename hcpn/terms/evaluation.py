@@ -97,7 +97,16 @@ def _compile(term: Term, args: list[Evaluator]) -> Evaluator:
     if term.op in _SPECIAL_FORMS:
         return _SPECIAL_FORMS[term.op](term, args)
     function = meaning(term)
+    last = term.args[-1].payload if args and term.args[-1].op is Op.CONSTANT else None
     match args:
+        case []:
+            return lambda _: function()
+        case [_] if last is not None:
+            return lambda _: function(last)
+        case [left, _] if last is not None:
+            return lambda binding: function(left(binding), last)
+        case [left, right] if term.op in (Op.TUPLE, Op.RECORD):
+            return lambda binding: (left(binding), right(binding))
         case [only]:
             return lambda binding: function(only(binding))
         case [left, right]:

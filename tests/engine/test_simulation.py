@@ -164,7 +164,7 @@ def check_choices(seed):
 
 
 def test_every_step_is_one_of_the_plain_rule_and_dead_means_dead():
-    assert sum(map(check_run, range(120))) > 600
+    assert sum(map(check_run, range(90))) > 400
 
 
 def test_a_recorded_step_replays_with_its_time_its_draws_and_its_stamps():

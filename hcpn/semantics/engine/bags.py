@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import Any, TypeAlias
 
-from hcpn.semantics.engine.indexes import Index, Pool
+from hcpn.semantics.engine.indexes import Index, WeightedPool
 from hcpn.semantics.timed import ready_at
 from hcpn.terms.colours import Value
 from hcpn.terms.world import Time, World
@@ -43,14 +43,15 @@ class Bag:
 
     def add(self, token: Value, copies: int) -> None:
         counts = self.counts
-        counts[token] = present = counts.get(token, 0) + copies
+        counts[token] = present = counts[token] + copies if token in counts else copies
         self.size += copies
         if self._indexes:
             for index in self._indexes:
                 index.update(token, present)
         for sleeper in self.woken_by_more:
-            if not sleeper.is_awake:
-                sleeper.wake()
+            if not sleeper.is_awake:  # `wake`, without the cost of a call
+                sleeper.is_awake = True
+                sleeper.queue.append(sleeper)
 
     def remove(self, token: Value, copies: int) -> None:
         counts = self.counts
@@ -86,48 +87,53 @@ class Agenda:
     """A heap of the tokens that are not ready yet, by the time at which they will be."""
 
     def __init__(self) -> None:
-        self._heap: list[tuple[Time, int, ReadyBag, Value]] = []
-        self._order = count()
-
-    def add(self, time: Time, bag: ReadyBag, token: Value) -> None:
-        heappush(self._heap, (time, next(self._order), bag, token))
+        self.heap: list[tuple[Time, int, ReadyBag, Value]] = []
+        #: Breaks ties, so that bags are never compared.
+        self.order = count()
 
     def next_time(self) -> Time | None:
-        heap = self._heap
+        heap = self.heap
         while heap and heap[0][3] not in heap[0][2].waiting:  # an input delay has taken it early
             heappop(heap)
         return heap[0][0] if heap else None
 
     def release(self, clock: Time) -> None:
-        heap = self._heap
+        heap = self.heap
         while heap and heap[0][0] <= clock:
-            _, _, bag, token = heappop(heap)
-            bag.release(token)
+            _, _, view, token = heappop(heap)
+            if token in view.waiting:
+                view.waiting.remove(token)
+                view.admit(token, view.place.counts[token])
 
 
 class TimedBag(Bag):
-    """The pairs of a colour and a stamp in a timed place. Transitions see them through its `views`, by input delay."""
+    """The pairs of a colour and a stamp in a timed place. Transitions see them through its `views`."""
 
     def __init__(self, position: int) -> None:
         super().__init__(position)
-        self.views: dict[Time, ReadyBag] = {}
-        #: The most copies that any token has had.
-        self.peak = 1
+        self.views: list[ReadyBag] = []
 
     def add(self, token: Value, copies: int) -> None:
-        self.counts[token] = present = self.counts.get(token, 0) + copies
+        self.counts[token] = self.counts.get(token, 0) + copies
         self.size += copies
-        if present > self.peak:
-            self.peak = present
-        for view in self.views.values():
+        for view in self.views:
             view.arrive(token, copies)
 
     def remove(self, token: Value, copies: int) -> None:
         if left := self.counts.pop(token) - copies:
             self.counts[token] = left
         self.size -= copies
-        for view in self.views.values():
-            view.depart(token, copies, left)
+        for view in self.views:
+            if view.waiting and token in view.waiting:
+                if not left:
+                    view.waiting.remove(token)
+                continue
+            colour = token[0]
+            view.remove(colour, copies)
+            if colour not in view.counts:
+                del view.stamps[colour]
+            elif isinstance(stamps := view.stamps[colour], WeightedPool):
+                stamps.change(token[1], -copies)
 
 
 class ReadyBag(Bag):
@@ -135,62 +141,46 @@ class ReadyBag(Bag):
 
     def __init__(self, place: TimedBag, lead: Time, world: World, agenda: Agenda) -> None:
         super().__init__(place.position)
-        self._place, self._lead, self._world, self.agenda = place, lead, world, agenda
+        self.place, self._lead, self._world, self._agenda = place, lead, world, agenda
         self.waiting: set[Value] = set()
-        self.stamps: dict[Value, Pool] = {}
+        #: The stamps of each ready colour. Most colours have one, which needs no pool.
+        self.stamps: dict[Value, Time | WeightedPool] = {}
 
     def arrive(self, token: Value, copies: int) -> None:
         if token in self.waiting:
             return
-        if token[1] <= self._world.clock + self._lead:
-            self._admit(token, copies)
+        stamp, lead, agenda = token[1], self._lead, self._agenda
+        if stamp <= self._world.clock + lead:
+            self.admit(token, copies)
         else:
             self.waiting.add(token)
-            self.agenda.add(ready_at(token[1], self._lead) if self._lead else token[1], self, token)
+            heappush(agenda.heap, (ready_at(stamp, lead) if lead else stamp, next(agenda.order), self, token))
 
-    def release(self, token: Value) -> None:
-        if token in self.waiting:
-            self.waiting.remove(token)
-            self._admit(token, self._place.counts[token])
-
-    def _admit(self, token: Value, copies: int) -> None:
+    def admit(self, token: Value, copies: int) -> None:
         colour, stamp = token
-        if (stamps := self.stamps.get(colour)) is None:
-            stamps = self.stamps[colour] = Pool()
-        stamps.add(stamp)
+        if colour not in self.stamps:
+            self.stamps[colour] = stamp
+        elif (stamps := self.stamps[colour]) != stamp:
+            if not isinstance(stamps, WeightedPool):
+                only, stamps = stamps, WeightedPool()
+                stamps.change(only, self.counts[colour])
+                self.stamps[colour] = stamps
+            stamps.change(stamp, copies)
         self.add(colour, copies)
 
-    def depart(self, token: Value, copies: int, left: int) -> None:
-        if self.waiting and token in self.waiting:
-            if not left:
-                self.waiting.remove(token)
-            return
-        colour, stamp = token
-        self.remove(colour, copies)
-        if colour not in self.counts:
-            del self.stamps[colour]
-        elif not left:
-            self.stamps[colour].discard(stamp)
+    def stamps_of(self, colour: Value) -> list[Time]:
+        return list(stamps.weights) if isinstance(stamps := self.stamps[colour], WeightedPool) else [stamps]
 
     def take(self, colour: Value, copies: int, taken: list[Entry]) -> None:
         """Remove ready tokens of a colour, each as likely as any other."""
-        place, stamps = self._place, self.stamps[colour].items
+        place, stamps = self.place, self.stamps[colour]
         while copies:
-            if len(stamps) == 1:
-                token, some = (colour, stamps[0]), copies
-            elif copies == self.counts[colour]:
-                token, some = (colour, stamps[-1]), place.counts[colour, stamps[-1]]
+            if isinstance(stamps, WeightedPool):
+                token = (colour, stamps.draw(self._world.random))
+                has_choice = len(stamps.weights) > 1 and copies < self.counts[colour]
+                some = 1 if has_choice else min(copies, place.counts[token])
             else:
-                token, some = (colour, self._any_stamp(colour, stamps)), 1
+                token, some = (colour, stamps), copies
             place.remove(token, some)
             taken.append((place, token, some))
             copies -= some
-
-    def _any_stamp(self, colour: Value, stamps: list[Time]) -> Time:
-        """Draw a stamp in proportion to its copies: by rejection, until a scan would have been as quick."""
-        random, counts, peak = self._world.random, self._place.counts, self._place.peak
-        for _ in stamps:
-            stamp = random.choice(stamps)
-            if random.randrange(peak) < counts[colour, stamp]:
-                return stamp
-        return random.choices(stamps, [counts[colour, stamp] for stamp in stamps])[0]

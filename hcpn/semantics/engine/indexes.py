@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from random import Random
 
 from hcpn.terms.colours import Value
 
@@ -12,12 +13,13 @@ class Pool:
 
     __slots__ = ("_positions", "items")
 
-    def __init__(self) -> None:
-        self.items: list[Value] = []
-        self._positions: dict[Value, int] = {}
+    def __init__(self, distinct: list[Value]) -> None:
+        self.items = distinct
+        self._positions = {item: position for position, item in enumerate(distinct)}
 
     def add(self, item: Value) -> None:
-        if self._positions.setdefault(item, len(self.items)) == len(self.items):
+        if item not in self._positions:
+            self._positions[item] = len(self.items)
             self.items.append(item)
 
     def discard(self, item: Value) -> None:
@@ -25,6 +27,37 @@ class Pool:
             last = self.items.pop()
             if position < len(self.items):
                 self.items[position], self._positions[last] = last, position
+
+
+class WeightedPool:
+    """Items to draw in proportion to their weights.
+
+    They are grouped by the bit length of the weight. Within a group, rejection sampling accepts over half its draws.
+    """
+
+    def __init__(self) -> None:
+        self.weights: dict[Value, int] = {}
+        self._groups: dict[int, Pool] = {}
+        self._totals: dict[int, int] = {}
+
+    def change(self, item: Value, by: int) -> None:
+        if weight := self.weights.pop(item, 0):
+            self._groups[weight.bit_length()].discard(item)
+            self._totals[weight.bit_length()] -= weight
+        if weight := weight + by:
+            if (bits := weight.bit_length()) not in self._groups:
+                self._groups[bits], self._totals[bits] = Pool([]), 0
+            self._groups[bits].add(item)
+            self._totals[bits] += weight
+            self.weights[item] = weight
+
+    def draw(self, random: Random) -> Value:
+        left = random.randrange(sum(self._totals.values()))
+        bits = next(bits for bits, total in self._totals.items() if (left := left - total) < 0)
+        while True:
+            item = random.choice(self._groups[bits].items)
+            if bits == 1 or random.getrandbits(bits) < self.weights[item]:
+                return item
 
 
 class Index:
@@ -50,7 +83,7 @@ class Index:
 
     def _enter(self, key: Value, colour: Value) -> None:
         if key not in self.buckets:
-            self.buckets[key] = Pool()
+            self.buckets[key] = Pool([])
             if self._join and key in self._join[0].buckets:
                 self._join[1].add(key)
         self.buckets[key].add(colour)
@@ -66,9 +99,6 @@ class Index:
         """The keys that both indexes have, kept up to date from now on. An index has one partner."""
         if self._join:
             return self._join[1]
-        common = Pool()
-        for key in self.buckets:
-            if key in other.buckets:
-                common.add(key)
+        common = Pool([key for key in self.buckets if key in other.buckets])
         self._join, other._join = (other, common), (self, common)
         return common

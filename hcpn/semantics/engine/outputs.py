@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence, Set
 from typing import TypeAlias
 
@@ -50,39 +49,34 @@ class Outputs:
         return binding, given
 
 
-def runs_of(tokens: Term) -> Callable[[Binding], Sequence[tuple[Value, int]]]:
-    """An inscription's evaluator, which gives pairs of a token and a count."""
-    value = evaluator(tokens)
-    return value if tokens.is_multiset else lambda binding: ((value(binding), 1),)
-
-
 def _giver(arc: Arc, position: int, places: Places, matched: Set[Variable]) -> _Giver:
     """Prepare what `FlatPlace.tokens_for` does."""
     tokens, place, bag, world = arc.inscription, places.flat.places[position], places.bags[position], places.world
     assert tokens is not None
-    runs, value, own_delay = runs_of(tokens), evaluator(tokens), None if arc.delay is None else evaluator(arc.delay)
+    value, own_delay = evaluator(tokens), None if arc.delay is None else evaluator(arc.delay)
     is_stamped, fits = isinstance(tokens.token_sort, Stamped), _checker_of_tokens(tokens, place, matched)
-    as_time = type(places.flat.start)
+    as_time, is_multiset = type(places.flat.start), tokens.is_multiset
 
     def give_one(binding: Binding, _: Time, given: list[Entry]) -> None:
         colour = value(binding)
         given.append((bag, colour if fits is None or fits(colour) else _admitted(place, colour), 1))
 
     def give(binding: Binding, _: Time, given: list[Entry]) -> None:
-        for colour, copies in runs(binding):
+        for colour, copies in value(binding):
             given.append((bag, colour if fits is None or fits(colour) else _admitted(place, colour), copies))
 
     def give_stamped(binding: Binding, delay: Time, given: list[Entry]) -> None:
         if own_delay:
             delay += own_delay(binding)
-        for token, copies in runs(binding):
-            colour, stamp = token if is_stamped else (token, world.clock)
-            colour, stamp = colour if fits is None or fits(colour) else _admitted(place, colour), as_time(stamp + delay)
-            if not -math.inf < stamp < math.inf:
+        for token, copies in value(binding) if is_multiset else ((value(binding), 1),):
+            colour, stamp = (token[0], as_time(token[1] + delay)) if is_stamped else (token, world.clock + delay)
+            if fits is not None and not fits(colour):
+                colour = _admitted(place, colour)
+            if stamp - stamp:  # NaN, unless it is finite
                 raise FiringError(f"{place.name} cannot hold a token with the time stamp {stamp!r}")
             given.append((bag, (colour, stamp), copies))
 
-    return give_stamped if place.colour.timed else give if tokens.is_multiset else give_one
+    return give_stamped if place.colour.timed else give if is_multiset else give_one
 
 
 def _checker_of_tokens(tokens: Term, place: FlatPlace, matched: Set[Variable]) -> Check | None:

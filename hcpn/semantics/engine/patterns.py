@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence, Set
 from typing import TypeAlias
 
-from hcpn.terms.colours import ColourSet, Composite, List, Value, unaliased
+from hcpn.terms.colours import ColourSet, Composite, List, Real, Value, unaliased
 from hcpn.terms.evaluation import evaluator
 from hcpn.terms.operators import Op
 from hcpn.terms.term import Term, Variable
@@ -94,6 +94,8 @@ def checker(built: Term, colour: ColourSet, matched: Set[Variable]) -> Check | N
 
 def whole_checker(colour: ColourSet) -> Check | None:
     """The `checker` for a value of which only the sort is known."""
+    if isinstance(unaliased(colour), Real):
+        return lambda value: value > 0 or value < 0 or str(value) == "0.0"
     if colour.holds_reals:
         return lambda value: value in colour and not _has_negative_zero(value)
     return colour.__contains__ if colour.is_restricted else None

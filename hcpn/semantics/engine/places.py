@@ -30,6 +30,7 @@ class Places:
         self.flat, self.world, self.room = flat, world, _ROOM
         self.bags = [(TimedBag if own.colour.timed else Bag)(position) for position, own in enumerate(flat.places)]
         self.agenda, self._unawaited = Agenda(), Agenda()
+        self._views: dict[tuple[int, Time], ReadyBag] = {}
         for bag, own in zip(self.bags, tokens, strict=True):
             for token, copies in own.items():
                 bag.add(token, copies)
@@ -44,16 +45,19 @@ class Places:
         place, lead = self.bags[position], math.inf if lead is None else lead
         if not isinstance(place, TimedBag):
             return place
-        if lead not in place.views:
-            view = place.views[lead] = ReadyBag(place, lead, self.world, self.agenda if is_awaited else self._unawaited)
+        if (position, lead) not in self._views:
+            view = ReadyBag(place, lead, self.world, self.agenda if is_awaited else self._unawaited)
+            self._views[position, lead] = view
+            place.views.append(view)
             for token, copies in place.counts.items():
                 view.arrive(token, copies)
-        return place.views[lead]
+        return self._views[position, lead]
 
     def move_clock(self, time: Time) -> None:
         self.world.clock = time
         self.agenda.release(time)
-        self._unawaited.release(time)
+        if self._unawaited.heap:
+            self._unawaited.release(time)
 
     def entries(self, tokens: Mapping[int, Multiset]) -> list[Entry]:
         return [(self.bags[place], token, copies) for place, own in tokens.items() for token, copies in own.items()]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hcpn.net.flattening import FlatTransition
 from hcpn.net.modules import Arc
 from hcpn.semantics.engine.bags import Bag, Entry, ReadyBag
-from hcpn.semantics.engine.outputs import Outputs, runs_of
+from hcpn.semantics.engine.outputs import Outputs
 from hcpn.semantics.engine.patterns import Partial
 from hcpn.semantics.engine.places import Places, Record, sampled
 from hcpn.semantics.engine.search import Search
@@ -17,7 +17,7 @@ from hcpn.semantics.firing import holds, named
 from hcpn.semantics.timed import are_met, constant_delay, leads_of, needs_of
 from hcpn.support.errors import FiringError, LimitError
 from hcpn.terms.colours import Value
-from hcpn.terms.evaluation import Binding
+from hcpn.terms.evaluation import Binding, evaluator
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.term import Term
 from hcpn.terms.values import weight_of
@@ -67,7 +67,7 @@ class Rule:
 
         computed = {bags[place] for place, _ in own.plan.demands}
         self._inputs = [
-            (bags[arc.place], runs_of(arc.inscription), not only_reads(arc), bags[arc.place] in computed)
+            (bags[arc.place], _runs_of(arc.inscription), not only_reads(arc), bags[arc.place] in computed)
             for arc in inputs
             if arc.inscription is not None and (bags[arc.place] in computed or not only_reads(arc))
         ]
@@ -75,16 +75,16 @@ class Rule:
             transition, places, [arc for arc in own.arcs if arc.kind in ("output", "double") and not only_reads(arc)]
         )
         self._chooses_stamps = not self._compares_stamps and any(at[arc.place] in leads for arc in inputs)
-        self._needed = [bags[take.place].counts for take in own.plan.takes]
-        self._needed += [bags[place].counts for place, term in own.plan.demands if not term.is_multiset]
+        self.needed = [bags[take.place].counts for take in own.plan.takes]
+        self.needed += [bags[place].counts for place, term in own.plan.demands if not term.is_multiset]
         inhibiting = [at[arc.place] for arc in own.arcs if arc.kind == "inhibitor"]
         self._inhibiting = [places.seen(place, leads.get(place) or 0).counts for place in inhibiting]
         self._remembered: dict[Value, Element | None] = {}
-        self._search = Search(transition, bags, places.world.random.random, self._completing).find
+        self._search = Search(transition, bags, places.world.random.random, self._completing).finder()
 
     def find(self) -> Element | None:
-        """A random enabled binding element, priorities aside."""
-        if not all(self._needed) or (self._inhibiting and any(self._inhibiting)):
+        """A random enabled binding element, priorities aside. The caller has seen that nothing `needed` is empty."""
+        if self._inhibiting and any(self._inhibiting):
             return None
         try:
             return self._search()
@@ -99,22 +99,18 @@ class Rule:
             if element.is_remembered and self._outputs.are_fixed and self._has_room_for(given):
                 element.binding, element.given = binding, given
         if self._chooses_stamps or self._resets:
-            taken = self._take(taken)
+            taken = []
+            for bag, colour, copies in element.taken:
+                bag.take(colour, copies, taken)
+            for bag in self._resets:
+                for colour, copies in list(bag.counts.items()):
+                    bag.take(colour, copies, taken)
         else:
             for bag, token, copies in taken:
                 bag.remove(token, copies)
         for bag, token, copies in given:
             bag.add(token, copies)
         return self._transition, binding, taken, given, self._world.clock, self._world.draws
-
-    def _take(self, wanted: list[Entry]) -> list[Entry]:
-        taken: list[Entry] = []
-        for bag, colour, copies in wanted:
-            bag.take(colour, copies, taken)
-        for bag in self._resets:
-            for colour, copies in list(bag.counts.items()):
-                bag.take(colour, copies, taken)
-        return taken
 
     def _completing(self, guard: list[Term]) -> Callable[[Partial], Element | None]:
         """The end of the search: test the rest of the guard, and the input arcs that are no patterns."""
@@ -172,13 +168,19 @@ class Rule:
         for need in needs:
             bag, counts = places.seen(need.place, leads.get(need.place, 0)), places.bags[need.place].counts
             if need.colour in bag.counts:
-                stamps = bag.stamps[need.colour].items if isinstance(bag, ReadyBag) else None
+                stamps = bag.stamps_of(need.colour) if isinstance(bag, ReadyBag) else None
                 tokens = [need.colour] if stamps is None else [(need.colour, stamp) for stamp in stamps]
                 alike[need.place] |= {token: counts[token] for token in tokens}
         marking = [Multiset.from_counts(alike.get(place, {})) for place in range(max(alike, default=0) + 1)]
         if not are_met(needs, marking):
             return None
         return Element(binding, places.entries(sampled(needs, marking, self._world.random)), ())
+
+
+def _runs_of(tokens: Term) -> Callable[[Binding], Sequence[tuple[Value, int]]]:
+    """An inscription's evaluator, which gives pairs of a token and a count."""
+    value = evaluator(tokens)
+    return value if tokens.is_multiset else lambda binding: ((value(binding), 1),)
 
 
 def is_restless(transition: FlatTransition) -> bool:

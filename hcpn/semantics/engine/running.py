@@ -27,12 +27,12 @@ class Engine:
     ) -> None:
         self.world, self._observers, self._heeds_breakpoints = world, observers, heeds_breakpoints
         self.places = Places(flat, tokens, world)
-        self.scheduler = Scheduler(self.places, self._after_wait)
         #: The breakpoint that has stopped the run.
         self.breakpoint: str | None = None
         self.last: Record | None = None
         self._watching: dict[FlatTransition, list[Observer]] = {}
         self._timekeepers = [own for own in observers if type(own).after_wait is not Observer.after_wait]
+        self.scheduler = Scheduler(self.places, self._after_wait if self._timekeepers else None)
 
     def size(self, place: int) -> int:
         return self.places.bags[place].size
@@ -60,11 +60,11 @@ class Engine:
 
     def run(self, count: int, keep: Callable[[Record], object] | None = None, until: Time = math.inf) -> int:
         """Make random steps, and pass each to `keep`. Return how many: fewer than `count` only if the run has ended."""
-        choose = self.scheduler.choose
+        choose, occur = self.scheduler.choose, self._occur
         for made in range(count):
             if self.breakpoint is not None or (chosen := choose(until)) is None:
                 return made
-            self._occur(chosen[0].rule, chosen[1], keep)
+            occur(chosen[0].rule, chosen[1], keep)
         return count
 
     def fire(self, transition: FlatTransition, choice: Choice, keep: Callable[[Record], object]) -> None:
@@ -118,7 +118,7 @@ class Engine:
         world = copy.copy(self.world)
         world.random, world.store, world.draws = copy.copy(world.random), dict(world.store), []
         with world.entered(), suppress(FiringError):  # the next step will report it
-            scheduler = Scheduler(Places(self.places.flat, self.places.live, world), lambda: False)
+            scheduler = Scheduler(Places(self.places.flat, self.places.live, world))
             scheduler.sleep_like(self.scheduler)
             return scheduler.choose() is None
         return False

@@ -14,6 +14,7 @@ from hcpn.semantics.engine.plain import Choice, PlainRule, is_untimed
 from hcpn.semantics.engine.rules import Rule, is_restless
 from hcpn.semantics.firing import naming
 from hcpn.semantics.timed import constant_delay, leads_of
+from hcpn.terms.colours import Value
 from hcpn.terms.world import Time
 
 #: A conflict set with more transitions than this is searched through its indexes.
@@ -30,6 +31,8 @@ class Candidate(Sleeper):
         self.transition, self.gate, self._places = transition, gate, places
         self.rule: Any = None
         self.find: Callable[[], Any] = self._find_first
+        #: The colours of the places without which it is not worth trying.
+        self.needed: list[dict[Value, int]] = []
 
     def _find_first(self) -> Any:
         """Most rules of a tree are tried once, on one token. That is quicker without preparation."""
@@ -44,8 +47,8 @@ class Candidate(Sleeper):
         plan = self.transition.transition.plan
         is_deep = len(plan.takes) + len(plan.definitions) > _MAX_LEVELS
         self.rule = (PlainRule if is_deep else Rule)(self.transition, self._places)
-        self.find = self.rule.find
-        return self.find()
+        self.find, self.needed = self.rule.find, [] if is_deep else self.rule.needed
+        return self.find() if all(self.needed) else None
 
 
 class _Gate(Sleeper):
@@ -59,7 +62,7 @@ class _Gate(Sleeper):
 class Scheduler:
     """A queue of the transitions that are awake, for each priority."""
 
-    def __init__(self, places: Places, after_wait: Callable[[], bool]) -> None:
+    def __init__(self, places: Places, after_wait: Callable[[], bool] | None = None) -> None:
         """`after_wait` is called when the clock has moved, and returns whether the run must stop."""
         self._places, self._after_wait, self._random = places, after_wait, places.world.random.random
         groups = places.flat.cached(ConflictSets).groups
@@ -108,7 +111,7 @@ class Scheduler:
                 while queue:
                     position = int(random() * len(queue))
                     candidate = queue[position]
-                    element = candidate.find()
+                    element = candidate.find() if all(candidate.needed) else None
                     if element is None or candidate.gate:
                         candidate.is_awake = False
                         queue[position] = queue[-1]
@@ -140,9 +143,9 @@ class Scheduler:
             return False
         if transition not in self._probes:  # the run's own rule must be prepared when it would have been
             self._probes[transition] = Candidate(transition, self._places, [], None)
-        random = self._places.world.random
+        probe, random = self._probes[transition], self._places.world.random
         state = random.getstate()
-        is_enabled = self._probes[transition].find() is not None
+        is_enabled = all(probe.needed) and probe.find() is not None
         random.setstate(state)
         return is_enabled
 
@@ -161,7 +164,7 @@ class Scheduler:
         if time is None or time > until:
             return False
         self._places.move_clock(time)
-        return not self._after_wait()
+        return self._after_wait is None or not self._after_wait()
 
     def _open_gates(self) -> None:
         while self._stale:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from functools import partial
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 from hcpn.net.binding import Definition
 from hcpn.net.flattening import FlatTransition
@@ -15,11 +15,11 @@ from hcpn.semantics import firing
 from hcpn.semantics.engine.bags import FEW, Bag
 from hcpn.semantics.engine.indexes import Index
 from hcpn.semantics.engine.patterns import Matcher, Partial, matcher
+from hcpn.semantics.engine.sources import Source, computed_sources, equations_in, key_terms, sources_of
 from hcpn.support.errors import FiringError
 from hcpn.support.progress import checkpoint
-from hcpn.terms.colours import ColourSet, Value
+from hcpn.terms.colours import Unit, Value
 from hcpn.terms.evaluation import evaluator
-from hcpn.terms.operators import Op
 from hcpn.terms.term import Term, Variable
 
 Found = TypeVar("Found")
@@ -30,18 +30,8 @@ _Candidates: TypeAlias = Callable[[Partial], Sequence[Value]]
 _TRIES_A_CHECK = 1000
 
 
-class _Source(NamedTuple):
-    """A pattern on an input arc, and where its tokens are."""
-
-    number: int
-    pattern: Term
-    copies: int
-    bag: Bag
-    colour: ColourSet
-
-
 class Search(Generic[Found]):
-    """The search of one transition in one run. `bags` has its input places by their names on its page.
+    """The search of one transition in one run. `bags` has its input places by name, and none is empty when it runs.
 
     `completing` makes the chain's last link from the items of the guard that are left to test.
     """
@@ -53,21 +43,23 @@ class Search(Generic[Found]):
         random: Callable[[], float],
         completing: Callable[[list[Term]], _Link[Found]],
     ) -> None:
-        own, module = transition.transition, transition.instance.module
+        own = transition.transition
         self._transition, self._random, self._completing = transition, random, completing
         self._pure = [item for item in own.guard if not item.effects]
-        self._sources = [
-            _Source(number, take.pattern, take.copies, bags[take.place], module.place(take.place).colour)
-            for number, take in enumerate(own.plan.takes)
-        ]
-        self._open = [source.bag.counts for source in self._sources if source.pattern.variables]
+        self._sources, self._computed = sources_of(transition, bags), list(computed_sources(transition, bags))
+        self._equations = equations_in(own.guard) + [(source.pattern, token) for source, token in self._computed]
+        joined = [*self._sources, *(source for source, _ in self._computed)]
+        self._open = [source.bag.counts for source in joined if source.pattern.variables]
         self._chains: dict[tuple[bool, ...], _Link[Found]] = {}
         self._indexes: dict[tuple[int, ...], Index] = {}
         self._binding: Partial = {}
         self._tries = 0
 
-    def find(self) -> Found | None:
-        """What the last link makes of a random binding that it accepts. Every such binding can be the one."""
+    def finder(self) -> Callable[[], Found | None]:
+        """A function that gives what the last link makes of a random binding. Any that it accepts can be the one."""
+        return self._find if self._transition.transition.plan.variables else partial(self._chain(), self._binding)
+
+    def _find(self) -> Found | None:
         self._tries = 0
         sizes: tuple[bool, ...] = ()
         for counts in self._open:
@@ -83,7 +75,9 @@ class Search(Generic[Found]):
         own = self._transition.transition
         bound: set[Variable] = set()
         stages: list[_Stage[Found]] = []
-        left, done, untested = list(self._sources), list[_Source](), dict.fromkeys(self._pure)
+        left, done, untested = list(self._sources), list[Source](), dict.fromkeys(self._pure)
+        large = [source.pattern.variables for source in left if len(source.bag.counts) > FEW]
+        left += [source for source, token in self._computed if any(token.variables <= own for own in large)]
 
         def test_early() -> None:
             if items := [item for item in untested if item.variables <= bound]:
@@ -100,7 +94,7 @@ class Search(Generic[Found]):
                 test_early()
                 candidates = self._candidates(source, left, bound, stages)
                 stages.append(partial(self._choosing, candidates, matcher(source.pattern, source.colour, bound)))
-            if rivals or source.copies > 1 or not is_open:
+            if rivals or source.copies > 1 or not (is_open or _is_sure(source)):
                 stages.append(partial(_counting, source, rivals))
             done.append(source)
         if own.plan.definitions and firing.has_too_many_choices(self._transition):
@@ -116,24 +110,17 @@ class Search(Generic[Found]):
             chain = stage(chain)
         return chain
 
-    def _rank(self, source: _Source, bound: Set[Variable]) -> int:
+    def _rank(self, source: Source, bound: Set[Variable]) -> int:
         """Patterns that are only looked up go first, then those of small places, then those that have a key."""
         if source.pattern.variables <= bound:
             return 0
         return 1 if len(source.bag.counts) <= FEW else 2 if self._key(source, bound)[0] else 3
 
-    def _key(self, source: _Source, bound: Set[Variable]) -> tuple[list[Term], list[Term]]:
-        """Terms over the pattern's variables, and the terms over the bound ones that they must equal."""
-        variables = source.pattern.variables
-        pairs: list[tuple[Term, ...]] = [(v, v) for v in sorted(variables & bound, key=lambda v: v.name)]
-        for item in (item for item in self._pure if item.op is Op.EQ and not item.may_fail):
-            for own, other in (item.args, item.args[::-1]):
-                if own.variables <= variables and own.variables - bound and set() < other.variables <= bound:
-                    pairs.append((own, other))
-        return [own for own, _ in pairs], [other for _, other in pairs]
+    def _key(self, source: Source, bound: Set[Variable]) -> tuple[list[Term], list[Term]]:
+        return key_terms(source, bound, self._equations)
 
     def _candidates(
-        self, source: _Source, left: Sequence[_Source], bound: Set[Variable], stages: list[_Stage[Found]]
+        self, source: Source, left: Sequence[Source], bound: Set[Variable], stages: list[_Stage[Found]]
     ) -> _Candidates:
         """The colours to try for a pattern. This adds the stages that must come before."""
         counts = source.bag.counts
@@ -143,11 +130,11 @@ class Search(Generic[Found]):
         for other in () if key else left:
             if len(other.bag.counts) > FEW and self._key(other, source.pattern.variables)[0]:
                 return self._joined(source, other, stages)
-        index, wanted = self._index(source, key), _tupled(probe)
+        index, wanted = self._index(source, key), _key_of(probe)
         stages.insert(0, lambda then: lambda binding: then(binding) if index.buckets else None)
         return lambda binding: index[wanted(binding)]
 
-    def _joined(self, source: _Source, partner: _Source, stages: list[_Stage[Found]]) -> _Candidates:
+    def _joined(self, source: Source, partner: Source, stages: list[_Stage[Found]]) -> _Candidates:
         """Add a stage that chooses a key which two large places both have. Return the first one's tokens with it."""
         theirs, ours = self._key(partner, source.pattern.variables)
         join = (source.number, partner.number)
@@ -161,17 +148,20 @@ class Search(Generic[Found]):
         stages.append(partial(self._choosing, lambda _: common.items, choose))
         return lambda _: index[chosen[0]]
 
-    def _index(self, source: _Source, key: Sequence[Term], join: tuple[int, int] = (-1, -1)) -> Index:
+    def _index(self, source: Source, key: Sequence[Term], join: tuple[int, int] = (-1, -1)) -> Index:
         """The tokens that match a pattern and pass the items of the guard that are about it alone, by a key."""
         name = (source.number, *join, *map(id, key))
         if name not in self._indexes:
-            matches, key_in, binding = matcher(source.pattern, source.colour, set()), _tupled(key), Partial()
+            matches, key_in, binding = matcher(source.pattern, source.colour, set()), _key_of(key), Partial()
             items = [item for item in self._pure if item.variables <= source.pattern.variables]
 
             def key_of(colour: Value) -> Value:
                 return key_in(binding) if matches(colour, binding) and firing.may_hold(items, binding) else None
 
-            self._indexes[name] = source.bag.indexed(key_of, source.copies)
+            takes_all = isinstance(source.pattern, Variable) and not (
+                key or items or source.pattern.colour.is_restricted
+            )
+            self._indexes[name] = source.bag.indexed((lambda _: ()) if takes_all else key_of, source.copies)
         return self._indexes[name]
 
     def _defining(self, definition: Definition, bound: set[Variable]) -> _Stage[Found]:
@@ -216,16 +206,26 @@ class Search(Generic[Found]):
         return choose
 
 
-def _tupled(terms: Sequence[Term]) -> Callable[[Partial], Value]:
-    parts = list(map(evaluator, terms))
-    return lambda binding: tuple([part(binding) for part in parts])
+def _key_of(terms: Sequence[Term]) -> Callable[[Partial], Value]:
+    match list(map(evaluator, terms)):
+        case []:
+            return lambda _: ()
+        case [only]:
+            return only
+        case parts:
+            return lambda binding: tuple([part(binding) for part in parts])
+
+
+def _is_sure(source: Source) -> bool:
+    """Whether any token matches, as in a place of units."""
+    return isinstance(source.pattern.sort, Unit)
 
 
 def _testing(items: Sequence[Term], then: _Link[Found]) -> _Link[Found]:
     return lambda binding: then(binding) if firing.may_hold(items, binding) else None
 
 
-def _counting(source: _Source, rivals: Sequence[_Source], then: _Link[Found]) -> _Link[Found]:
+def _counting(source: Source, rivals: Sequence[Source], then: _Link[Found]) -> _Link[Found]:
     """Test that a pattern's token is there, besides those that its `rivals` take from the same place."""
     counts, token_of, copies = source.bag.counts, evaluator(source.pattern), source.copies
     others = [(evaluator(rival.pattern), rival.copies) for rival in rivals]

@@ -7,16 +7,19 @@ from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import TypeAlias
 
+from hcpn.ml.texts import Texts
+from hcpn.ml.timed_tokens import marking_for
 from hcpn.net.flattening import FlatPlace
 from hcpn.net.net import Net
 from hcpn.semantics.engine.running import Engine
 from hcpn.semantics.observers import Observer
-from hcpn.support.errors import NetError
+from hcpn.support.errors import ColourError, NetError
 from hcpn.terms.colours import REAL, Value
 from hcpn.terms.inner_sorts import Stamped
 from hcpn.terms.multiset import Multiset
 from hcpn.terms.references import start_run
 from hcpn.terms.term import Term, inscription
+from hcpn.terms.timed import TimedTokens
 from hcpn.terms.world import Time, World
 
 #: The initial tokens that a caller gives, by the position of their place.
@@ -53,18 +56,21 @@ def replacements(net: Net, marking: Mapping[str, object]) -> Replaced:
 
 
 def _tokens(place: FlatPlace, value: object, start: Time) -> Multiset | Term:
-    if not place.colour.timed:
-        if isinstance(value, Multiset) and all(token in place.colour for token in value):
+    colour = place.colour
+    if isinstance(value, Multiset):
+        if not colour.timed and all(token in colour for token in value):
             return place.admit(value)
-    elif isinstance(value, Multiset) and all(_is_stamped(token, place) for token in value):
-        return Multiset.from_counts({_held(place, *token, start): count for token, count in value.items()})
-    elif (
-        isinstance(value, Term) and isinstance(sort := value.token_sort, Stamped) and sort.element == place.colour.sort
-    ):
-        if sort.time is REAL and type(start) is int:
-            raise NetError(f"marking gives {place.name} real stamps, but the net's time is whole")
-        return value
-    return inscription(value, place.colour)
+        if colour.timed and all(_is_stamped(token, place) for token in value):
+            return Multiset.from_counts({_held(place, *token, start): count for token, count in value.items()})
+    if any(isinstance(item, TimedTokens) for item in (value if isinstance(value, list) else [value])):
+        value = marking_for(value, colour, Texts())
+    if not (colour.timed and isinstance(value, Term) and isinstance(sort := value.token_sort, Stamped)):
+        return inscription(value, colour)
+    if sort.element != colour.sort:
+        raise ColourError(f"marking gives {place.name} tokens of {sort.element}, where {colour} is needed")
+    if sort.time is REAL and type(start) is int:
+        raise NetError(f"marking gives {place.name} real stamps, but the net's time is whole")
+    return value
 
 
 def _is_stamped(token: Value, place: FlatPlace) -> bool:
