@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from numbers import Real
-from typing import NoReturn
 
 from hcpn.monitors.tables import Monitored
 from hcpn.net.flattening import FlatTransition
 from hcpn.net.net import Net, require_net
-from hcpn.net.traits import Trait, traits_of
+from hcpn.net.traits import traits_of
 from hcpn.semantics.engine.journal import Journal, RecordedSteps, last_step
 from hcpn.semantics.engine.places import Record
 from hcpn.semantics.engine.plain import Choice
+from hcpn.semantics.engine.repeating import refuse_to_repeat, repeater_of
 from hcpn.semantics.engine.replay import check_time, recorded_choice
 from hcpn.semantics.engine.running import Engine
-from hcpn.semantics.engine.start import Replaced, replacements, started
+from hcpn.semantics.engine.start import replacements, started
 from hcpn.semantics.firing import BindingElement, resolve
 from hcpn.semantics.monitoring import observers_of
-from hcpn.semantics.observers import Observer
 from hcpn.semantics.trace import MAX_KEPT, Ending, Marking, Step, Trace, default_length
 from hcpn.support.arguments import check_count, check_whole
-from hcpn.support.errors import FiringError, LimitError, NetError
+from hcpn.support.errors import FiringError, NetError
 from hcpn.support.progress import checkpoint, task
-from hcpn.terms.world import CHANCE, PYTHON, WRITES, Time
+from hcpn.terms.world import Time
 
 #: Without `max_steps`, a run ends after this many steps that meet no breakpoint, or bring `max_time` no closer.
 _PATIENCE = 1_000_000
@@ -37,7 +36,7 @@ class Simulator:
     """A run of a net, step by step. A step looks only at the transitions that wait on the places it changed.
 
     `marking` replaces the initial tokens of the places that it names. A timed place also takes `stamped` tokens, or a
-    `Multiset` of pairs of a colour and a stamp. A simulator keeps all its steps, and does not stop at breakpoints.
+    `Multiset` of pairs of a colour and a stamp. A simulator does not stop at breakpoints.
 
     >>> import hcpn
     >>> builder, n = hcpn.Builder(), hcpn.Variable("n", hcpn.INT)
@@ -51,10 +50,11 @@ class Simulator:
 
     def __init__(self, net: Net, *, marking: Mapping[str, object] | None = None, seed: int = 0) -> None:
         self._net, self._flat = net, require_net(net).flat
-        self._engine, self._tokens = started(net, replacements(net, marking or {}), seed, observers_of(net))
+        replaced, observers = replacements(net, marking or {}), observers_of(net)
+        self._engine, self._tokens = started(net, replaced, seed, observers)
         self._world = self._engine.world
         self._initial = Marking(self._flat, self._tokens)
-        self._journal, self._steps = Journal(self._flat, self._initial.tokens), list[Step]()
+        self._journal = Journal(self._flat, self._initial.tokens, repeater_of(net, replaced, seed, observers))
         self._changed: set[int] = set()
         self._listed: list[tuple[FlatTransition, Choice]] | None = None
 
@@ -76,7 +76,8 @@ class Simulator:
         """Everything that has happened so far."""
         with self._world.entered():
             dead, monitors = self._engine.is_dead(), Monitored(self._engine.results())
-        return Trace(self._initial, tuple(self._steps), self.marking, dead, self._net, self.time, monitors=monitors)
+        steps = self._journal.steps()
+        return Trace(self._initial, steps, self.marking, dead, self._net, self.time, monitors=monitors)
 
     def enabled(self) -> list[BindingElement]:
         """The binding elements that can fire next, priorities considered. The clock moves on until there is one."""
@@ -87,6 +88,7 @@ class Simulator:
 
         A `Step` occurs as it did before: at its time, with its draws, and on tokens with its stamps.
         """
+        self._journal.is_repeatable = False
         with self._world.entered():
             if not self._net.cached(traits_of):
                 transition, binding = resolve(self._flat, element, self._engine.places.live)
@@ -95,21 +97,27 @@ class Simulator:
                 self._replay(element)
             else:
                 self._engine.fire(*self._listed_as(element), self._keep)
-        return self._steps[-1]
+        return self._journal.last
 
     def step(self) -> Step | None:
         """Let a random enabled binding element occur, if there is one."""
-        with self._world.entered():
-            return self._steps[-1] if self._engine.run(1, self._keep) else None
+        self._listed = None
+        try:
+            with self._world.entered():
+                return self._journal.last if self._engine.run(1, self._keep) else None
+        except BaseException:
+            self._journal.is_repeatable = False
+            raise
 
     def _keep(self, record: Record) -> None:
-        self._steps.append(self._journal.step_of(record))
+        self._journal.add(record)
         self._changed.update([bag.position for bag, _, _ in (*record[2], *record[3])])
         self._listed = None
 
     def _choices(self) -> list[tuple[FlatTransition, Choice]]:
         """They are listed once in each marking, since a random guard could answer differently a second time."""
         if self._listed is None:
+            self._journal.is_repeatable = False  # listing puts transitions to sleep
             with self._world.entered():
                 self._listed = self._engine.scheduler.choices()
         return self._listed
@@ -171,7 +179,7 @@ def simulate(
     observers = observers_of(net, observations)
     if max_steps is None and max_time is None:
         max_steps = _PATIENCE if any(own.may_stop for own in observers) else default_length(flat)
-    again = _way_to_repeat(net, replaced, seed, observers)
+    again = repeater_of(net, replaced, seed, observers)
     kept = math.inf if keep_steps else max(default_length(flat), 0 if again else MAX_KEPT)
     engine, initial = started(net, replaced, seed, observers, heeds_breakpoints=True)
     first: list[Record] = []
@@ -181,9 +189,10 @@ def simulate(
         monitors = Monitored(engine.results())
     final, length = Marking(flat, [engine.tokens(place) for place in range(len(initial))]), engine.world.steps
     last = engine.last and last_step(flat, engine.last, final.tokens)
-    steps = RecordedSteps(flat, initial, length, first, last, partial(again or _refuse_to_repeat, length))
-    clock, are_kept = engine.world.clock, len(first) == length
-    return Trace(Marking(flat, initial), steps, final, dead, net, clock, ending, engine.breakpoint, monitors, are_kept)
+    steps = RecordedSteps(flat, initial, length, first, last, partial(again or refuse_to_repeat, length))
+    return Trace(
+        Marking(flat, initial), steps, final, dead, net, engine.world.clock, ending, engine.breakpoint, monitors
+    )
 
 
 def _time_limit(net: Net, max_time: float) -> Time:
@@ -224,33 +233,3 @@ def _ending(engine: Engine, is_out_of_steps: bool, until: Time) -> tuple[Ending,
         return "dead", True
     engine.wait_until(until)
     return "max_time", dead
-
-
-def _way_to_repeat(
-    net: Net, replaced: Replaced, seed: int, observers: list[Observer]
-) -> Callable[[int], Iterator[Record]] | None:
-    """What gives the records of so many steps again, or None if a Python function may have decided some."""
-    traits = net.cached(traits_of)
-    matter = Trait.HISTORY in traits or any(own.effects & (CHANCE | WRITES) for own in observers)
-    effects = [
-        own.effects for own in (*replaced.values(), *(observers if matter else ())) if not isinstance(own, Mapping)
-    ]
-    if Trait.PYTHON in traits or any(own & PYTHON for own in effects) or seed is None:
-        return None
-    return partial(_records, net, replaced, seed, matter)
-
-
-def _records(net: Net, replaced: Replaced, seed: int, is_observed: bool, length: int) -> Iterator[Record]:
-    engine, _ = started(net, replaced, seed, observers_of(net) if is_observed else [])
-    for done in range(0, length, _BATCH):
-        records: list[Record] = []
-        with engine.world.entered():
-            engine.run(min(_BATCH, length - done), records.append)
-        yield from records
-
-
-def _refuse_to_repeat(length: int) -> NoReturn:
-    raise LimitError(
-        f"the run has not kept all its {length:,} steps, and cannot be made again since it calls Python functions "
-        "or has no seed: simulate with keep_steps=True"
-    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -95,6 +96,14 @@ class Step(BindingElement):
     taken: Mapping[str, Multiset] = field(default_factory=dict, repr=False)
 
 
+class LazySteps(Sequence[Step]):
+    """Steps that are made when they are read."""
+
+    @abstractmethod
+    def as_kept(self) -> Sequence[Step]:
+        """A tuple if the run has kept them all, and otherwise this sequence."""
+
+
 @dataclass(frozen=True, repr=False)
 class Trace:
     """A firing sequence. It is `dead` if nothing is enabled at its end.
@@ -122,12 +131,11 @@ class Trace:
     stopped_by: Ending | None = field(default=None, compare=False)
     breakpoint: str | None = field(default=None, compare=False)
     monitors: Mapping[str, Statistics] = field(default_factory=Monitored, compare=False)
-    _are_kept: bool = field(default=True, compare=False)
 
     @cached_property
     def steps(self) -> Sequence[Step]:
         """The steps, as a tuple. Those of a long run are made again when they are read: a loop keeps none of them."""
-        return tuple(self._steps) if self._are_kept else self._steps
+        return self._steps.as_kept() if isinstance(self._steps, LazySteps) else self._steps
 
     def __repr__(self) -> str:
         return self._text(max(MAX_KEPT, default_length(self._net.flat)))

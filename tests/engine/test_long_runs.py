@@ -127,6 +127,14 @@ def test_a_long_run_and_a_loop_over_its_steps_take_no_more_memory():
     assert peak(4000) < 1.2 * peak(2000)
 
 
+def test_a_simulator_keeps_only_the_steps_that_its_seed_does_not_decide():
+    simulator = Simulator(clock(random.discrete(1, 9)), seed=3)
+    steps = [simulator.step() for _ in range(1100)]
+    steps += [simulator.fire(simulator.enabled()[0]), simulator.step()]
+    trace = simulator.trace
+    assert (trace.steps == tuple(steps), type(trace.steps) is tuple) == (True, False)
+
+
 def test_a_run_with_a_python_function_is_never_made_again(monkeypatch):
     monkeypatch.setattr(hcpn.semantics.simulation, "MAX_KEPT", 0)
     seen = []

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import chain, islice
 from operator import eq
 from typing import Any
 
 from hcpn.net.flattening import FlatNet
 from hcpn.semantics.engine.places import Record
+from hcpn.semantics.engine.repeating import Repeater
 from hcpn.semantics.engine.rules import draws_inputs
 from hcpn.semantics.firing import Tokens
-from hcpn.semantics.trace import Step
+from hcpn.semantics.trace import LazySteps, Step, default_length
 from hcpn.terms.colours import Value
 from hcpn.terms.multiset import Multiset
 
@@ -76,15 +77,15 @@ class _Changes(Mapping[str, Multiset]):
         return dict, (dict(self),)
 
 
-class Journal:
+class _Follower:
     """Follows a run from a marking, and makes a `Step` of each record in turn."""
 
     def __init__(self, flat: FlatNet, tokens: Tokens) -> None:
         self._flat, self._initial = flat, tokens
         self._versions: dict[int, _Version] = {}
 
-    def step_of(self, record: Record) -> Step:
-        return _step(self._flat, record, self._after)
+    def step_of(self, record: Record | Step) -> Step:
+        return record if isinstance(record, Step) else _step(self._flat, record, self._after)
 
     def _after(self, place: int, difference: Mapping[Value, int]) -> _Version:
         before = self._versions.get(place) or _Version(self._initial[place])
@@ -115,7 +116,7 @@ def _step(flat: FlatNet, record: Record, after: Callable[[int, Mapping[Value, in
     return Step(transition.name, values, _Changes(changes), time, tuple(draws), stamped)
 
 
-class RecordedSteps(Sequence[Step]):
+class RecordedSteps(LazySteps):
     """The steps of a run that has kept only its `first` records and its `last` step. `again` gives all its records.
 
     A loop holds one step at a time. An index other than that of the last step, or of a first one, holds them all.
@@ -128,7 +129,7 @@ class RecordedSteps(Sequence[Step]):
         length: int,
         first: Sequence[Record | Step],
         last: Step | None,
-        again: Callable[[], Iterable[Record]],
+        again: Callable[[], Iterable[Record | Step]],
     ) -> None:
         self._flat, self._initial, self._length = flat, initial, length
         self._first, self._last, self._again = first, last, again
@@ -136,11 +137,13 @@ class RecordedSteps(Sequence[Step]):
     def __len__(self) -> int:
         return self._length
 
+    def as_kept(self) -> Sequence[Step]:
+        return self._first_steps if len(self._first) == self._length else self
+
     def __iter__(self) -> Iterator[Step]:
-        step_of = Journal(self._flat, self._initial).step_of
-        yield from (own if isinstance(own, Step) else step_of(own) for own in self._first)
+        yield from map(_Follower(self._flat, self._initial).step_of, self._first)
         if len(self._first) < self._length:
-            steps = map(Journal(self._flat, self._initial).step_of, self._again())
+            steps = map(_Follower(self._flat, self._initial).step_of, self._again())
             yield from islice(steps, len(self._first), None)
 
     @cached_property
@@ -175,3 +178,34 @@ class RecordedSteps(Sequence[Step]):
     def __reduce__(self) -> tuple[object, ...]:
         """Records belong to their engine, so they are pickled as steps."""
         return RecordedSteps, (self._flat, self._initial, self._length, self._first_steps, self._last, self._again)
+
+
+class Journal:
+    """The steps of a run by hand. While it `is_repeatable`, with random steps alone, only the first ones are kept."""
+
+    last: Step
+
+    def __init__(self, flat: FlatNet, initial: Tokens, repeater: Repeater | None) -> None:
+        self._flat, self._initial, self._repeater = flat, initial, repeater
+        self.is_repeatable = repeater is not None
+        self._follower, self._room = _Follower(flat, initial), default_length(flat)
+        self._kept: list[Step] = []
+        self._dropped = 0
+
+    def add(self, record: Record) -> None:
+        self.last = self._follower.step_of(record)
+        if self.is_repeatable and len(self._kept) == self._room:
+            self._dropped += 1
+        else:
+            self._kept.append(self.last)
+
+    def steps(self) -> Sequence[Step]:
+        if self._repeater is None or not self._dropped:
+            return tuple(self._kept)
+        first, later = self._kept[: self._room], self._kept[self._room :]
+        again = partial(_continued, self._repeater, self._room + self._dropped, later)
+        return RecordedSteps(self._flat, self._initial, len(self._kept) + self._dropped, first, self.last, again)
+
+
+def _continued(repeater: Repeater, length: int, later: Sequence[Step]) -> Iterator[Record | Step]:
+    return chain(repeater(length), later)

@@ -61,7 +61,7 @@ def _tokens(place: FlatPlace, value: object, start: Time) -> Multiset | Term:
         if not colour.timed and all(token in colour for token in value):
             return place.admit(value)
         if colour.timed and all(_is_stamped(token, place) for token in value):
-            return Multiset.from_counts({_held(place, *token, start): count for token, count in value.items()})
+            return Multiset.from_counts({_held(place, token, start): count for token, count in value.items()})
     if any(isinstance(item, TimedTokens) for item in (value if isinstance(value, list) else [value])):
         value = marking_for(value, colour, Texts())
     if not (colour.timed and isinstance(value, Term) and isinstance(sort := value.token_sort, Stamped)):
@@ -77,7 +77,8 @@ def _is_stamped(token: Value, place: FlatPlace) -> bool:
     return type(token) is tuple and len(token) == 2 and token[0] in place.colour and isinstance(token[1], Real)
 
 
-def _held(place: FlatPlace, colour: Value, stamp: Time, start: Time) -> tuple[Value, Time]:
+def _held(place: FlatPlace, token: Value, start: Time) -> tuple[Value, Time]:
+    colour, stamp = token
     if not -math.inf < stamp < math.inf or (type(start) is int and stamp != int(stamp)):
         kind = "whole" if type(start) is int else "finite"
         raise NetError(f"marking gives {place.name} the stamp {stamp!r}, but the net's time is {kind}")
