@@ -28,7 +28,7 @@ def audit(
     allow_pickle: AllowPickle = False,
 ) -> None:
     """Verify, and check each requirement of a file."""
-    import verification
+    from verification.auditing.auditor import audit_against
     from verification.auditing.requirements import Requirements
     from verification.report.report import REPORT_SUFFIXES
     from verification.verifier import with_files
@@ -37,15 +37,7 @@ def audit(
     if output:
         check_destination(output, [file, model, *wanted.paths], REPORT_SUFFIXES)
     net, compared = open_pair(file, model, Mark(), False, categories, wanted.threshold, allow_pickle)
-    result = verification.audit(
-        net,
-        requirements,
-        model=compared,
-        threshold=threshold,
-        timeout=timeout,
-        n_jobs=n_jobs,
-        allow_pickle=allow_pickle,
-    )
+    result = audit_against(wanted, net, compared, timeout, n_jobs, allow_pickle)
     result = replace(result, structure=with_files(result.structure, file, model))
     if output:
         result.save(output)

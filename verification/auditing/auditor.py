@@ -46,10 +46,16 @@ def audit(
     ...     audit(Ensemble(["dose"], [Channel(0.0, [stump])]), path).status
     'proved'
     """
+    return audit_against(Requirements(requirements, threshold), net, model, timeout, n_jobs, allow_pickle)
+
+
+def audit_against(
+    wanted: Requirements, net: object, model: object, timeout: float | None, n_jobs: int | None, allow_pickle: bool
+) -> Audit:
+    """For a caller that has read the requirements already."""
     check_n_jobs(n_jobs)
     if timeout is not None:
         check_timeout(timeout)
-    wanted = Requirements(requirements, threshold)
     source, compared = (opened(own, allow_pickle=allow_pickle) for own in (net, model))
     for own in (own for own in (source, compared) if own is not None):
         refuse_override(own)
@@ -58,7 +64,7 @@ def audit(
     subject = require_only(structure.net).cached(Subject)
     if not has_model and wanted.threshold is not None:
         _require_threshold(subject, wanted.threshold)
-    if threshold is None and wanted.threshold is not None:
+    if wanted.threshold is not None and not wanted.replaces_threshold:
         for own in (own for own in (source, compared) if own is not None and not isinstance(own, Net)):
             _refuse_other_threshold(own, structure.net, wanted.threshold)
     domain = Domain(wanted.toml if "domain" in wanted.toml.content else None, subject.features)

@@ -30,6 +30,8 @@ class Requirements:
             with file.at(key):
                 require_among(key, _TOP_KEYS, "key")
         self.threshold = file.content.get("threshold", threshold)
+        #: Only a caller's threshold replaces one that the model has.
+        self.replaces_threshold = threshold is not None
         if "threshold" in file.content:
             with file.at("threshold"):
                 if threshold not in (None, checked_cutoff(self.threshold)):

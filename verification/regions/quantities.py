@@ -63,6 +63,9 @@ class Quantity(NamedTuple):
         return substitute(self.formula, {**scores, _VALUE: problem.outputs[copy].answer})
 
 
+PREDICTED_VALUE = Quantity("value", _VALUE, None, "predicted value")
+
+
 def chosen_quantity(subject: Subject, label: Value, probability: bool) -> Quantity:
     """Return a class's quantity. Without a label it is the only one, or the second class's of two.
 
@@ -115,7 +118,7 @@ def _in_place_of_scores(subject: Subject, probability: bool) -> dict[Value, Quan
     if subject.solver.labels is not None:
         return _votes(subject)
     is_real = subject.solver.problem.outputs[0].answer.sort is REAL
-    return {None: Quantity("value", _VALUE, None, "predicted value")} if is_real else {}
+    return {None: PREDICTED_VALUE} if is_real else {}
 
 
 def _probabilities(subject: Subject) -> dict[Value, Quantity]:

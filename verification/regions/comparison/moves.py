@@ -17,7 +17,7 @@ from verification.regions.answers import Example, Question, ScoreRange
 from verification.regions.comparison.versions import Versions
 from verification.regions.domain import Region
 from verification.regions.encoding import EncodedProblem
-from verification.regions.quantities import _VALUE, Quantity, chosen_quantity
+from verification.regions.quantities import PREDICTED_VALUE, Quantity, chosen_quantity
 from verification.regions.ranges import Maximisation
 from verification.regions.search import Case
 from verification.regions.solver import Decision
@@ -142,7 +142,7 @@ class Move:
 def moves_of(versions: Versions, classes: Mapping[Value, Value] | None, probability: bool) -> list[Move]:
     """Return the move of a regressor's value, of the second class's quantity of two, or of each class's of more."""
     if classes is None:
-        return [Move(versions, *[Quantity("value", _VALUE, None, "predicted value")] * 2)]
+        return [Move(versions, PREDICTED_VALUE, PREDICTED_VALUE)]
     labels = list(classes.items())
     if all(len(side.labels("")) == 2 for side in versions.sides):
         labels = labels[-1:]
