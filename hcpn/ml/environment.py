@@ -146,6 +146,8 @@ class Environment:
         frame = Frame(self.is_value)
         parameters = [frame.variable("x", unnamed(sort)) for sort in sorts]
         built = body(*parameters)
+        if self.has(function := Function(wish, parameters, built)):  # a file that hcpn wrote has declared it
+            return function
         function = Function(self.free_name(wish), parameters, built)
         self.keep(function)
         return function

@@ -11,8 +11,11 @@ import re
 from hcpn.ml.meanings import LeftOut, Primitive, primitive
 from hcpn.ml.timing import after
 from hcpn.ml.types import PRIMITIVES, Unknown
+from hcpn.terms.colours import UNIT, Enumeration
+from hcpn.terms.operators import Op
 from hcpn.terms.term import Term, term
-from hcpn.terms.world import WRITES
+from hcpn.terms.traversal import subterms
+from hcpn.terms.world import PYTHON, WRITES
 
 #: The types of what a call that is erased may open.
 HANDLES = dict.fromkeys(["TextIO.outstream", "MSC.msc"], PRIMITIVES["unit"])
@@ -47,8 +50,31 @@ def erased_call(name: str) -> Primitive:
 
 
 def _erased(argument: Term) -> Term:
-    """What is left of a call: the assignments that its argument may make."""
-    return after(argument, term(())) if argument.effects & WRITES or argument.applies else term(())
+    """What is left of a call: the assignments that its argument may make, and the exceptions that it may raise."""
+    return after(argument, term(())) if argument.applies or can_change_the_run(argument) else term(())
+
+
+def can_change_the_run(action: Term) -> bool:
+    """Whether a term whose value nobody uses must still be evaluated."""
+    return bool(action.effects & (WRITES | PYTHON)) or (action.may_fail and any(map(_can_raise, subterms([action]))))
+
+
+def _can_raise(part: Term) -> bool:
+    """Whether this operation itself can raise an exception. Finding a constant's name, as `mkstr` does, cannot."""
+    match part.op, part.args:
+        case Op.DIV | Op.MOD, (_, divisor):
+            return divisor.op is not Op.CONSTANT or not divisor.payload
+        case Op.BUILTIN, (names, position) if part.payload.name == "List.nth" and _numbers_a_constant(position):
+            return names.op is not Op.LIST or len(names.args) < position.payload.colour.size
+        case Op.BUILTIN, _ if part.payload.name == "valOf":
+            return part.sort is not UNIT  # whether a log is open is no matter of the run
+        case Op.BUILTIN, _:
+            return bool(part.payload.is_partial) and not _numbers_a_constant(part)
+    return part.op in (Op.HEAD, Op.TAIL)
+
+
+def _numbers_a_constant(part: Term) -> bool:
+    return part.op is Op.BUILTIN and part.payload.name == "ord" and isinstance(part.payload.colour, Enumeration)
 
 
 #: A function that takes anything and does nothing.

@@ -11,12 +11,12 @@ from hcpn.ml.environment import Environment
 from hcpn.ml.expressions import closed_term
 from hcpn.ml.inference import Inference
 from hcpn.ml.library import constructors
+from hcpn.ml.outside import can_change_the_run
 from hcpn.ml.syntax import Fault, Name, Node, Unsupported, without_comments
 from hcpn.net.modules import Code
 from hcpn.terms.colours import UNIT, ColourSet
 from hcpn.terms.inner_sorts import tupled
 from hcpn.terms.term import Term, Variable
-from hcpn.terms.world import PYTHON, WRITES
 
 Parse = Callable[[str], Node]
 
@@ -39,7 +39,7 @@ def code_segment(text: str, parse: Parse, environment: Environment) -> Code | No
     node = parse("(".rjust(parts.end()) + action + ")")
     sort = tupled([own.sort for own in outputs.values()]) if outputs else None
     made = closed_term(node, sort, environment, inputs)
-    only_shows = len(environment.erased) > erased and not made.effects & (WRITES | PYTHON)
+    only_shows = len(environment.erased) > erased and not can_change_the_run(made)
     return None if not outputs and (only_shows or not made.may_fail) else Code(made, tuple(outputs.values()))
 
 

@@ -323,6 +323,10 @@ def constant(value: Value, sort: ColourSet) -> Term:
 TRUE, FALSE, ONE = constant(True, BOOL), constant(False, BOOL), constant(1, INT)
 
 
+class Outermost:
+    """What wraps a whole inscription, and so cannot be a part of a term."""
+
+
 def term(value: object, colour: ColourSet | None = None) -> Term:
     """A Python value, which may have terms inside it, as a term of a colour set.
 
@@ -343,6 +347,7 @@ def term(value: object, colour: ColourSet | None = None) -> Term:
         raise ColourError(f"{value} is of {value.sort}, where {colour} is needed")
     built = _compound(value, sort) if sort.parts or isinstance(sort, colours.Union) else _scalar(value, sort)
     if built is None:
+        _check_inner(value)
         raise ColourError(f"{value!r} is not a colour of {colour or sort}")
     return built
 
@@ -389,7 +394,15 @@ def _evident_sort(value: object) -> ColourSet:
     for kind, sort in ((bool, BOOL), (numbers.Integral, INT), (numbers.Real, REAL), (str, STRING)):
         if isinstance(value, kind):
             return sort
+    _check_inner(value)
     raise ColourError(f"the colour set of {value!r} is not evident: write hcpn.term(value, colour_set)")
+
+
+def _check_inner(value: object) -> None:
+    if isinstance(value, Outermost):
+        raise ColourError(
+            f"{value!r} cannot be a part of a term. Put it outermost, as in delayed(if_(test, a, b), if_(test, 1, 2))"
+        )
 
 
 def inscription(value: object, colour: ColourSet) -> Term:

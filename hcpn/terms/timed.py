@@ -10,11 +10,11 @@ from hcpn.support.errors import ColourError
 from hcpn.terms.basis import builtin
 from hcpn.terms.basis.clock import CLOCKS
 from hcpn.terms.colours import INT, REAL, ColourSet
-from hcpn.terms.term import Term, term
+from hcpn.terms.term import Outermost, Term, term
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TimedTokens:
+class TimedTokens(Outermost):
     """Tokens with a delay or a stamp. They become a term at their place, which tells their colour set."""
 
     tokens: object

@@ -98,6 +98,13 @@ def test_a_file_refuses_it_by_name(tmp_path, name):
         hcpn.write(sieve(factorial(n)), tmp_path / name)
 
 
+@pytest.mark.parametrize("name", ["net.cpn", "net.pnml"])
+def test_a_file_leaves_out_one_that_nothing_uses(tmp_path, name):
+    with pytest.warns(UserWarning, match="left out.* factorial.* twice"):
+        hcpn.write(sieve(declared=[factorial, hcpn.Function("twice", [n], 2 * factorial(n))]), tmp_path / name)
+    assert hcpn.simulate(hcpn.read(tmp_path / name)).final["done"] == {3: 1, 4: 1}
+
+
 def test_an_analysis_gives_no_verdict_and_names_it():
     with pytest.raises(hcpn.NetError, match="the Python function factorial"):
         verification.explore(sieve(factorial(n)))

@@ -133,6 +133,8 @@ def test_a_draw_is_that_of_cpn_ml(made, text):
         (lambda: random.discrete(1, 2.5), "discrete: 2.5 is not a colour of INT"),
         (lambda: random.ran(INT), "finite colour set"),
         (lambda: random.choice([]), "not empty"),
+        (lambda: hcpn.if_(n > 0, delayed(n, 1), n), "delayed(n, 1) cannot be a part of a term. Put it outermost"),
+        (lambda: hcpn.times(2, stamped(n, 1)), "stamped(n, 1) cannot be a part of a term"),
     ],
 )
 def test_a_slip_is_named(slip, message):

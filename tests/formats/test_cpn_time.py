@@ -197,8 +197,9 @@ def test_no_file_takes_a_python_function(tmp_path, name):
     step = Transition("t", (), [Arc("p", "input", N), Arc("p", "output", half(N))])
     with pytest.raises(hcpn.FormatError, match=r"Python function half \(at transition t .*which no file"):
         hcpn.write(Net([Module("Top", [Place("p", hcpn.INT)], [step])]), tmp_path / name)
-    with pytest.raises(hcpn.FormatError, match="the declaration of half: it calls a Python function"):
-        hcpn.write(Net([Module("Top")], [half]), tmp_path / "net.cpn")
+    setting = hcpn.val("setting", hcpn.Reference("total", 0).assign(half(4)))
+    with pytest.raises(hcpn.FormatError, match="the declaration of setting: it calls a Python function"):
+        hcpn.write(Net([Module("Top")], [setting]), tmp_path / "net.cpn")
 
 
 @pytest.mark.parametrize("marking", ["ModelTime.col (3@1)", "first 3", "!(ref 3)"])

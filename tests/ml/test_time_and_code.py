@@ -203,6 +203,34 @@ def test_what_only_draws_or_logs_is_erased_with_one_warning(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "action",
+    [
+        '(print "checking"; if x = 1 then raise Fail "bad" else ())',
+        "print (Int.toString (10 div (x - 1)))",
+        "say (I.mkstr (hd (tl [x])))",
+        'print (List.nth (["a"], x))',
+    ],
+)
+def test_a_segment_that_logs_still_raises_its_exceptions(action):
+    scope = scope_of(LOGGING)
+    with pytest.raises(hcpn.FiringError):
+        run(scope, scope.code(f"input (x); action {action}").action)
+
+
+def test_a_logged_text_that_cannot_raise_is_erased():
+    scope = scope_of("colset E = with up | down; var e : E;")
+    assert scope.code("input (x, e); action print (E.mkstr e ^ I.mkstr (x div 2 + !total))") is None
+
+
+def test_a_member_that_a_file_has_declared_is_not_declared_again():
+    scope = scope_of("fun show k = I.mkstr k;")
+    _, again = written(scope)
+    before = again.declarations
+    again.term("I.mkstr x")
+    assert again.declarations == before
+
+
+@pytest.mark.parametrize(
     ("text", "name"),
     [
         ("output (y); action MSC.startEvent 1", "MSC.startEvent"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -27,11 +28,14 @@ from hcpn.stages.roles import Roles
 from hcpn.support.errors import FormatError
 from hcpn.support.progress import track
 from hcpn.support.version import __version__
+from hcpn.support.wording import abridged
 from hcpn.terms.colours import INT, ColourSet, Int, IntInf
 from hcpn.terms.functions import Function
 from hcpn.terms.operators import Op
+from hcpn.terms.references import RunValue
 from hcpn.terms.term import Term
 from hcpn.terms.traversal import subterms
+from hcpn.terms.world import PYTHON, WRITES
 
 #: Letter for letter what CPN Tools writes. lxml would use single quotes.
 _PROLOG = b"""<?xml version="1.0" encoding="iso-8859-1"?>
@@ -46,7 +50,20 @@ def write_net(net: Net, stream: BinaryIO) -> None:
     with document(stream, "ascii", "workspaceElements") as output:
         output.write([element("generator", tool=TOOL, version=__version__, format="6")])
         with output.block("cpnet"):
-            _write_cpnet(with_refills(net), output)
+            _write_cpnet(with_refills(_without_unused_python(net)), output)
+
+
+def _without_unused_python(net: Net) -> Net:
+    """The net less the declarations that call Python functions and that nothing uses. Warns of those."""
+    calling = [own for own in net.declarations if isinstance(own, Function) and own.body.effects & PYTHON]
+    idle = [own for own in calling if not (isinstance(own, RunValue) and own.body.effects & WRITES)]
+    if not idle:
+        return net
+    kept = (own for own in net.declarations if all(own is not other for other in idle))
+    less = Net(net.modules, kept, net.warnings, net.real_time, net.monitors)
+    if lost := [own.name for own in idle if all(own is not other for other in less.declarations)]:
+        warnings.warn(f"left out, since they call Python and nothing uses them: {abridged(lost)}", stacklevel=4)
+    return less
 
 
 def _write_cpnet(net: Net, output: Output) -> None:
