@@ -24,6 +24,8 @@ from hcpn.terms.inner_sorts import unnamed
 from hcpn.terms.term import Term, Variable
 
 ASSIGNING = frozenset({":=", "inc", "dec", "Array.update", "Array.modify"})
+#: The functions, in any structure, that run more ML at the top level.
+_LOADING = frozenset({"use", "useFile", "useStream", "use_string"})
 
 
 class Environment:
@@ -106,12 +108,14 @@ class Environment:
             raise Unsupported(fault.at, reason) from None
 
     def may_assign(self, names: Iterable[str]) -> bool:
-        """Whether evaluating a text that mentions these names could change a declared reference."""
+        """Whether evaluating a text that mentions these names could change a declared reference, or load code."""
         reached = list(found := set(names))
         for name in reached:  # grows as it is read
             new = self.mentions.get(name, set()) - found
             found |= new
             reached += new
+        if any(name.rpartition(".")[2] in _LOADING and name not in self.values for name in found):
+            return True
         entries = (self.values.get(name) for name in found)
         references = (own for own in entries if isinstance(own, Definition) and not own.function and own.effects)
         return not found.isdisjoint(ASSIGNING) and any(references)

@@ -53,6 +53,23 @@ def test_files_are_declared_where_they_are_used_and_named_from_the_nets_folder(f
     assert top(folder, ml(source).replace("</ml>", f"<layout>{source}</layout></ml>")) == 42
 
 
+@pytest.mark.parametrize(
+    "name", ['Output.getModelDir() ^ "/top.sml"', 'OS.Path.concat (Output.getModelDir (), "top.sml")']
+)
+def test_a_name_may_be_joined_to_the_nets_folder(folder, name):
+    assert top(folder, ml(f"use ({name});")) == 4
+    with pytest.raises(hcpn.FormatError, match="leads out of the net's folder"):
+        top(folder, ml(f"use ({name.replace('top', '../model')});"))
+
+
+@pytest.mark.parametrize(
+    "loading", ['val u = let val _ = use "top.sml" in 1 end;', 'CPN\'Env.use_string ["val top = 4;"];']
+)
+def test_an_unused_value_that_loads_code_is_not_left_out(folder, loading):
+    with pytest.raises(hcpn.FormatError, match=r"`use`|use_string"):
+        top(folder, ml("val top = 1;") + ml(loading))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
 def test_a_file_may_be_saved_on_windows(folder, encoding):
     (folder / "top.sml").write_bytes("(* Größe *)\r\nval top = 4;\r\n".encode(encoding))

@@ -18,8 +18,14 @@ MAX_FILES = 100
 MAX_BYTES = 4 * 2**20
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
+_FOLDER = r"Output\.getModelDir\s*+\(\s*+\)\s*+"
+#: A name, alone or joined to the net's folder.
+_NAME = (
+    rf"{_STRING}|\(\s*+(?:{_STRING}|{_FOLDER}\^\s*+{_STRING}"
+    rf"|OS\.Path\.concat\s*+\(\s*+{_FOLDER},\s*+{_STRING}\s*+\))\s*+\)"
+)
 _PARTS = re.compile(
-    rf"(?:\A|(?<=;))\s*+(?:val\s+_\s*=\s*)?use\s*+(?P<name>{_STRING}|\(\s*+{_STRING}\s*+\))\s*+(?:;|\Z)"
+    rf"(?:\A|(?<=;))\s*+(?:val\s+_\s*=\s*)?use\s*+(?P<name>{_NAME})\s*+(?:;|\Z)"
     rf"|{_STRING}?|(?P<opening>[(\[{{]|(?:let|local|struct|sig|abstype)(?![\w']))|(?P<closing>[)\]}}]|end(?![\w']))"
     r"|[\w']+",
     re.DOTALL,
@@ -42,16 +48,14 @@ class UsedFiles:
 
         for found in _top_level_uses(text):
             yield piece(found.start()), own
-            start = found.end()
+            start, (before, literal, _) = found.end(), re.split(f"({_STRING})", found["name"], flags=re.DOTALL)
             try:
-                name = Scope().value(found["name"], STRING)
-                path = self._path(name, users)
+                name = Scope().value(literal, STRING)
+                path = self._path(name.lstrip("/\\") if "^" in before else name, users)
                 content = self._content(path)
             except (OSError, ValueError, MlError) as error:
                 reason = error.strerror if isinstance(error, OSError) else error
-                raise Refusal(
-                    line, f"`use {found['name'].strip('() ')}`{f' in {own}' if own else ''}: {reason}"
-                ) from None
+                raise Refusal(line, f"`use {literal}`{f' in {own}' if own else ''}: {reason}") from None
             yield from self.expanded(content, line, (*users, path))
         yield piece(len(text)), own
 
