@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from numbers import Real
+from typing import Any
 
 from hcpn.monitors.tables import Monitored
 from hcpn.net.flattening import FlatTransition
@@ -57,6 +58,19 @@ class Simulator:
         self._journal = Journal(self._flat, self._initial.tokens, repeater_of(net, replaced, seed, observers))
         self._changed: set[int] = set()
         self._listed: list[tuple[FlatTransition, Choice]] | None = None
+        named = {self._flat.places[position].name: own for position, own in replaced.items()}
+        self._anew = partial(Simulator, net, marking=named, seed=seed)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The engine's closures cannot be copied, so a copy fires the same steps."""
+        state = (tuple(self._journal.steps()), self._world.random.getstate())
+        return self._anew, (), state
+
+    def __setstate__(self, state: tuple[Sequence[Step], tuple[Any, ...]]) -> None:
+        for step in state[0]:
+            self.fire(step)
+        self._journal.is_repeatable = False
+        self._world.random.setstate(state[1])
 
     @property
     def marking(self) -> Marking:

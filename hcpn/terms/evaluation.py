@@ -122,6 +122,11 @@ def meaning(term: Term) -> Callable[..., Value]:
     match term.op:
         case Op.CALL:
             parameters, body = payload.parameters, evaluator(payload.body)
+            match parameters:
+                case [only]:
+                    return lambda value: body({only: value})
+                case [first, second]:
+                    return lambda left, right: body({first: left, second: right})
             return lambda *values: body(dict(zip(parameters, values, strict=True)))
         case Op.BUILTIN:
             return cast(Callable[..., Value], payload.meaning)
@@ -149,6 +154,15 @@ def _constant(term: Term, _: list[Evaluator]) -> Evaluator:
 def _if(_: Term, args: list[Evaluator]) -> Evaluator:
     test, then, otherwise = args
     return lambda binding: then(binding) if test(binding) else otherwise(binding)
+
+
+def _connective(term: Term, args: list[Evaluator]) -> Evaluator:
+    combine, first, last = all if term.op is Op.AND else any, args[0], args[-1]
+    if len(args) > 2:
+        return lambda binding: combine(arg(binding) for arg in args)
+    if term.op is Op.AND:
+        return lambda binding: first(binding) and last(binding)
+    return lambda binding: first(binding) or last(binding)
 
 
 def _equal(left: Value, right: Value) -> bool:
@@ -227,8 +241,8 @@ _SPECIAL_FORMS: dict[Op, Callable[[Term, list[Evaluator]], Evaluator]] = {
     Op.CONSTANT: _constant,
     Op.VARIABLE: lambda term, _: operator.itemgetter(term),
     Op.IF: _if,
-    Op.AND: lambda _, args: lambda binding: all(arg(binding) for arg in args),
-    Op.OR: lambda _, args: lambda binding: any(arg(binding) for arg in args),
+    Op.AND: _connective,
+    Op.OR: _connective,
 }
 
 _MEANINGS: dict[Op, Callable[..., Value]] = {

@@ -1,5 +1,6 @@
 """How a run ends, what it keeps, and what a step costs."""
 
+import copy
 import pickle
 import sys
 import tracemalloc
@@ -133,6 +134,15 @@ def test_a_simulator_keeps_only_the_steps_that_its_seed_does_not_decide():
     steps += [simulator.fire(simulator.enabled()[0]), simulator.step()]
     trace = simulator.trace
     assert (trace.steps == tuple(steps), type(trace.steps) is tuple) == (True, False)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda own: pickle.loads(pickle.dumps(own))])
+def test_a_copy_of_a_simulator_goes_on_by_itself(copied):
+    simulator = Simulator(clock(random.discrete(1, 9)), marking={"count": stamped(4, 9)})
+    for _ in range(3):
+        simulator.step()
+    before, twin = simulator.trace, copied(simulator)
+    assert (twin.trace, twin.step().binding, simulator.trace) == (before, {"n": 7}, before)
 
 
 def test_a_run_with_a_python_function_is_never_made_again(monkeypatch):

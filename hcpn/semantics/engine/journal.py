@@ -106,7 +106,8 @@ def _step(flat: FlatNet, record: Record, after: Callable[[int, Mapping[Value, in
         counts = differences.setdefault(bag.position, {})
         counts[token] = counts.get(token, 0) - copies
     # The binding tells what was taken from any other place.
-    recorded = [place for place in differences if places[place].colour.timed or draws_inputs(transition)]
+    is_random = draws_inputs(transition)
+    recorded = [place for place in differences if is_random or places[place].colour.timed]
     stamped = {places[p].name: Multiset.from_counts({t: -n for t, n in differences[p].items()}) for p in recorded}
     for bag, token, copies in given:
         counts = differences.setdefault(bag.position, {})

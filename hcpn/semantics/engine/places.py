@@ -29,6 +29,7 @@ class Places:
     def __init__(self, flat: FlatNet, tokens: Tokens, world: World) -> None:
         self.flat, self.world, self.room = flat, world, _ROOM
         self.bags = [(TimedBag if own.colour.timed else Bag)(position) for position, own in enumerate(flat.places)]
+        self.timed = {position for position, own in enumerate(flat.places) if own.colour.timed}
         self.agenda, self._unawaited = Agenda(), Agenda()
         self._views: dict[tuple[int, Time], ReadyBag] = {}
         for bag, own in zip(self.bags, tokens, strict=True):

@@ -31,7 +31,7 @@ class PlainRule:
 
     def choices(self) -> list[Choice]:
         transition, places = self._transition, self._places
-        if is_untimed(transition):
+        if is_untimed(transition, places):
             return [Choice(binding) for binding in bindings(transition, places.live)]
         ready = ready_bindings(transition, places.live, places.world.clock)
         found = [Choice(*own) for own in islice(ready, MAX_BINDINGS + 1)]
@@ -41,7 +41,7 @@ class PlainRule:
 
     def find(self) -> Choice | None:
         choices = self.choices()
-        return self._places.world.random.choice(choices) if choices else None
+        return self._places.world.random.choice(choices) if len(choices) > 1 else next(iter(choices), None)
 
     def occur(self, choice: Choice) -> Record:
         transition, places, (binding, needs, taken) = self._transition, self._places, choice
@@ -55,7 +55,7 @@ class PlainRule:
         return places.transfer(transition, binding, taken, {place: own.given for place, own in transfers.items()})
 
 
-def is_untimed(transition: FlatTransition) -> bool:
+def is_untimed(transition: FlatTransition, places: Places) -> bool:
     """Whether the transition has nothing that only the timed rule knows."""
-    own, module = transition.transition, transition.instance.module
-    return own.is_plain and not any(module.place(arc.place).colour.timed for arc in own.arcs)
+    own, at, timed = transition.transition, transition.instance.places, places.timed
+    return own.is_plain and not (timed and any(at[arc.place] in timed for arc in own.arcs))

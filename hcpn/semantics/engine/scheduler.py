@@ -38,7 +38,7 @@ class Candidate(Sleeper):
         """Most rules of a tree are tried once, on one token. That is quicker without preparation."""
         own, at, bags = self.transition.transition, self.transition.instance.places, self._places.bags
         is_easy = not own.plan.definitions and all(len(bags[at[take.place]].counts) < 2 for take in own.plan.takes)
-        if not (is_easy and is_untimed(self.transition)):
+        if not (is_easy and is_untimed(self.transition, self._places)):
             return self._prepare()
         self.rule, self.find = PlainRule(self.transition, self._places), self._prepare
         return self.rule.find()
@@ -85,7 +85,7 @@ class Scheduler:
                     for place in sorted(group.places) if is_restless(transition) else ():
                         self.restless.setdefault(place, []).append(own)
         # The order of a view's colours depends on when it is made, and that must not depend on a monitor's questions.
-        for transition in (own for own in places.flat.templates if not is_untimed(own)):
+        for transition in (own for own in places.flat.templates if not is_untimed(own, places)):
             at = transition.instance.places
             resets = [(at[arc.place], 0) for arc in transition.transition.arcs if arc.kind == "reset"]
             for place, lead in (*resets, *(own for own in leads_of(transition).items() if own[1] is None)):
