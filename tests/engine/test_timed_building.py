@@ -142,6 +142,17 @@ def test_a_slip_is_named(slip, message):
         slip()
 
 
+def test_a_run_and_its_replay_round_an_input_delay_alike():
+    builder = hcpn.Builder()
+    page = builder.module("Shop")
+    early, due = page.place("early", JOB, stamped(1, 0.1 + 0.2)), page.place("due", JOB, stamped(1, 0.2))
+    page.transition("first", inputs={early: delayed(n, 0.1)}, priority=1)
+    page.transition("second", inputs={due: n})
+    steps = hcpn.simulate(net := builder.build()).steps
+    assert [(own.transition, own.time) for own in steps] == [("first", 0.2), ("second", 0.2)]
+    assert list(map(hcpn.Simulator(net).fire, steps)) == list(steps)
+
+
 @pytest.mark.parametrize(
     "net",
     [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
@@ -90,6 +91,8 @@ class Agenda:
         self.heap: list[tuple[Time, int, ReadyBag, Value]] = []
         #: Breaks ties, so that bags are never compared.
         self.order = count()
+        #: The size of the greatest input delay, if time is real.
+        self.real_lead = 0.0
 
     def next_time(self) -> Time | None:
         heap = self.heap
@@ -98,12 +101,18 @@ class Agenda:
         return heap[0][0] if heap else None
 
     def release(self, clock: Time) -> None:
-        heap = self.heap
-        while heap and heap[0][0] <= clock:
-            _, _, view, token = heappop(heap)
-            if token in view.waiting:
+        """Admit the tokens that are ready. By rounding, an input delay may accept one just before its time."""
+        heap, not_yet = self.heap, []
+        horizon = clock + 4 * math.ulp(clock + self.real_lead) if self.real_lead else clock
+        while heap and heap[0][0] <= horizon:
+            time, _, view, token = entry = heappop(heap)
+            if time > clock and token[1] > clock + view.lead:
+                not_yet.append(entry)
+            elif token in view.waiting:
                 view.waiting.remove(token)
                 view.admit(token, view.place.counts[token])
+        for entry in not_yet:
+            heappush(heap, entry)
 
 
 class TimedBag(Bag):
@@ -141,7 +150,9 @@ class ReadyBag(Bag):
 
     def __init__(self, place: TimedBag, lead: Time, world: World, agenda: Agenda) -> None:
         super().__init__(place.position)
-        self.place, self._lead, self._world, self._agenda = place, lead, world, agenda
+        self.place, self.lead, self._world, self._agenda = place, lead, world, agenda
+        if isinstance(world.clock, float) and lead < math.inf:
+            agenda.real_lead = max(agenda.real_lead, abs(lead))
         self.waiting: set[Value] = set()
         #: The stamps of each ready colour. Most colours have one, which needs no pool.
         self.stamps: dict[Value, Time | WeightedPool] = {}
@@ -149,7 +160,7 @@ class ReadyBag(Bag):
     def arrive(self, token: Value, copies: int) -> None:
         if token in self.waiting:
             return
-        stamp, lead, agenda = token[1], self._lead, self._agenda
+        stamp, lead, agenda = token[1], self.lead, self._agenda
         if stamp <= self._world.clock + lead:
             self.admit(token, copies)
         else:
