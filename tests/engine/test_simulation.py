@@ -193,3 +193,23 @@ def test_each_ready_token_of_a_colour_is_as_likely_to_be_taken():
     )
     assert taken.keys() == {-2, -1}
     assert taken[-2] == pytest.approx(300, abs=35)
+
+
+def test_emptying_a_place_wakes_the_transition_that_it_inhibits():
+    places = [Place("gate", INT, term(1)), Place("todo", INT, term(2))]
+    waits = Transition("waits", (), [Arc("todo", "input", x), Arc("gate", "inhibitor")], priority=1)
+    net = Net([Module("M", places, [waits, Transition("opens", (), [Arc("gate", "input", x)])])])
+    assert [step.transition for step in hcpn.simulate(net).steps] == ["opens", "waits"]
+
+
+@pytest.mark.parametrize("guard", [x == y, x % 100 == y])
+def test_a_join_of_two_large_places_finds_the_partners_that_come_later(guard):
+    starts = {"left": range(20), "right": range(-20, 0), "late": range(10)}
+    places = [Place(name, INT, inscription(list(own), INT)) for name, own in starts.items()]
+    pairs = Transition("pairs", guard, [Arc("left", "input", x), Arc("right", "input", y)], priority=1)
+    net = Net(
+        [Module("M", places, [pairs, Transition("adds", (), [Arc("late", "input", x), Arc("right", "output", x)])])]
+    )
+    trace = hcpn.simulate(net)
+    assert [step.transition for step in trace.steps] == ["adds", "pairs"] * 10
+    assert trace.final["left"] == Multiset(range(10, 20))
