@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
+from hcpn.ml.outside import can_change_the_run
 from hcpn.net.binding import variables_of
 from hcpn.net.modules import Arc, Module, Place, Transition
 from hcpn.net.net import Net
@@ -84,6 +85,10 @@ def with_resets_last(net: Net) -> Net:
                 )
             if any(own.effects & WRITES for own in _terms([arc])):
                 raise NetError(f"{where}: it resets {arc.place}, and the arc to that place assigns to a reference")
+            if arc.kind == "output" and any(map(can_change_the_run, _terms([arc]))):
+                raise NetError(
+                    f"{where}: it resets {arc.place}, so the arc to that place can only raise an exception: delete it"
+                )
         arcs = _without_outputs(transition, lost)
         used = variables_of([*transition.guard, *_terms(arcs)])
         # A variable of the lost tokens alone still tells bindings apart.
