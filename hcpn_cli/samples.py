@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from boosting.tables.spelling import MISSING, TRUTH, is_number
 from hcpn import ModelError
 
 if TYPE_CHECKING:
@@ -50,6 +49,8 @@ def _row_items(text: str, option: str) -> list[str] | dict[str, str]:
 
 def parse_eps(texts: Sequence[str]) -> Size | list[Size] | dict[str, Size]:
     """The sizes of every `--eps`, each written as a row is. Several are merged if they name different features."""
+    from boosting.tables.spelling import is_number
+
     merged: dict[str, Size] = {}
     for text in texts:
         sizes = _row_items(text.replace(" %", "%"), "--eps")
@@ -111,6 +112,9 @@ def _items(line: str, separator: str, option: str) -> list[str]:
 
 
 def _value(text: str, feature: str, schema: Schema | None) -> Any:
+    from boosting.tables.categories import missing_among, raw_value, untrimmed
+    from boosting.tables.spelling import MISSING, TRUTH
+
     intake = schema.intakes.get(feature) if schema else None
     if intake and intake.is_ignored:
         return text
@@ -122,14 +126,14 @@ def _value(text: str, feature: str, schema: Schema | None) -> Any:
         schema.require_labels(feature)
     if not (labels := schema and schema.categories.get(feature)):
         return _number(text, "--sample")
-    from boosting.tables.categories import missing_among, raw_value, untrimmed
-
     text = text.strip()
     label = math.nan if missing_among([text], labels) else untrimmed([text], labels).get(text, text)
     return raw_value(intake, label) if intake else label
 
 
 def _number(text: str, option: str) -> float:
+    from boosting.tables.spelling import MISSING
+
     if text.strip().lower() in MISSING:
         return math.nan
     try:

@@ -64,10 +64,10 @@ class FiringError(HcpnError, RuntimeError):
     """A step cannot occur: it is not enabled, an inscription is undefined, or a token has no colour.
 
     >>> import hcpn
-    >>> n = hcpn.Variable("n", hcpn.INT)
-    >>> hcpn.Function("share", [n], 12 // n).apply(0)
+    >>> net = hcpn.Net([hcpn.Module("Idle", (), [hcpn.Transition("never", hcpn.term(False))])])
+    >>> hcpn.Simulator(net).fire(hcpn.BindingElement("never", {}))
     Traceback (most recent call last):
-    hcpn.support.errors.FiringError: an integer is divided by zero
+    hcpn.support.errors.FiringError: never is not enabled with the binding {}
     """
 
 

@@ -51,7 +51,8 @@ def verified(
     options: dict[str, Any],
 ) -> "Report":
     """Open the files and verify the net. `options` are the keywords of `verification.verify`."""
-    from verification.verifier import verify, with_files
+    import verification
+    from verification.verifier import with_files
 
     net, compared = open_pair(file, model, mark, compact, categories, threshold, allow_pickle)
-    return with_files(verify(net, compared, threshold=threshold, **options), file, model)
+    return with_files(verification.verify(net, compared, threshold=threshold, **options), file, model)

@@ -155,4 +155,5 @@ def test_the_command_starts_without_a_heavy_library():
 @pytest.mark.parametrize("script", sorted(Path(__file__).parents[2].glob("examples/*.py")), ids=lambda path: path.stem)
 def test_an_example_runs(script, capsys):
     runpy.run_path(str(script), run_name="__main__")
-    assert ("states" if script.stem in ("philosophers", "protocol") else "proved") in capsys.readouterr().out
+    expected = {"philosophers": "states", "protocol": "states", "production_line": "Lead time"}
+    assert expected.get(script.stem, "proved") in capsys.readouterr().out

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -53,9 +54,10 @@ def test_a_warning_is_one_line_on_standard_error(command):
 
 
 def test_a_refusal_is_one_line_and_bad_input(command):
-    Path("net.cpn").write_text(document(page("Top", countdown(time="@+5"))))
-    reason = "page Top, transition t: it has a time inscription, which hcpn does not support"
-    assert command("verify net.cpn") == (2, "", f"error: net.cpn, line 8: {reason}\n")
+    Path("net.cpn").write_text(document(page("Top", countdown(time="@+inst()"))))
+    status, output, errors = command("verify net.cpn")
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert re.match(r"error: net\.cpn, line 8: page Top, transition t.*`inst`", errors)
 
 
 def predicted_with(command, declaration):

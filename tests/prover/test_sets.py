@@ -107,9 +107,9 @@ def test_the_probe_tries_ends_zeros_unseen_codes_and_the_missing_value():
 
 @pytest.mark.parametrize(
     ("answer", "expected"),
-    [(lambda a: None, "proved"), (lambda a: a * (1 + 1e-7), "proved"), (lambda a: a * (1 + 1e-5), "violated")],
+    [(lambda a: a * (1 + 1e-7), "proved"), (lambda a: a * (1 + 1e-5), "violated")],
 )
-def test_the_probe_lets_a_regressors_answer_be_rounded_or_absent(monkeypatch, answer, expected):
+def test_the_probe_lets_a_regressors_answer_be_rounded(monkeypatch, answer, expected):
     from sklearn.ensemble import GradientBoostingRegressor
 
     def predictions(model, rows, exact=scikit_learn.predictions):

@@ -41,9 +41,9 @@ def test_no_row_or_pair_refutes_a_true_claim(name, monkeypatch):
 
 def test_an_extreme_score_outside_the_region_is_not_shown(monkeypatch):
     monkeypatch.setattr(
-        ranges._Maximisation, "_maximise", lambda search, *_: setattr(search, "_row", np.array([70.0, 1.0]))
+        ranges.Maximisation, "_maximise", lambda search, *_: setattr(search, "_row", np.array([70.0, 1.0]))
     )
-    monkeypatch.setattr(ranges._Maximisation, "_objective_at", lambda search, _: search._sign * 2.25)
+    monkeypatch.setattr(ranges.Maximisation, "_objective_at", lambda search, _: search._sign * 2.25)
     assert verification.score_range(NET, "age < 65").status == "unknown"
 
 
