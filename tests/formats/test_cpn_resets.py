@@ -2,6 +2,7 @@
 
 import random
 import runpy
+import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -52,6 +53,34 @@ def test_a_variable_of_the_lost_tokens_still_tells_bindings_apart(tmp_path):
     declarations = colset("FEW", f"<int><with>{ml('1', '3')}</with></int>") + var("FEW", "k")
     text = document(page("Top", GO, HEAP, arc("heap", "TtoP", "t", "k")), declarations=declarations)
     assert sizes(read(tmp_path, text)) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("colour", "given", "failure"),
+    [
+        ("FEW", "n + 2", None),
+        ("FEW", "n + 3", "cannot hold 4"),
+        ("FEW", "1`n ++ 2`(n - 1)", "cannot hold 0"),
+        ("SOME_FEW", "[n, 3]", None),
+        ("SOME_FEW", "[n, 4]", "cannot hold"),
+        ("INT", "1 div n", None),
+        ("INT", "2`(1 div (n - 1))", "zero"),
+    ],
+)
+def test_a_lost_output_still_fails_where_it_would(tmp_path, colour, given, failure):
+    declarations = colset("FEW", f"<int><with>{ml('1', '3')}</with></int>")
+    declarations += colset("SOME_FEW", "<list><id>FEW</id></list>")
+    content = [GO, place("heap", colour), arc("heap", "Reset", "t"), arc("heap", "TtoP", "t", given)]
+    net = read(tmp_path, document(page("Top", *content), declarations=declarations))
+    for name in ("again.cpn", "again.pnml"):
+        with warnings.catch_warnings(action="ignore"):
+            hcpn.write(net, tmp_path / name)
+    for own in (net, hcpn.read(tmp_path / "again.cpn"), hcpn.read(tmp_path / "again.pnml")):
+        if failure:
+            with pytest.raises(hcpn.FiringError, match=failure):
+                hcpn.simulate(own)
+        else:
+            assert (sizes(own), hcpn.simulate(own).final["heap"]) == ((2, 1), {})
 
 
 def test_a_fused_place_is_reset_through_any_member(tmp_path):

@@ -133,7 +133,7 @@ def test_a_reset_takes_the_outputs_that_are_ready(read, again, time, given, kept
     assert again(net) == net
 
 
-@pytest.mark.parametrize("given", ["n @+ n", "n@4", "n @+ discrete (0, 1)", "(total := 1; n)", "1 div n"])
+@pytest.mark.parametrize("given", ["n @+ n", "n@4", "n @+ discrete (0, 1)", "(total := 1; n)"])
 def test_an_output_that_a_reset_cannot_just_keep_or_drop_is_refused(read, given):
     with pytest.raises(hcpn.FormatError, match="transition t: it resets heap"):
         read(moving(), HEAP, arc("heap", "TtoP", "t", given), declarations=TOTAL)

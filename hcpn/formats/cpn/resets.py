@@ -10,17 +10,21 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
+from hcpn.ml.frames import closure
 from hcpn.ml.outside import can_change_the_run
+from hcpn.ml.timing import after
 from hcpn.net.binding import variables_of
 from hcpn.net.modules import Arc, Module, Place, Transition
 from hcpn.net.net import Net
 from hcpn.net.traits import Trait, traits_of
 from hcpn.support.errors import FormatError, NetError
 from hcpn.support.names import distinct
-from hcpn.terms.colours import UNIT
+from hcpn.terms.basis import builtin
+from hcpn.terms.colours import UNIT, ColourSet, equivalent
 from hcpn.terms.evaluation import evaluate
-from hcpn.terms.inner_sorts import Stamped
-from hcpn.terms.term import Term, Variable, term
+from hcpn.terms.functions import empty
+from hcpn.terms.inner_sorts import Stamped, unnamed
+from hcpn.terms.term import Term, Variable, as_multiset, term, to_list, to_multiset
 from hcpn.terms.world import WRITES
 
 #: How the name of such a second transition starts, and those of the places between the two.
@@ -63,6 +67,22 @@ def _terms(arcs: Iterable[Arc]) -> list[Term]:
     return [own for arc in arcs for own in (arc.inscription, arc.delay) if own is not None]
 
 
+def _failure_of(output: Arc, colour: ColourSet) -> Arc | None:
+    """An arc that gives no token, but fails where this one does: by an exception, or by a colour out of range."""
+    tokens = output.inscription
+    assert tokens is not None
+    is_copy = isinstance(tokens, Variable) and equivalent(tokens.colour, colour)
+    if colour.is_restricted and not is_copy:
+        token = Variable("token'", unnamed(colour.sort))
+        is_illegal = closure([token], ~builtin("legal", token, colour=colour))
+        kept = builtin("List.filter", is_illegal, to_list(as_multiset(tokens)))
+    elif can_change_the_run(tokens):
+        kept = after(to_list(tokens), to_list(empty(colour)))
+    else:
+        return None
+    return replace(output, inscription=to_multiset(kept))
+
+
 def with_resets_last(net: Net) -> Net:
     """The net that behaves as CPN Tools runs this one."""
     refilled = _refilling_arcs(net)
@@ -77,6 +97,7 @@ def with_resets_last(net: Net) -> Net:
             )
         if not lost:
             return transition
+        arcs = _without_outputs(transition, lost)
         for arc in (arc for arc in transition.arcs if arc in lost):
             if not _is_ready(module, transition, arc):
                 raise NetError(
@@ -85,11 +106,8 @@ def with_resets_last(net: Net) -> Net:
                 )
             if any(own.effects & WRITES for own in _terms([arc])):
                 raise NetError(f"{where}: it resets {arc.place}, and the arc to that place assigns to a reference")
-            if arc.kind == "output" and any(map(can_change_the_run, _terms([arc]))):
-                raise NetError(
-                    f"{where}: it resets {arc.place}, so the arc to that place can only raise an exception: delete it"
-                )
-        arcs = _without_outputs(transition, lost)
+            if arc.kind == "output" and (failing := _failure_of(arc, module.place(arc.place).colour)):
+                arcs.append(failing)
         used = variables_of([*transition.guard, *_terms(arcs)])
         # A variable of the lost tokens alone still tells bindings apart.
         idle = [variable == variable for variable in transition.plan.variables if variable not in used]
