@@ -16,7 +16,7 @@ from hcpn.semantics.engine.journal import Journal, RecordedSteps, last_step
 from hcpn.semantics.engine.places import Record
 from hcpn.semantics.engine.plain import Choice
 from hcpn.semantics.engine.repeating import refuse_to_repeat, repeater_of
-from hcpn.semantics.engine.replay import check_time, recorded_choice
+from hcpn.semantics.engine.replay import check_outcome, check_time, obstacle_to_replay, recorded_choice
 from hcpn.semantics.engine.running import Engine
 from hcpn.semantics.engine.start import replacements, started
 from hcpn.semantics.firing import BindingElement, resolve
@@ -62,11 +62,16 @@ class Simulator:
         self._anew = partial(Simulator, net, marking=named, seed=seed)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """The engine's closures cannot be copied, so a copy fires the same steps."""
-        state = (tuple(self._journal.steps()), self._world.random.getstate())
+        """The engine's closures cannot be copied, so a copy makes the same steps: from the seed, or by replay."""
+        steps = self._world.steps if self._journal.is_repeatable else tuple(self._journal.steps())
+        state = (steps, self._world.random.getstate())
         return self._anew, (), state
 
-    def __setstate__(self, state: tuple[Sequence[Step], tuple[Any, ...]]) -> None:
+    def __setstate__(self, state: tuple[int | Sequence[Step], tuple[Any, ...]]) -> None:
+        if isinstance(state[0], int):
+            for _ in range(state[0]):
+                self.step()
+            return
         for step in state[0]:
             self.fire(step)
         self._journal.is_repeatable = False
@@ -100,7 +105,8 @@ class Simulator:
     def fire(self, element: BindingElement) -> Step:
         """Let one binding element occur. The plain firing rule checks that it is enabled.
 
-        A `Step` occurs as it did before: at its time, with its draws, and on tokens with its stamps.
+        A `Step` occurs as it did before: at its time, with its draws, and on tokens with its stamps. If it
+        cannot, or has another outcome, that is a `FiringError`.
         """
         self._journal.is_repeatable = False
         with self._world.entered():
@@ -144,6 +150,8 @@ class Simulator:
         raise FiringError(f"{element.transition} is not enabled with the binding {dict(element.binding)}")
 
     def _replay(self, step: Step) -> None:
+        if obstacle := self._net.cached(obstacle_to_replay):
+            raise FiringError(f"no step can be replayed, since {obstacle}: make the run again from its seed")
         world, tokens, transition = self._world, self._engine.places.live, self._flat.transition(step.transition)
         check_time(self._flat, transition, step, tokens, world.clock)
         time = type(world.clock)(step.time)
@@ -158,6 +166,7 @@ class Simulator:
             self._engine.fire(transition, choice, self._keep)
         finally:
             world.script = None
+        check_outcome(self._journal.last, step)
 
 
 def simulate(

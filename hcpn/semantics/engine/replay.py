@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from hcpn.net.flattening import FlatNet, FlatTransition
+from hcpn.net.net import Net
 from hcpn.semantics.engine.plain import Choice
 from hcpn.semantics.engine.rules import draws_inputs, is_restless
 from hcpn.semantics.firing import Tokens, holds, naming
@@ -13,7 +14,31 @@ from hcpn.semantics.trace import Step
 from hcpn.support.errors import FiringError
 from hcpn.terms.evaluation import Binding
 from hcpn.terms.multiset import EMPTY, Multiset
-from hcpn.terms.world import CHANCE, Time
+from hcpn.terms.references import affects
+from hcpn.terms.world import CHANCE, WRITES, Time
+
+
+def obstacle_to_replay(net: Net) -> str | None:
+    """Name what changes a run between its steps, in a way that they do not record. Use it through `net.cached`."""
+    for module in net.modules:
+        for own in module.templates:
+            inputs = [part for arc in own.arcs if arc.kind != "output" for part in (arc.inscription, arc.delay)]
+            if any(part is not None and part.effects & WRITES for part in (*own.guard, *inputs)):
+                return f"a guard or an input arc of {own.name} assigns to a reference each time that it is tried"
+    watching = [(own.name, part) for own in net.monitors if own.is_run for part in own.terms]
+    drawing = [name for name, part in watching if part.effects & CHANCE]
+    if drawing and affects((part for _, part in watching), net.terms):
+        return f"monitor {drawing[0]} draws, and a monitor assigns to a reference that the net uses"
+    return None
+
+
+def check_outcome(made: Step, recorded: Step) -> None:
+    """Raise unless a step that was fired again has done what it did before."""
+    if (made.binding, made.draws, made.changes) != (recorded.binding, recorded.draws, recorded.changes):
+        raise FiringError(
+            f"{made.transition} has occurred, but not as recorded: the marking, a reference, a monitor's statistics "
+            "or a Python function differs from that run's. Start from its marking and its seed"
+        )
 
 
 def check_time(flat: FlatNet, transition: FlatTransition, step: Step, tokens: Tokens, clock: Time) -> None:
