@@ -204,6 +204,10 @@ class Scope:
         """Whether evaluating a text, even one that cannot be read, could change a declared reference."""
         return self._environment.may_assign(words_in(text))
 
+    def note_erased(self, what: str) -> None:
+        """Name one more thing in the warning about what only draws or logs."""
+        self._environment.erased.append(what)
+
     @contextmanager
     def erasing(self) -> Iterator[list[str]]:
         """Give a list that gets the calls that are erased within the block. `warnings` leaves those out."""

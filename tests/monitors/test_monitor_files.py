@@ -99,10 +99,11 @@ def test_a_monitor_tells_instances_apart(read, copied):
 def test_what_only_logs_is_left_out_with_one_warning_and_stays_in_the_file(read, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     texts = {"Init": 'fun init () = ""', "Predicate": "fun pred () = true", "Stop": 'fun stop () = ""'}
-    with pytest.warns(UserWarning, match=r"\(and 1 more\): it only writes files or logs") as seen:
+    with pytest.warns(UserWarning, match="only draws or logs is left out.*: print, monitor Save, monitor ") as seen:
         net = read(
             monitor("Save", 4, **texts, Observer='fun obs () = "step"'),
             acting('TextIO.output (TextIO.openOut "log", "step")'),
+            declarations=ml('fun say () = print "hello"'),
         )
     assert (len(seen), len(hcpn.simulate(net).steps), len(list(tmp_path.iterdir()))) == (1, 3, 1)
     with pytest.warns(UserWarning, match="as they were read"):
@@ -119,7 +120,7 @@ def test_a_monitor_that_cannot_be_read_is_never_passed_over_in_silence(read):
     pages = page("Top", countdown(cond="n > !stride")) + TOP
     with pytest.raises(hcpn.FormatError, match="monitor Act: it may assign to a reference"):
         read(acting("stride := mystery x"), pages=pages, declarations=STRIDE)
-    with pytest.warns(UserWarning, match="run without its calls"):
+    with pytest.warns(UserWarning, match="left out.*: the output of monitor"):
         net = read(acting('(print "x"; stride := 2)'), pages=pages, declarations=STRIDE)
     assert len(hcpn.simulate(net).steps) == 1
 

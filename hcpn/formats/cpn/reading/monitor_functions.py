@@ -31,8 +31,6 @@ from hcpn.terms.term import Term, term
 from hcpn.terms.traversal import subterms
 from hcpn.terms.world import READS
 
-_ONLY_LOGS = "it only writes files or logs, which hcpn never does, so runs leave it out"
-
 
 class Node(NamedTuple):
     path: str
@@ -84,15 +82,16 @@ class FunctionReader:
             if self._scope.may_assign(text) and any(own.effects & READS for own in others):
                 reason = f"it may assign to a reference, and cannot be read: {faults[monitor.name]}"
                 raise Refusal(drawn.element, f"{where}: {reason}")
-            effect = "no run stops there" if monitor.kind == "breakpoint" else "runs leave it out"
-            remark = _ONLY_LOGS if monitor.kind == "write in file" else f"{effect}: {faults[monitor.name]}"
-            self._remarks.add(drawn.element, where, remark)
+            if monitor.kind == "write in file":
+                self._scope.note_erased(where)
+            else:
+                effect = "no run stops there" if monitor.kind == "breakpoint" else "runs leave it out"
+                self._remarks.add(drawn.element, where, f"{effect}: {faults[monitor.name]}")
         elif monitor.kind in ACTIONS and monitor.name in self._logging and not affects(monitor.terms, others):
-            self._remarks.add(drawn.element, where, _ONLY_LOGS)
+            self._scope.note_erased(where)
             return as_text
         elif monitor.kind == "write in file" or monitor.name in self._logging:
-            remark = "it is run without its calls that write files or logs" if monitor.is_run else _ONLY_LOGS
-            self._remarks.add(drawn.element, where, remark)
+            self._scope.note_erased(f"the output of {where}" if monitor.is_run else where)
         return monitor
 
     def _with_statistics(self, drawn: DrawnMonitor) -> Monitor:
