@@ -109,6 +109,7 @@ def test_what_only_logs_is_left_out_with_one_warning_and_stays_in_the_file(read,
     with pytest.warns(UserWarning, match="as they were read"):
         hcpn.write(net, "copy.cpn")
     assert all(text in (tmp_path / "copy.cpn").read_text() for text in ("TextIO.openOut", 'name="Save"'))
+    assert "<option " not in (tmp_path / "copy.cpn").read_text()
 
 
 def test_a_monitor_that_cannot_be_read_is_never_passed_over_in_silence(read):

@@ -85,6 +85,8 @@ class _MonitorWriter:
         texts = monitor.source or [(title, self._function(function)) for function, title in form.titles]
         switch = monitor.timed if monitor.kind == "data collector" else monitor.stops_if
         options = dict([*[(form.switch, str(switch).lower())] * bool(form.switch), *form.options, *monitor.options])
+        if options.get("File extension") == "txt":  # CPN Tools' default, and its DTD allows only boolean options
+            del options["File extension"]
         return element(
             "monitor",
             *(element("node", text=None, **self._nodes[path].ids) for path in (*self._places, *transitions)),
