@@ -17,7 +17,7 @@ from measuring import machine
 
 import hcpn
 import verification
-from verification.statespace.unfolding import unfold
+from hcpn.semantics.unfolded.unfolding import unfold
 
 ROUNDS = 3
 

@@ -2,6 +2,7 @@
 
 Give it CPN Tools files. It adds a net that does not unfold, and one whose place holds more and more tokens.
 Each figure is the best of three runs by CPU time, in a process that has only that version.
+Then each net makes one long run in a new process, which includes loading the kernel, beside the longest run in Python.
 """
 
 import io
@@ -20,6 +21,8 @@ RELEASE, ROOT = "52ff1d0", Path(__file__).parent.parent
 ROUNDS, STEPS, PILES = 3, 10_000, (200, 2_000, 200_000)
 #: The release needs quadratic time and memory for a pile.
 LARGEST_PILE_OF_THE_RELEASE = 2_000
+#: The longest run that stays in Python, and one that does not.
+LONG_RUNS = (999_999, 10_000_000)
 
 
 def numbered_jobs():
@@ -44,13 +47,13 @@ def pile(tokens):
     return builder.build(), {"todo": hcpn.Multiset(range(tokens))}, tokens
 
 
-def rate_here(job):
+def rate_here(job, steps, rounds):
     if job.isdigit():
         net, marking, steps = pile(int(job))
     else:
-        net, marking, steps = numbered_jobs() if job == "jobs" else hcpn.read(job), None, STEPS
+        net, marking = numbered_jobs() if job == "jobs" else hcpn.read(job), None
     seconds = []
-    for seed in range(ROUNDS):
+    for seed in range(rounds):
         start = time.process_time()
         trace = hcpn.simulate(net, marking=marking, seed=seed, max_steps=steps)
         seconds.append(time.process_time() - start)
@@ -58,8 +61,8 @@ def rate_here(job):
     return steps / min(seconds)
 
 
-def rate(job, package):
-    command = [sys.executable, __file__, "--here", job]
+def rate(job, package, steps=STEPS, rounds=ROUNDS):
+    command = [sys.executable, __file__, "--here", job, str(steps), str(rounds)]
     return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(package)}))
 
 
@@ -67,6 +70,13 @@ def compared(name, job, release):
     ours, theirs = rate(job, ROOT), rate(job, release)
     print(f"{name:30} {ours:9,.0f} steps a second, the release {theirs:7,.0f} ({ours / theirs:.1f} times)")
     return ours / theirs
+
+
+def compared_in_a_long_run(file):
+    plain, compiled = (rate(file, ROOT, steps, rounds=1) for steps in LONG_RUNS)
+    print(
+        f"{Path(file).name:30} {compiled:9,.0f} steps a second, in Python {plain:7,.0f} ({compiled / plain:.0f} times)"
+    )
 
 
 def main(files):
@@ -82,10 +92,12 @@ def main(files):
                 compared(f"a pile of {tokens:,}", str(tokens), release)
             else:
                 print(f"{f'a pile of {tokens:,}':30} {rate(str(tokens), ROOT):9,.0f} steps a second")
+    for file in files:
+        compared_in_a_long_run(file)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--here"]:
-        print(rate_here(sys.argv[2]))
+        print(rate_here(sys.argv[2], *map(int, sys.argv[3:])))
     else:
         main(sys.argv[1:])

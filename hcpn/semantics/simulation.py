@@ -13,6 +13,7 @@ from hcpn.net.flattening import FlatTransition
 from hcpn.net.net import Net, require_net
 from hcpn.net.traits import traits_of
 from hcpn.semantics.engine.journal import Journal, RecordedSteps, last_step
+from hcpn.semantics.engine.long_runs import Runner
 from hcpn.semantics.engine.places import Record
 from hcpn.semantics.engine.plain import Choice
 from hcpn.semantics.engine.repeating import refuse_to_repeat, repeater_of
@@ -30,7 +31,7 @@ from hcpn.terms.world import Time
 #: Without `max_steps`, a run ends after this many steps that meet no breakpoint, or bring `max_time` no closer.
 _PATIENCE = 1_000_000
 #: The steps between two reports of progress.
-_BATCH = 500
+_BATCH, _COMPILED_BATCH = 500, 20_000
 
 
 class Simulator:
@@ -184,7 +185,8 @@ def simulate(
     Steps at `max_time` still occur. `max_steps` defaults to 1,000 more than the net has transitions; with a breakpoint
     to a million, and with `max_time` to a million at one time. A long run keeps only its first steps, and is made
     again if more are read. One that calls Python functions cannot be, so reading them all needs `keep_steps`.
-    With `observations`, monitors keep each value as well as their statistics.
+    With `observations`, monitors keep each value as well as their statistics. From `max_steps=1_000_000` on, a net
+    that unfolds goes on in a compiled kernel after 50,000 steps, so only those are the steps of a shorter run.
 
     >>> import hcpn
     >>> builder, n = hcpn.Builder(), hcpn.Variable("n", hcpn.INT)
@@ -202,12 +204,12 @@ def simulate(
     observers = observers_of(net, observations)
     if max_steps is None and max_time is None:
         max_steps = _PATIENCE if any(own.may_stop for own in observers) else default_length(flat)
-    again = repeater_of(net, replaced, seed, observers)
+    again = repeater_of(net, replaced, seed, observers, max_steps)
     kept = math.inf if keep_steps else max(default_length(flat), 0 if again else MAX_KEPT)
     engine, initial = started(net, replaced, seed, observers, heeds_breakpoints=True)
     first: list[Record] = []
     with engine.world.entered():
-        ending, dead = _ending(engine, _run(engine, max_steps, until, first, kept), until)
+        ending, dead = _ending(engine, _run(net, engine, max_steps, until, first, kept), until)
         engine.finish()
         monitors = Monitored(engine.results())
     final, length = Marking(flat, [engine.tokens(place) for place in range(len(initial))]), engine.world.steps
@@ -226,14 +228,16 @@ def _time_limit(net: Net, max_time: float) -> Time:
     return float(max_time) if net.real_time else math.floor(max_time)
 
 
-def _run(engine: Engine, max_steps: int | None, until: Time, first: list[Record], kept: float) -> bool:
+def _run(net: Net, engine: Engine, max_steps: int | None, until: Time, first: list[Record], kept: float) -> bool:
     """Run in batches, and append the `kept` records to `first`. Return whether the limit on steps ended the run."""
     world, limit = engine.world, _PATIENCE if max_steps is None else max_steps
+    runner = Runner(net, engine, max_steps)
     with task("Simulating", max_steps if until == math.inf else math.ceil(until)) as advance:
         while world.steps < limit:
             room, clock = kept - world.steps, world.clock
-            wanted = int(min(_BATCH, limit - world.steps, room if room > 0 else _BATCH))
-            made = engine.run(wanted, first.append if room > 0 else None, until)
+            batch = _COMPILED_BATCH if runner.is_compiled else _BATCH
+            wanted = int(min(batch, limit - world.steps, room if room > 0 else batch))
+            made = runner.run(wanted, first.append if room > 0 else None, until)
             advance(made if until == math.inf else int(world.clock) - int(clock))
             checkpoint()
             if made < wanted:

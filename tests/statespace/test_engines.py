@@ -8,12 +8,12 @@ from support.small_nets import EVERYTHING, Naive, plain_net, searched
 
 import hcpn
 import verification
+from hcpn.semantics.unfolded.unfolding import unfold
 from verification.statespace import exploration as exploring
 from verification.statespace.compiled import UnfoldedSearch
 from verification.statespace.exploration import Exploration
 from verification.statespace.general import GeneralSearch
 from verification.statespace.limits import Limits
-from verification.statespace.unfolding import unfold
 
 
 def unfolded_search(net):

@@ -13,6 +13,7 @@ from hcpn import FiringError, LimitError, Net
 from hcpn.net.flattening import FlatNet
 from hcpn.net.traits import traits_of
 from hcpn.semantics.time_equivalence import obstacle_to_equivalence
+from hcpn.semantics.unfolded.unfolding import BYTES_PER_WORK, MAX_WORK, Unfolding, unfold
 from hcpn.support.budget import Clock, Undecided
 from hcpn.support.collector import paused_collector
 from hcpn.support.progress import task, watched_by
@@ -26,7 +27,6 @@ from verification.statespace.reduction import can_reduce, chooser
 from verification.statespace.search import NeedsGeneralEngine, Search
 from verification.statespace.self_covering import SelfCoveringSequence, find_self_covering
 from verification.statespace.timed import TimedSearch
-from verification.statespace.unfolding import BYTES_PER_WORK, MAX_WORK, Unfolding, unfold
 
 #: The general engine's effort, a few tenths of a second, before the kernel is tried. A net with an infinite colour set
 #: rarely unfolds, so there the attempt comes later and is given up sooner.

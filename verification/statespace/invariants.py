@@ -9,6 +9,7 @@ from typing import Any
 
 from boosting.compiler.sources import as_net
 from hcpn import BindingElement, LimitError
+from hcpn.semantics.unfolded.unfolding import UnfoldedTransition
 from hcpn.support.arguments import check_count
 from hcpn.support.budget import Undecided
 from hcpn.support.collector import paused_collector
@@ -19,7 +20,6 @@ from verification.results.status import warning_lines
 from verification.statespace.elimination import Vector, basis_of_combinations, minimal_combinations
 from verification.statespace.limits import MAX_MEMORY, TIMEOUT, Limits
 from verification.statespace.naming import NamedUnfolding
-from verification.statespace.unfolding import UnfoldedTransition
 
 BUDGET = 5_000_000
 _SHOWN, _SUMMANDS_SHOWN = 40, 24

@@ -7,9 +7,9 @@ import math
 from hcpn import BindingElement, LimitError
 from hcpn.ml.printer import Printer
 from hcpn.net.flattening import FlatNet
+from hcpn.semantics.unfolded.unfolding import MAX_WORK, UnfoldedTransition, unfold
 from hcpn.terms.colours import UNIT
 from verification.statespace.limits import OutOfBudget
-from verification.statespace.unfolding import MAX_WORK, UnfoldedTransition, unfold
 
 #: A net with an infinite colour set rarely unfolds, so it is given up sooner.
 _SHORT_WORK = MAX_WORK // 10

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hcpn.jit.kernels import Integers
+from hcpn.semantics.unfolded.unfolding import Unfolding
 from hcpn.support.arrays import Flags
-from verification.statespace.unfolding import Unfolding
 
 Words: TypeAlias = NDArray[np.uint64]
 

@@ -11,11 +11,11 @@ from hcpn.semantics.firing import Tokens
 from hcpn.semantics.footprints import Footprint
 from hcpn.semantics.persistence import Groups
 from hcpn.semantics.stubborn import StubbornSet
+from hcpn.semantics.unfolded.totality import is_total
+from hcpn.semantics.unfolded.unfolding import Unfolding
 from hcpn.terms.operators import Op
 from verification.statespace.formulas import DEAD, AtMost, Fireable, Formula, parts
 from verification.statespace.general import Chooser
-from verification.statespace.totality import is_total
-from verification.statespace.unfolding import Unfolding
 
 
 def can_reduce(unfolding: Unfolding) -> bool:

@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hcpn.jit.kernels import Integers, borrowing_kernel, part
+from hcpn.semantics.unfolded.unfolding import Unfolding
 from hcpn.support.arrays import Flags
 from verification.statespace.formulas import And, AtMost, Fireable, Formula, Not, Or
 from verification.statespace.kernels import BATCH, EXPANDED, PAUSED, SIZE, Batch, Store, add_successors, list_enabled
 from verification.statespace.packing import Arcs, Fields, Masks
-from verification.statespace.unfolding import Unfolding
 
 _AT_MOST, _FIREABLE, _UNFIREABLE, _AND, _OR = range(5)
 #: A transition's roles at a place. The transitions with one role there are a list, whose key is 4 * place + role.

@@ -13,16 +13,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from hcpn import FiringError, LimitError
 from hcpn.net.flattening import FlatNet, FlatTransition
-from hcpn.semantics.firing import moves
+from hcpn.semantics.firing import Tokens, moves
+from hcpn.semantics.unfolded.bindings import Join
 from hcpn.support.budget import Budget
+from hcpn.support.errors import FiringError, LimitError
 from hcpn.support.progress import checkpoint
 from hcpn.terms.colours import Value
 from hcpn.terms.evaluation import Binding, evaluate, evaluate_tokens
 from hcpn.terms.values import weight_of
-from verification.statespace.bindings import Join
-from verification.statespace.formulas import Summand
 
 #: A place of the unfolded net: a flat place's position, and a colour.
 UnfoldedPlace: TypeAlias = tuple[int, Value]
@@ -67,8 +66,8 @@ class Unfolding:
             own[flat_place].append(place)
         return own
 
-    def weights(self, summands: Iterable[Summand]) -> dict[int, int]:
-        """Return a sum of tokens as a weight for each unfolded place."""
+    def weights(self, summands: Iterable[tuple[int, int, frozenset[Value] | None]]) -> dict[int, int]:
+        """Return a weight for each unfolded place. A summand is a weight, a flat place, and its colours or None."""
         weights: dict[int, int] = defaultdict(int)
         for weight, flat_place, colours in summands:
             for place in self.places_of[flat_place]:
@@ -77,9 +76,9 @@ class Unfolding:
         return weights
 
 
-def unfold(flat: FlatNet, max_work: int = MAX_WORK) -> Unfolding:
-    """Unfold a net. Raises LimitError past `max_work`, as on a net whose colours never end."""
-    return _Unfolder(flat, max_work).unfolding()
+def unfold(flat: FlatNet, max_work: int = MAX_WORK, marking: Tokens | None = None) -> Unfolding:
+    """Unfold a net from a marking, by default its own. Raises LimitError past `max_work`, as if colours never end."""
+    return _Unfolder(flat, max_work).unfolding([own.initial for own in flat.places] if marking is None else marking)
 
 
 class _Unfolder:
@@ -94,9 +93,9 @@ class _Unfolder:
         #: The bindings that need an unfolded place which is not known to be markable yet, by that place.
         self._waiting: dict[UnfoldedPlace, list[tuple[int, Binding, Counter[UnfoldedPlace], bool]]] = defaultdict(list)
 
-    def unfolding(self) -> Unfolding:
+    def unfolding(self, marking: Tokens) -> Unfolding:
         flat = self._flat
-        initial = {self._place(p, c): count for p, each in enumerate(flat.places) for c, count in each.initial.items()}
+        initial = {self._place(p, c): count for p, each in enumerate(marking) for c, count in each.items()}
         takers: list[list[tuple[int, Join, int]]] = [[] for _ in flat.places]
         for origin, flat_transition in enumerate(flat.transitions):
             join = Join(flat_transition, self._spend)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from itertools import product
 
-from hcpn import FiringError, LimitError
+from hcpn.support.errors import FiringError, LimitError
 from hcpn.terms.evaluation import evaluate
 from hcpn.terms.operators import PARTIAL, Op
 from hcpn.terms.term import Term

@@ -6,15 +6,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
 from typing import NamedTuple, TypeAlias
 
-from hcpn import FiringError, Transition, Variable
 from hcpn.net.binding import BindingPlan, Definition, Take, backtrack, is_pattern, match, variables_of
 from hcpn.net.flattening import FlatTransition
+from hcpn.net.modules import Transition
+from hcpn.semantics.unfolded.totality import is_total
+from hcpn.support.errors import FiringError
 from hcpn.support.progress import checkpoint
 from hcpn.terms.colours import Value
 from hcpn.terms.evaluation import evaluate
 from hcpn.terms.operators import CONSTRUCTORS, Op
-from hcpn.terms.term import Term, make
-from verification.statespace.totality import is_total
+from hcpn.terms.term import Term, Variable, make
 
 _Partial: TypeAlias = dict[Variable, Value]
 #: A binding, and whether its guard is undefined. Then it may lack variables.
