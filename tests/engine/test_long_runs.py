@@ -11,6 +11,7 @@ import pytest
 
 import hcpn
 from hcpn import INT, REAL, Multiset, Simulator, Variable, delayed, random, stamped
+from hcpn.support.collector import paused_collector
 from hcpn.support.progress import reporting_to, watched_by
 
 JOB, PAIR = hcpn.Int("JOB", timed=True), hcpn.Product("PAIR", [INT, INT])
@@ -25,6 +26,7 @@ def clock(delay=2, next_number=n + 1, **more):
     return builder.build()
 
 
+@paused_collector()  # or the finalisers of what other tests left would be counted
 def calls_a_step(size, inputs, guard=()):
     """`many` and `others` hold tokens that no step can take. A source puts in tokens that one can."""
     builder = hcpn.Builder()
