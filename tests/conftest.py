@@ -1,3 +1,4 @@
+import gc
 import io
 import signal
 import sys
@@ -21,6 +22,13 @@ def compiling_is_announced():
     """So that the notice of a cold cache does not turn up in the standard error of whichever test compiles first."""
     with redirect_stderr(io.StringIO()):
         announce_once()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def fewer_collections():
+    """The libraries and the collected tests never die, and each full collection would scan them."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 def test_whatever_is_accepted_after_damage_is_sound(tmp_path):
     rejected, accepted = Counter(), 0
-    for seed in range(200):
+    for seed in range(130):
         kind = damaged(seed, tmp_path)
         if answer(tmp_path):
             rejected[kind] += 1

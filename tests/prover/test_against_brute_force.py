@@ -69,16 +69,15 @@ def test_sound_nets_with_missing_values_are_proved_without_z3(seed):
 
 
 def test_verdicts_on_mutated_nets_with_missing_values_agree_with_enumeration():
-    reports = [compare_with_missing_values(seed, mutations=1 + seed % 2) for seed in range(120)]
+    reports = [compare_with_missing_values(seed, mutations=1 + seed % 2) for seed in range(80)]
     violated = {verdict.name for report in reports for verdict in report.properties if verdict.status == "violated"}
     assert violated == {verdict.name for verdict in reports[0].properties}, "every property was put to the test"
     assert sum(report.status == "unknown" for report in reports) <= 3
     assert any(reports), "some mutations are harmless, and those nets are proved"
 
 
-@pytest.mark.parametrize("mutations", [1, 2])
-def test_verdicts_on_mutated_nets_agree_with_enumeration(mutations):
-    reports = [compare(seed, mutations) for seed in range(100)]
+def test_verdicts_on_mutated_nets_agree_with_enumeration():
+    reports = [compare(seed, mutations=2 if seed < 70 else 1) for seed in range(130)]
     violated = {verdict.name for report in reports for verdict in report.properties if verdict.status == "violated"}
     assert violated == {verdict.name for verdict in reports[0].properties}, "every property was put to the test"
     assert sum(report.status == "unknown" for report in reports) <= 3

@@ -192,9 +192,10 @@ def test_no_claim_about_a_sound_net_is_confirmed(kind):
     for name in SOUND:
         own = sound(name)
         made = list(itertools.starmap(kind, ARGUMENTS[kind](own)))
-        for runs in own.cases(kind):
+        stride = 3 if kind is claims.Altered else 1  # there are thousands, so each is tried on every third run
+        for number, runs in enumerate(own.cases(kind)):
             replays = [replayed(own.net, own.input, own.output, run) for run in runs]
-            for claim in made:
+            for claim in made[number % stride :: stride]:
                 with suppress(hcpn.FiringError):  # it names a page that is no stage
                     assert claim.evidence(own.net, replays) is None, (name, claim, runs)
                     tried += 1

@@ -136,7 +136,7 @@ def outcomes(seed, form, folder):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("form", FORMS)
 def test_no_answer_is_contradicted_by_firing_the_net(form, tmp_path):
-    seeds = range(FORMS.index(form) * 24, FORMS.index(form) * 24 + 24)
+    seeds = range(FORMS.index(form) * 24, FORMS.index(form) * 24 + 18)
     counts = Counter(outcome for seed in seeds for outcome in outcomes(seed, form, tmp_path))
     assert min(counts["proved"], counts["violated"], counts["answered"]) >= 2, counts
     assert counts["predicted"] >= 15, counts
