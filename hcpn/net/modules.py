@@ -338,6 +338,11 @@ class Module(Structural, Caching):
         raise NetError(f"module {self.name} has no transition {name!r}")
 
 
+def has_varying_delay(arc: Arc) -> bool:
+    """Whether an arc's delay depends on the binding or on the run."""
+    return arc.delay is not None and bool(arc.delay.variables or arc.delay.effects)
+
+
 def _gives_tokens(tokens: Term, colour: ColourSet, may_stamp: bool) -> bool:
     sort = tokens.token_sort
     if may_stamp and colour.timed and isinstance(sort, Stamped) and sort.time in (INT, REAL):

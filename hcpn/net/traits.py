@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from enum import Enum
 
-from hcpn.net.modules import Module, Transition
+from hcpn.net.modules import Module, Transition, has_varying_delay
 from hcpn.net.net import Net
 from hcpn.support.errors import NetError
 from hcpn.terms import world
@@ -105,8 +105,7 @@ def _of_transition(transition: Transition) -> Iterator[Trait]:
         yield Trait.CODE
     inputs = [arc for arc in transition.arcs if arc.kind != "output" and arc.inscription is not None]
     tested = [*transition.guard, *(arc.inscription for arc in inputs if arc.inscription is not None)]
-    varies = any(arc.delay is not None and (arc.delay.variables or arc.delay.effects) for arc in inputs)
-    if varies or any(own.effects & world.CLOCK for own in tested):
+    if any(map(has_varying_delay, inputs)) or any(own.effects & world.CLOCK for own in tested):
         yield Trait.CLOCK_IN_ENABLING
 
 

@@ -12,7 +12,7 @@ from itertools import accumulate, takewhile
 from typing import NamedTuple, TypeAlias
 
 from hcpn.net.flattening import FlatNet, FlatTransition
-from hcpn.net.modules import Arc
+from hcpn.net.modules import Arc, has_varying_delay
 from hcpn.semantics.firing import Tokens, guarded_matches, naming
 from hcpn.support.progress import checkpoint
 from hcpn.terms.colours import Value
@@ -193,7 +193,7 @@ def _delay(arc: Arc, binding: Binding) -> Time:
 
 
 def constant_delay(arc: Arc) -> Time | None:
-    return None if arc.delay is not None and (arc.delay.variables or arc.delay.effects) else _delay(arc, {})
+    return None if has_varying_delay(arc) else _delay(arc, {})
 
 
 def colours_of(stamped: Multiset, latest: Time = math.inf) -> Multiset:

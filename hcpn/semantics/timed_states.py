@@ -168,11 +168,6 @@ class TimedRule:
         return clock
 
 
-def has_clock(flat: FlatNet) -> bool:
-    """Whether a place is timed. Otherwise the clock never moves. Use it through `flat.cached`."""
-    return any(place.colour.timed for place in flat.places)
-
-
 def unstamped(flat: FlatNet, tokens: Tokens) -> list[Multiset]:
     """The colours of a marking's tokens, ready or not."""
     return [colours_of(own) if place.colour.timed else own for place, own in zip(flat.places, tokens, strict=True)]

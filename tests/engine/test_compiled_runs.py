@@ -3,12 +3,12 @@
 import pickle
 import subprocess
 import sys
-import tracemalloc
 from collections import Counter
 from contextlib import nullcontext
 from itertools import pairwise
 
 import pytest
+from support.memory import peak_of_streaming
 from support.small_nets import EVERYTHING, plain_net, random_net
 
 import hcpn
@@ -162,16 +162,9 @@ def test_what_the_kernel_cannot_run_stays_in_python(net, walked):
 
 
 def test_a_loop_over_the_steps_takes_no_more_memory(monkeypatch):
-    def peak(steps):
-        tracemalloc.start()
-        assert sum(1 for _ in hcpn.simulate(LOOP, max_steps=steps).steps) == steps
-        held = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return held
-
     monkeypatch.setattr(simulation, "_COMPILED_BATCH", 500)
     hcpn.simulate(LOOP, max_steps=10)
-    assert peak(4000) < 1.2 * peak(2000)
+    assert peak_of_streaming(LOOP, 4000) < 1.2 * peak_of_streaming(LOOP, 2000)
 
 
 def test_the_walk_reports_its_progress_and_can_be_stopped(walked):

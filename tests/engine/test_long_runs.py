@@ -3,11 +3,11 @@
 import copy
 import pickle
 import sys
-import tracemalloc
 from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
+from support.memory import peak_of_streaming
 
 import hcpn
 from hcpn import INT, REAL, Multiset, Simulator, Variable, delayed, random, stamped
@@ -119,15 +119,8 @@ def test_the_steps_of_a_long_run_are_made_again():
 
 
 def test_a_long_run_and_a_loop_over_its_steps_take_no_more_memory():
-    def peak(steps):
-        tracemalloc.start()
-        assert sum(1 for _ in hcpn.simulate(net, max_steps=steps).steps) == steps
-        held = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return held
-
     net = clock(next_number=(n + 1) % 7)
-    assert peak(4000) < 1.2 * peak(2000)
+    assert peak_of_streaming(net, 4000) < 1.2 * peak_of_streaming(net, 2000)
 
 
 def test_a_simulator_keeps_only_the_steps_that_its_seed_does_not_decide():

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from verification.auditing import limits
 from verification.regions.comparison.comparing import compare
@@ -18,7 +20,8 @@ from verification.regions.rules import dead_rules, unused_rules
 _LIMITS = ("at_least", "at_most")
 
 
-class Question(NamedTuple):
+@dataclass(frozen=True)
+class Question:
     function: Callable[..., Any]
     #: The keys that limit the figure that it answers with, and what holds that figure against them.
     limit_keys: tuple[str, ...] = ()
@@ -26,12 +29,12 @@ class Question(NamedTuple):
     #: False if it asks for a figure, of which only limits require something.
     is_claim: bool = True
 
-    @property
+    @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
         """Those of the function, but for the net that is audited."""
         return {name: own for name, own in inspect.signature(self.function).parameters.items() if name != self.subject}
 
-    @property
+    @cached_property
     def subject(self) -> str:
         """The parameter that takes the net."""
         return "new" if "new" in inspect.signature(self.function).parameters else "net"

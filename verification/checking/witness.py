@@ -14,7 +14,7 @@ from hcpn.net.flattening import FlatNet
 from hcpn.net.traits import traits_of
 from hcpn.semantics.firing import Tokens, enabled
 from hcpn.semantics.time_equivalence import behave_alike
-from hcpn.semantics.timed_states import State, TimedRule, has_clock, unstamped
+from hcpn.semantics.timed_states import State, TimedRule, unstamped
 from verification.checking.logic import joined
 from verification.counterexamples.evidence import Run, timing_of
 from verification.statespace.formulas import And, AtMost, Fireable, Formula, Not, Or, Summand
@@ -101,7 +101,7 @@ class Witness(Run):
     def _repeats_timed(self, net: Net, loop: Sequence[State], last: State) -> bool:
         if not loop:
             return False
-        if net.flat.cached(has_clock):
+        if net.flat.is_timed:
             return not self.raises and behave_alike(net, loop[0], last)
         return self._repeats(loop[0].tokens, last.tokens, net.flat)
 

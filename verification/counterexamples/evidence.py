@@ -14,7 +14,7 @@ from hcpn.layout.folding import DEFAULT_FOLD
 from hcpn.ml.printer import Printer
 from hcpn.net.flattening import FlatNet
 from hcpn.net.traits import require_only, traits_of
-from hcpn.semantics.timed_states import STATE_TRAITS, TimedRule, has_clock
+from hcpn.semantics.timed_states import STATE_TRAITS, TimedRule
 from hcpn.stages.roles import Roles
 from hcpn.support.files import PathLike
 from hcpn.terms import colours
@@ -171,7 +171,7 @@ def replayed(net: Net, input_place: str | None, output_place: str | None, run: R
 
 def timing_of(flat: FlatNet, step: BindingElement) -> dict[str, Any]:
     """The time of a step of a timed net, and the stamped tokens that it took, as CPN ML."""
-    if not (isinstance(step, Step) and flat.cached(has_clock)):
+    if not (isinstance(step, Step) and flat.is_timed):
         return {}
     colours = {name: flat.places[flat.place_position(name)].colour for name in step.taken}
     return {

@@ -18,6 +18,7 @@ from hcpn import ModelError
 from hcpn.boxes.box import Box, narrow
 from hcpn.boxes.intervals import Intervals, common, joined
 from hcpn.boxes.spans import REALS, Span, intersection
+from hcpn.net.intakes import NONE, UNSEEN
 from hcpn.support.arguments import require_among, truth_of
 from hcpn.support.arrays import Flags, Reals
 from hcpn.support.files import PathLike
@@ -118,9 +119,8 @@ class Domain:
 
     def allows(self, row: Reals, moved: Reals) -> bool:
         """Whether a row may change into another. A feature with a direction neither becomes missing nor ceases to."""
-        stays = (moved == row) | (np.isnan(moved) & np.isnan(row))
         goes = (self.may_rise & self.may_fall) | (self.may_rise & (moved > row)) | (self.may_fall & (moved < row))
-        return bool((stays | goes).all()) and not self.outside(moved)
+        return bool(goes[differences(row, moved)].all()) and not self.outside(moved)
 
     def sentences(self, with_changes: bool) -> Iterator[str]:
         """Say what the domain asks of each feature that it limits."""
@@ -131,6 +131,12 @@ class Domain:
             facts = [f"is {fact}" for fact in (kind, values, "never missing" * (not own.get("missing", True))) if fact]
             if facts := [*filter(None, [*facts, _CHANGES[own.get("change", "any")] * with_changes])]:
                 yield f"{name} {' and '.join(facts)}"
+
+
+def differences(one: Reals, other: Reals) -> Flags:
+    """Return where two rows differ. The missing value equals itself."""
+    differs: Flags = (one != other) & ~(np.isnan(one) & np.isnan(other))
+    return differs
 
 
 def _end_words(entry: Mapping[str, Any]) -> list[tuple[str, str]]:
@@ -187,8 +193,8 @@ def _categories(values: Sequence[Any], name: str, features: Features) -> Interva
     if not features.is_categorical(name):
         raise ModelError("values is for categories, and the model takes a number here: give min, max and integer")
     intake, intervals = features.intakes.get(name), list[tuple[float, float]]()
-    for word in (str("<None>" if each is None else each) for each in values):
-        if word == "<unseen>" and intake and intake.takes_unseen and not features.categories.get(name):
+    for word in (str(NONE if each is None else each) for each in values):
+        if word == UNSEEN and intake and intake.takes_unseen and not features.categories.get(name):
             intervals += intake.doubles_of([len(intake.categories)])
         else:
             intervals.append((code := number_for(word, name, features), code))

@@ -16,7 +16,7 @@ from hcpn.support.arrays import Flags, Reals
 from hcpn.support.budget import Undecided
 from verification.regions.answers import Example
 from verification.regions.changes import Change
-from verification.regions.domain import Domain, Region
+from verification.regions.domain import Domain, Region, differences
 from verification.regions.nearest import Cost
 from verification.regions.neighbours import Found
 from verification.regions.solver import Decision
@@ -56,7 +56,7 @@ def _with_first_alike(
 ) -> Reals:
     """Return the rows with a value replaced by the first choice that keeps them in the region, with their decisions."""
     trials = np.tile(rows, (len(choices), 1, 1))
-    trials[:, ~_has_moved(rows[:, column], np.full(len(rows), value)), column] = np.array(choices)[:, None]
+    trials[:, ~differences(rows[:, column], np.full(len(rows), value)), column] = np.array(choices)[:, None]
     wanted, decisions = subject.solver.decisions(rows), iter(subject.solver.decisions(np.vstack([*trials])))
     alike = (trial for trial in trials if list(islice(decisions, len(rows))) == wanted)
     return next((trial for trial in alike if region.has(trial)), rows)
@@ -76,7 +76,7 @@ def require_inside(rows: Reals, region: Region) -> None:
 def require_pair(rows: Reals, region: Region, free: Sequence[int]) -> None:
     """Raise Undecided unless both rows lie in the region and differ, and only in the free features."""
     require_inside(rows, region)
-    moved = set(np.flatnonzero(_has_moved(*rows)).tolist())
+    moved = set(np.flatnonzero(differences(*rows)).tolist())
     if not (moved and moved <= set(free)):
         raise Undecided(OUTSIDE_THE_QUESTION)
 
@@ -85,23 +85,18 @@ def is_within(row: Reals, witness: Reals, radii: Reals, is_categorical: Flags) -
     with np.errstate(all="ignore"):
         is_near = (row - radii <= witness) & (witness <= row + radii)
     is_near = np.where(is_categorical, (radii >= 1) & ~np.isnan(row) & ~np.isnan(witness), is_near)
-    return bool((is_near | (radii == np.inf))[_has_moved(row, witness)].all())
+    return bool((is_near | (radii == np.inf))[differences(row, witness)].all())
 
 
 def distance_between(row: Reals, witness: Reals, scales: Reals, is_categorical: Flags, cost: Cost) -> float:
     """Return the cost of a change, or NaN if it moves a feature of scale 0, or a value from or to the missing one."""
-    has_moved = _has_moved(row, witness)
+    has_moved = differences(row, witness)
     with np.errstate(all="ignore"):
         moves = np.abs(witness - row)
         moves = (np.where(is_categorical, np.sign(moves), moves) / scales)[has_moved].tolist()
     if np.isnan(moves).any() or not scales[has_moved].all():
         return math.nan
     return float({"max": max(moves, default=0.0), "sum": reduce(add, moves, 0.0), "count": len(moves)}[cost])
-
-
-def _has_moved(one: Reals, other: Reals) -> Flags:
-    moved: Flags = (one != other) & ~(np.isnan(one) & np.isnan(other))
-    return moved
 
 
 def confirmed(

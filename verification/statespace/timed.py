@@ -10,7 +10,7 @@ from hcpn.semantics.conflicts import ConflictSet
 from hcpn.semantics.firing import Tokens
 from hcpn.semantics.time_equivalence import TimeEquivalence
 from hcpn.semantics.timed import colours_of
-from hcpn.semantics.timed_states import Choice, Occurrence, Outcome, Outlook, State, StepError, TimedRule, has_clock
+from hcpn.semantics.timed_states import Choice, Occurrence, Outcome, Outlook, State, StepError, TimedRule
 from hcpn.terms.world import Time
 from verification.statespace.collapsed import BYTES_AN_ENTRY, CollapsedSearch, Failed
 from verification.statespace.search import Arc
@@ -61,7 +61,7 @@ class TimedSearch(CollapsedSearch):
 
     def __init__(self, net: Net, time_equivalence: bool = False) -> None:
         super().__init__(net, is_reduced=False)
-        self._rule, self.is_timed = _MemoisedRule(net), net.flat.cached(has_clock)
+        self._rule, self.is_timed = _MemoisedRule(net), net.flat.is_timed
         self.is_condensed = time_equivalence and self.is_timed
         self._node_of = TimeEquivalence(net).representative if self.is_condensed else lambda state: state
         #: For each place, one copy of each of its contents, and the number of its colours.

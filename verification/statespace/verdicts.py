@@ -11,7 +11,7 @@ import numpy as np
 from hcpn import FiringError, LimitError, Net
 from hcpn.semantics.firing import Tokens
 from hcpn.semantics.time_equivalence import obstacle_to_equivalence
-from hcpn.semantics.timed_states import has_clock, unstamped
+from hcpn.semantics.timed_states import unstamped
 from hcpn.stages.pages import end_places, top_places
 from hcpn.support.budget import Clock
 from hcpn.support.progress import Watcher, watched_by
@@ -37,7 +37,7 @@ _LEAST_REPLAY = 2.0
 def judge_initial_marking(net: Net, output: int | None, max_states: int, timeout: float) -> Verdicts:
     """Verify a net on its state space. A timed net's is condensed if that is exact, since a loop then shows."""
     limits, clock = Limits(max_states, timeout), Clock(timeout)
-    is_exact = net.flat.cached(has_clock) and not obstacle_to_equivalence(net)
+    is_exact = net.flat.is_timed and not obstacle_to_equivalence(net)
     exploration = Exploration(net, limits, clock=clock, time_equivalence=is_exact)
     verdicts = _in_rounds(exploration, output)
     if is_exact and exploration.search.complete and verdicts[-1].status != "violated":

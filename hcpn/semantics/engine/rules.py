@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from hcpn.net.flattening import FlatTransition
-from hcpn.net.modules import Arc
+from hcpn.net.modules import Arc, has_varying_delay
 from hcpn.semantics.engine.bags import Bag, Entry, ReadyBag
 from hcpn.semantics.engine.outputs import Outputs
 from hcpn.semantics.engine.patterns import Partial
@@ -188,7 +188,7 @@ def is_restless(transition: FlatTransition) -> bool:
     own = transition.transition
     if own.is_plain:
         return False
-    varies = any(constant_delay(arc) is None for arc in own.arcs if arc.kind != "output")
+    varies = any(has_varying_delay(arc) for arc in own.arcs if arc.kind != "output")
     return varies or any(item.effects for item in own.guard) or bool(_effects_of_inputs(transition))
 
 
